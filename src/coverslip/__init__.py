@@ -1,0 +1,62 @@
+"""Find, type and count cells in microscope photographs, and write a report for a clinician."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from coverslip.assays.storage import load_assay
+    from coverslip.core.errors import CoverslipError
+    from coverslip.core.findings import Findings
+    from coverslip.core.result import Result
+    from coverslip.datasets.reading import read_dataset
+    from coverslip.inference.model import load_model
+    from coverslip.workflows.analysis import analyze
+    from coverslip.workflows.catalogue import catalogue
+    from coverslip.workflows.checking import check
+    from coverslip.workflows.conversion import convert
+    from coverslip.workflows.demonstration import demo
+    from coverslip.workflows.evaluation import evaluate
+    from coverslip.workflows.training import train
+
+__all__ = [
+    "CoverslipError",
+    "Findings",
+    "Result",
+    "analyze",
+    "catalogue",
+    "check",
+    "convert",
+    "demo",
+    "evaluate",
+    "load_assay",
+    "load_model",
+    "read_dataset",
+    "train",
+]
+
+# Each name is imported on first use, so that a command loads only what it needs.
+_HOMES = {
+    "CoverslipError": "core.errors",
+    "Findings": "core.findings",
+    "Result": "core.result",
+    "analyze": "workflows.analysis",
+    "catalogue": "workflows.catalogue",
+    "check": "workflows.checking",
+    "convert": "workflows.conversion",
+    "demo": "workflows.demonstration",
+    "evaluate": "workflows.evaluation",
+    "load_assay": "assays.storage",
+    "load_model": "inference.model",
+    "read_dataset": "datasets.reading",
+    "train": "workflows.training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'coverslip' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"coverslip.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

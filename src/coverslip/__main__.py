@@ -1,0 +1,3 @@
+from coverslip.cli import main
+
+main()

@@ -1,0 +1,179 @@
+"""The keys of an assay file, and what they must satisfy."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StringConstraints, field_validator, model_validator
+
+from coverslip.core.errors import CoverslipError
+from coverslip.core.schema import Schema
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Names = Annotated[list[Name], Field(min_length=1)]
+
+PALETTE = (
+    *("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#b8a800"),
+    *("#8b4513", "#00a6a6", "#c2185b", "#558b2f", "#555555", "#7e57c2"),
+)
+
+
+def class_key(name: str) -> str:
+    """What two spellings of one class have in common: case, spacing and underscores do not matter."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+
+
+class ObjectClass(Schema):
+    name: Name
+    aliases: list[Name] = Field(default_factory=list)
+    color: str | None = None
+    max_false_per_field: float | None = Field(None, ge=0)
+
+    @field_validator("color")
+    @classmethod
+    def _is_hex(cls, color: str | None) -> str | None:
+        if color is not None and not re.fullmatch(r"#[0-9a-fA-F]{6}", color):
+            raise ValueError('write a colour as "#rrggbb"')
+        return color
+
+
+class Denominator(Schema):
+    name: Name
+    classes: Names
+
+
+class GradedRow(Schema):
+    name: Name
+    classes: Names
+    limits: list[int] = Field(min_length=1)  # the highest count of 1+, 2+, ...
+
+    @field_validator("limits")
+    @classmethod
+    def _rise(cls, limits: list[int]) -> list[int]:
+        if limits != sorted(set(limits)) or limits[0] < 1:
+            raise ValueError("the limits must rise, from 1 or more")
+        return limits
+
+
+class Grading(Schema):
+    source: Name
+    fields: int = Field(gt=0)
+    min_fields: int = Field(1, gt=0)
+    rows: list[GradedRow]
+
+
+class Pattern(Schema):
+    name: Name
+    over_percent: dict[Name, Annotated[float, Field(gt=0, lt=100)]] = Field(min_length=1)
+
+
+class Proof(Schema):
+    """What a model must have shown for a class before the report may say that there are none."""
+
+    min_examples: int = Field(20, ge=0)
+    min_recall: float = Field(0.5, ge=0, le=1)
+
+
+class Wording(Schema):
+    disclaimer: Name = (
+        "For research and decision support, to be confirmed by a clinician. Not a certified medical device."
+    )
+    not_assessed: Name = "not assessed"
+    present: Name = "present"
+    borderline: Name = "borderline"
+    absent: Name = "not reached"
+    notes: list[Name] = Field(default_factory=list)
+
+
+class Assay(Schema):
+    """One kind of specimen: its classes, and the rules by which counts become a report."""
+
+    name: Name
+    title: str = ""
+    task: Literal["detect", "segment", "classify"] = "detect"
+    recipe: Name | None = None
+    settings: dict[str, Any] = Field(default_factory=dict)
+    classes: list[ObjectClass] = Field(min_length=1)
+    ignore: list[Name] = Field(default_factory=list)
+    point_radius: float = Field(25, gt=0)  # pixels: how near a finding must be to a point label
+    groupings: dict[Name, Annotated[dict[Name, Names], Field(min_length=1)]] = Field(default_factory=dict)
+    denominator: Denominator | None = None
+    grading: Grading | None = None
+    patterns: list[Pattern] = Field(default_factory=list)
+    proof: Proof = Field(default_factory=Proof)
+    wording: Wording = Field(default_factory=Wording)
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return tuple(entry.name for entry in self.classes)
+
+    @property
+    def colors(self) -> dict[str, str]:
+        return {entry.name: entry.color or PALETTE[i % len(PALETTE)] for i, entry in enumerate(self.classes)}
+
+    @property
+    def whole(self) -> Denominator:
+        """What percentages are a share of."""
+        return self.denominator or Denominator(name="objects", classes=list(self.class_names))
+
+    @cached_property
+    def spellings(self) -> dict[str, str | None]:
+        """The class that each `class_key` stands for; None for a name that is dropped."""
+        return {class_key(spelling): name for _, spelling, name in self._spellings()}
+
+    def grouped(self, grouping: str) -> Assay:
+        """An assay whose classes are the groups of `grouping`. Classes in no group are dropped."""
+        if grouping not in self.groupings:
+            known = ", ".join(self.groupings) or "none"
+            raise CoverslipError(f'The assay "{self.name}" has no grouping "{grouping}". It has: {known}.')
+        groups = self.groupings[grouping]
+        spelt = {entry.name: [entry.name, *entry.aliases] for entry in self.classes}
+        classes = [
+            ObjectClass(name=group, aliases=[spelling for name in members for spelling in spelt.pop(name)])
+            for group, members in groups.items()
+        ]
+        return Assay(
+            **self.model_dump(include={"title", "task", "recipe", "settings", "point_radius", "proof"}),
+            name=f"{self.name}-{grouping}",
+            classes=classes,
+            ignore=[*self.ignore, *(spelling for dropped in spelt.values() for spelling in dropped)],
+            wording=self.wording.model_copy(update={"notes": []}),  # they speak of the rules left behind
+        )
+
+    def _spellings(self) -> Iterator[tuple[str, str, str | None]]:
+        for i, entry in enumerate(self.classes, 1):
+            yield f"classes[{i}].name", entry.name, entry.name
+            yield from ((f"classes[{i}].aliases", alias, entry.name) for alias in entry.aliases)
+        yield from (("ignore", name, None) for name in self.ignore)
+
+    def _references(self) -> Iterator[tuple[str, Sequence[str], Sequence[str]]]:
+        """Each key that lists classes, with what it lists and what it may list."""
+        for name, groups in self.groupings.items():
+            yield f"groupings.{name}", [c for members in groups.values() for c in members], self.class_names
+        yield "denominator.classes", self.whole.classes, self.class_names
+        for i, row in enumerate(self.grading.rows if self.grading else [], 1):
+            yield f"grading.rows[{i}].classes", row.classes, self.class_names
+        for i, pattern in enumerate(self.patterns, 1):
+            yield f"patterns[{i}].over_percent", list(pattern.over_percent), self.whole.classes
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        owners: dict[str, str | None] = {}
+        for key, spelling, name in self._spellings():
+            taken = class_key(spelling) in owners
+            if owners.setdefault(class_key(spelling), name) != name or (taken and key.endswith(".name")):
+                raise ValueError(f'{key}: "{spelling}" already stands for another class')
+        for key, listed, allowed in self._references():
+            for name in listed:
+                if name not in allowed:
+                    raise ValueError(f'{key}: "{name}" is not one of: {", ".join(allowed)}')
+                if listed.count(name) > 1:
+                    raise ValueError(f'{key}: "{name}" is listed twice')
+        for key, named in ("patterns", self.patterns), ("grading.rows", self.grading and self.grading.rows):
+            if named and len({entry.name for entry in named}) < len(named):
+                raise ValueError(f"{key}: two have the same name")
+        return self

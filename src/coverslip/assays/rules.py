@@ -1,0 +1,110 @@
+"""From counts to what a report may say: the `summary` of a result."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from coverslip.assays.assay import Assay, Grading, Pattern
+from coverslip.core.intervals import wilson
+
+NOT_ASSESSED = "not assessed"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """How a model did on one class when it was measured."""
+
+    examples: int
+    recall: float
+
+
+def summarize(
+    assay: Assay, counts: Mapping[str, int], fields: int, evidence: Mapping[str, Evidence]
+) -> dict[str, Any]:
+    """Percentages, grades and patterns for `counts` over `fields` counted fields."""
+    total = sum(counts[name] for name in assay.whole.classes)
+    classes: dict[str, dict[str, Any]] = {}
+    for name in assay.class_names:
+        doubt = _doubt(assay, [name], evidence)
+        shared = total > 0 and not doubt and name in assay.whole.classes
+        classes[name] = {
+            "count": counts[name],
+            "status": NOT_ASSESSED if doubt else "assessed",
+            "reason": doubt,
+            "percent": round(100 * counts[name] / total, 1) if shared else None,
+            "interval": [round(100 * end, 1) for end in wilson(counts[name], total)] if shared else None,
+        }
+    summary: dict[str, Any] = {
+        "fields_counted": fields,
+        "denominator": {"name": assay.whole.name, "count": total},
+        "classes": classes,
+        "patterns": {pattern.name: _pattern(pattern, classes, total) for pattern in assay.patterns},
+    }
+    if assay.grading:
+        summary |= _graded(assay, assay.grading, counts, fields, total, evidence)
+    return summary
+
+
+def scaled_count(count: int, fields: int, protocol_fields: int) -> int:
+    """`count` as if over the protocol's fields: to the nearest cell, halves up, and never 0 if one was seen."""
+    return max((2 * count * protocol_fields + fields) // (2 * fields), min(count, 1))
+
+
+def _doubt(assay: Assay, names: Sequence[str], evidence: Mapping[str, Evidence]) -> str | None:
+    """Why the model cannot be trusted to have seen these classes, taken together. None if it can."""
+    examples = sum(evidence[name].examples for name in names)
+    if examples < assay.proof.min_examples:
+        return f"the model was measured on {examples} of the {assay.proof.min_examples} examples needed"
+    recall = sum(evidence[name].examples * evidence[name].recall for name in names) / max(examples, 1)
+    if recall < assay.proof.min_recall:
+        return f"the model found only {recall:.0%} of them when it was measured"
+    return None
+
+
+def _graded(
+    assay: Assay,
+    grading: Grading,
+    counts: Mapping[str, int],
+    fields: int,
+    total: int,
+    evidence: Mapping[str, Evidence],
+) -> dict[str, Any]:
+    withheld = None
+    if not total:
+        withheld = f"no {assay.whole.name} were found"
+    elif fields < grading.min_fields:
+        withheld = f"grading needs at least {grading.min_fields} fields"
+    grades = {}
+    for row in grading.rows:
+        count = sum(counts[name] for name in row.classes)
+        scaled, grade = None, None
+        if _doubt(assay, row.classes, evidence):
+            grade = NOT_ASSESSED
+        elif not withheld:
+            scaled = scaled_count(count, fields, grading.fields)
+            grade = f"{bisect_left(row.limits, scaled) + 1}+" if scaled else "0"
+        grades[row.name] = {"count": count, "scaled_count": scaled, "grade": grade}
+    return {
+        "grading": {
+            "source": grading.source,
+            "protocol_fields": grading.fields,
+            "scaled": not withheld and fields != grading.fields,
+            "provisional": not withheld and fields < grading.fields,
+            "withheld": withheld,
+        },
+        "grades": grades,
+    }
+
+
+def _pattern(pattern: Pattern, classes: Mapping[str, Mapping[str, Any]], total: int) -> dict[str, Any]:
+    status = NOT_ASSESSED
+    if all(classes[name]["percent"] is not None for name in pattern.over_percent):
+        spans = [
+            (wilson(classes[name]["count"], total), cut / 100) for name, cut in pattern.over_percent.items()
+        ]
+        if any(high <= cut for (_, high), cut in spans):
+            status = "absent"
+        else:
+            status = "present" if all(low > cut for (low, _), cut in spans) else "borderline"
+    return {"status": status, "over_percent": pattern.over_percent}

@@ -1,0 +1,50 @@
+"""Assay files: the built-in ones, a lab's own, and new ones made from a list of classes."""
+
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from coverslip.assays.assay import PALETTE, Assay, ObjectClass
+from coverslip.core.errors import CoverslipError, mistakes_by_key
+from coverslip.files.reading import read_text, too_deep
+
+
+def built_in_assays() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
+
+
+def load_assay(assay: Assay | str | Path) -> Assay:
+    """Open a built-in assay by its name, or an assay file by its path."""
+    if isinstance(assay, Assay):
+        return assay
+    path = built_in_assays().get(str(assay), Path(assay))
+    if not path.is_file():
+        names = ", ".join(built_in_assays())
+        raise CoverslipError(
+            f'There is no assay "{assay}". Give the path of a TOML file, or one of: {names}.'
+        )
+    try:
+        return Assay.model_validate(tomllib.loads(read_text(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise CoverslipError(f"{path} is not valid TOML: {error}.") from error
+    except RecursionError as error:
+        raise too_deep(path) from error
+    except ValidationError as error:
+        raise CoverslipError(f"{path} has a mistake. {mistakes_by_key(error)}.") from error
+
+
+def assay_for(name: str, classes: Sequence[str]) -> Assay:
+    """A plain assay that counts `classes` and has no other rule."""
+    entries = [ObjectClass(name=c, color=PALETTE[i % len(PALETTE)]) for i, c in enumerate(classes)]
+    return Assay(name=name, title=f"Cell count: {name}", classes=entries)
+
+
+def write_assay(assay: Assay, path: Path) -> None:
+    import tomli_w
+
+    heading = (
+        "# After a change here, pass this file as --assay to `coverslip analyze` or `coverslip train`.\n"
+    )
+    path.write_text(heading + tomli_w.dumps(assay.model_dump(exclude_none=True)), encoding="utf-8")

@@ -1,0 +1,28 @@
+"""The command line. Each command parses, calls one public function, and prints."""
+
+import sys
+
+import typer
+
+from coverslip.cli import analyze, check, convert, demo, evaluate, listing, train
+from coverslip.cli.terminal import REFUSED, tell
+from coverslip.core.errors import CoverslipError
+
+app = typer.Typer(
+    help="Find, type and count cells in microscope photographs. For research and decision support.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in demo.demo, analyze.analyze, check.check, train.train, evaluate.evaluate, convert.convert:
+    app.command()(command)
+app.command("list")(listing.list_all)
+
+
+def main() -> None:
+    try:
+        app(prog_name="coverslip")
+    except CoverslipError as error:
+        tell(f"error: {error}")
+        sys.exit(REFUSED)

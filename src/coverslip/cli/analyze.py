@@ -1,0 +1,74 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import coverslip
+from coverslip.cli import options
+from coverslip.cli.terminal import INCOMPLETE, say, say_table, showing_progress, tell
+
+if TYPE_CHECKING:
+    from coverslip.workflows.analysis import Analysis
+
+
+def analyze(
+    case: Annotated[
+        Path, typer.Argument(metavar="CASE", help="A folder of one specimen's photographs, or one.")
+    ],
+    model: options.Model,
+    out: options.Out,
+    min_score: Annotated[
+        float | None,
+        typer.Option(metavar="S", help="Count from this score, in place of the model's thresholds."),
+    ] = None,
+    scale: options.Scale = None,
+    mpp: Annotated[
+        float | None, typer.Option(metavar="M", help="Microns per pixel, in place of --scale.")
+    ] = None,
+    info: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="Printed in the report, as in patient_id=123."),
+    ] = None,
+    assay: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Report by these rules, not the model's.")
+    ] = None,
+    subfolders: Annotated[
+        bool, typer.Option("--subfolders", help="All subfolders are of this specimen.")
+    ] = False,
+) -> None:
+    """Count the cells of one specimen, and write its report."""
+    with showing_progress() as progress:
+        analysis = coverslip.analyze(
+            case,
+            model,
+            min_score=min_score,
+            scale=scale,
+            mpp=mpp,
+            info=options.pairs("--info", info),
+            assay=assay,
+            subfolders=subfolders,
+            progress=progress,
+        )
+    analysis.save(out)
+    say_result(analysis, out)
+    if analysis.unreadable:
+        raise typer.Exit(INCOMPLETE)
+
+
+def say_result(analysis: Analysis, out: Path) -> None:
+    from coverslip.report.wording import worded
+
+    text = worded(analysis, analysis.assay, analysis.model_terms)
+    for caution in text["cautions"]:
+        tell(f"warning: {caution}")
+    for field in text["left_out"]:
+        tell(f"warning: {field['name']} is not counted. {field['reason']}")
+    say(f"{analysis.case}: {text['headline']}. {text['subline']}")
+    say_table([(row["name"], row["count"], row["percent"]) for row in text["classes"]])
+    if text["grades"]:
+        say(
+            f"{text['grades_title']}: " + ", ".join(f"{row['name']} {row['grade']}" for row in text["grades"])
+        )
+    say(f"Report: {out / 'report.html'} and report.pdf")

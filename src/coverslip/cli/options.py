@@ -1,0 +1,33 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coverslip.core.errors import CoverslipError
+
+Dataset = Annotated[Path, typer.Argument(metavar="DATASET", help="A folder of images and their labels.")]
+Model = Annotated[str, typer.Option(metavar="NAME|PATH", help="A bundled model, or a model's folder.")]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")]
+Scale = Annotated[
+    float | None,
+    typer.Option(
+        metavar="S", help="These images' pixels per training pixel. By default each shows one field."
+    ),
+]
+Format = Annotated[
+    str | None,
+    typer.Option("--format", metavar="NAME", help="The label format, for a folder that holds several."),
+]
+
+
+def pairs(option: str, texts: list[str] | None) -> dict[str, str]:
+    parsed: dict[str, str] = {}
+    for text in texts or []:
+        key, equals, value = (part.strip() for part in text.partition("="))
+        if not (key and equals):
+            raise CoverslipError(f'{option} takes KEY=VALUE, and was given "{text}".')
+        if parsed.setdefault(key, value) != value:
+            raise CoverslipError(f'{option} gives "{key}" two values. Keep one.')
+    return parsed

@@ -1,0 +1,1 @@
+"""Plain data and geometry. Nothing here reads or writes a file."""

@@ -1,0 +1,108 @@
+"""What the analysis of one case found, and its form in `result.json`."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from coverslip.core.findings import Findings
+
+FORMAT = 1
+_TINY_SCORE = 0.001
+
+Status = Literal["ok", "unreadable", "duplicate", "excluded"]
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    file: str  # relative to the case
+    width: int
+    height: int
+    status: Status
+    findings: Findings  # counted; empty unless the status is "ok"
+    candidates: Findings  # shown for review, and not counted
+    notes: list[str] = field(default_factory=list)
+    page: int | None = None  # from 1, in a file that has several
+    preview: bytes = field(default=b"", repr=False)  # a JPEG for the report, without the camera's metadata
+
+    @property
+    def name(self) -> str:
+        return self.file if self.page is None else f"{self.file} page {self.page}"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "file": self.file,
+            **({} if self.page is None else {"page": self.page}),
+            "width": self.width,
+            "height": self.height,
+            "status": self.status,
+            "notes": self.notes,
+            "findings": _objects(self.findings),
+            "candidates": _objects(self.candidates),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    case: str
+    date: str
+    assay_name: str
+    classes: tuple[str, ...]
+    model_name: str
+    model_sha256: str
+    fields: list[Field]
+    summary: dict[str, Any]
+    info: dict[str, str]
+    notes: list[str]
+    synthetic: bool
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return count(self.classes, self.fields)
+
+    @property
+    def counted_fields(self) -> list[Field]:
+        return [entry for entry in self.fields if entry.status == "ok"]
+
+    @property
+    def unreadable(self) -> list[Field]:
+        return [entry for entry in self.fields if entry.status == "unreadable"]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "case": self.case,
+            "date": self.date,
+            "assay": self.assay_name,
+            "model": {"name": self.model_name, "sha256": self.model_sha256},
+            "info": self.info,
+            "notes": self.notes,
+            "synthetic": self.synthetic,
+            "counts": self.counts,
+            "summary": self.summary,
+            "fields": [entry.to_json() for entry in self.fields],
+        }
+
+
+def count(classes: tuple[str, ...], fields: list[Field]) -> dict[str, int]:
+    totals = sum(
+        (entry.findings.counts() for entry in fields if entry.status == "ok"), np.zeros(len(classes), int)
+    )
+    return dict(zip(classes, totals.tolist(), strict=True))
+
+
+def _objects(findings: Findings) -> list[dict[str, Any]]:
+    objects = []
+    boxes, centers = findings.boxes.round(1).tolist(), findings.centers.round(1).tolist()
+    for row, name in enumerate(findings.names):
+        score = float(findings.scores[row].round(4))
+        scores = {name: score}
+        if findings.class_scores is not None:
+            every = zip(findings.classes, findings.class_scores[row].round(4).tolist(), strict=True)
+            scores |= {other: value for other, value in every if value >= _TINY_SCORE}
+        objects.append(
+            {"label": name, "score": score, "scores": scores, "box": boxes[row], "center": centers[row]}
+        )
+        if outline := findings.outline(row):
+            objects[-1]["polygon"] = max((part[0] for part in outline), key=len).round(1).tolist()
+    return objects

@@ -1,0 +1,1 @@
+"""Labelled images: one module per label format, the checks, and the splits."""

@@ -1,0 +1,191 @@
+"""Gathers what a format's reader finds into a dataset. Every format gets the same repairs and reports."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from coverslip.assays.assay import class_key
+from coverslip.core.errors import UnreadableError
+from coverslip.core.findings import Findings, Outline
+from coverslip.datasets.dataset import Dataset, Problem, Sample
+from coverslip.datasets.folder import Folder
+from coverslip.datasets.labels import Label, repair, ring
+from coverslip.images.orientation import turn_points
+from coverslip.images.photo import Header, read_headers
+
+# What parsed JSON, XML or text raises when it does not have the shape that the format promises.
+MALFORMED = (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError)
+_ROBOFLOW_COPY = re.compile(r"(.+)\.rf\.[0-9a-f]{32}")  # augmented copies of one photograph share the start
+
+
+@dataclass
+class _Entry:
+    split: str | None
+    group: str | None
+    label: int | None
+    rows: np.ndarray  # x0, y0, x1, y1, class
+    outlines: list[Outline | None] = field(default_factory=list)
+
+
+class Collector:
+    def __init__(self, folder: Folder) -> None:
+        self.folder = folder
+        self._problems: list[Problem] = []
+        self._entries: dict[tuple[Path, str | None], _Entry] = {}
+        self._headers: dict[Path, Header | None] = {}
+        self._passed_over: set[Path] = set()
+        self._by_key: dict[str, int] = {}
+        self._by_spelling: dict[str, int] = {}
+        self._named_in: dict[str, str] = {}
+        self._left_out: Counter[int] = Counter()
+
+    def problem(self, file: Path, message: str) -> None:
+        self._problems.append(Problem(self.folder.name(file), message))
+
+    def missing_image(self, source: Path, name: str) -> None:
+        self.problem(
+            source, f'The image "{name}" is missing, or several have its name. Its labels were left out.'
+        )
+
+    def pass_over(self, images: Iterable[Path]) -> None:
+        """Do not report these images as unlabelled."""
+        self._passed_over.update(images)
+
+    def labelled_images(self) -> list[Path]:
+        return [image for image, _ in self._entries]
+
+    @contextmanager
+    def reading(self, source: Path, what: str = "The file") -> Iterator[None]:
+        """Report a broken file, or a broken part of one, and go on."""
+        try:
+            yield
+        except UnreadableError as error:
+            self._problems.append(Problem.unreadable(self.folder.name(source), error))
+        except MALFORMED as error:
+            cause = f"{error} is missing" if isinstance(error, KeyError) else error
+            self.problem(source, f"{what} is malformed ({cause}), and was left out.")
+
+    def header(self, image: Path) -> Header | None:
+        """None if the image cannot be read, which is then reported."""
+        if image not in self._headers:
+            self._headers[image] = None
+            with self.reading(image):
+                self._headers[image], *others = read_headers(image)
+                if others:
+                    self.problem(
+                        image, f"It has {len(others) + 1} pages. Only the first is used with the labels."
+                    )
+        return self._headers[image]
+
+    def add(
+        self,
+        image: Path,
+        source: Path,
+        labels: Iterable[Label] = (),
+        recorded_size: tuple[float, float] | None = None,
+        split: str | None = None,
+        group: str | None = None,
+        whole_image: str | None = None,
+    ) -> None:
+        """Take in the labels that the file `source` gives for `image`. None at all make a negative image."""
+        if not (header := self.header(image)):
+            return
+        split = split or self.folder.split_of(image)
+        if not group and (copy := _ROBOFLOW_COPY.match(image.name)):
+            group = copy[1]
+        label = None if whole_image is None else self._class(whole_image, image)
+        entry = self._entries.setdefault((image, split), _Entry(split, group, label, np.empty((0, 5))))
+
+        rows = dict.fromkeys(map(tuple, entry.rows.tolist()))
+        for raw in self._upright(list(labels), image, source, header, recorded_size):
+            kind = self._class(raw.name, source) if raw.name.strip() else None
+            usable, fault = repair(raw, header.width, header.height)
+            if kind is None:
+                usable, fault = None, "has no class, and was left out"
+            elif usable and (*usable.box, kind) in rows and not usable.outline:
+                usable, fault = None, "is given twice, and is used once"
+            if fault:
+                place = ", ".join(f"{value:g}" for value in raw.box or (usable.box if usable else ()))
+                where = f" at {place}" if place else ""
+                self.problem(source, f"The {raw.name.strip() or 'label'}{where} in {image.name} {fault}.")
+            if usable:
+                # Outlines may differ within one box, so each gets a key of its own.
+                rows[(*usable.box, kind, *([len(rows)] if (*usable.box, kind) in rows else []))] = None
+                entry.outlines.append(usable.outline)
+            elif kind is not None:
+                self._left_out[kind] += 1
+        entry.rows = np.array([row[:5] for row in rows], dtype=float).reshape(-1, 5)
+
+    def dataset(self, format_name: str) -> Dataset:
+        for image in self.folder.images:
+            if image not in self._headers and image not in self._passed_over:
+                self.problem(
+                    image, "It has no usable labels, and was left out. An empty label marks a negative."
+                )
+        names = list(self._named_in)
+        classes = tuple(sorted(names, key=class_key))
+        rank = np.array([classes.index(name) for name in names], dtype=np.intp)
+        samples = []
+        for (image, _), entry in self._entries.items():
+            header = self._headers[image]
+            assert header
+            findings = Findings.labelled(
+                classes, entry.rows[:, :4], rank[entry.rows[:, 4].astype(int)], entry.outlines
+            )
+            label = None if entry.label is None else names[entry.label]
+            samples.append(
+                Sample(image, self.folder.name(image), header, findings, label, entry.split, entry.group)
+            )
+        left_out = Counter({names[kind]: count for kind, count in self._left_out.items()})
+        return Dataset(
+            self.folder.root, format_name, classes, samples, self._problems, left_out, self._named_in
+        )
+
+    def _class(self, spelling: str, source: Path) -> int:
+        if spelling not in self._by_spelling:
+            if class_key(spelling) not in self._by_key:
+                self._by_key[class_key(spelling)] = len(self._by_key)
+                self._named_in[" ".join(spelling.split())] = self.folder.name(source)
+            self._by_spelling[spelling] = self._by_key[class_key(spelling)]
+        return self._by_spelling[spelling]
+
+    def _upright(
+        self,
+        labels: list[Label],
+        image: Path,
+        source: Path,
+        header: Header,
+        recorded: tuple[float, float] | None,
+    ) -> list[Label]:
+        """Use the size that the labelling tool recorded to tell whether it applied the EXIF rotation."""
+        size = header.width, header.height
+        recorded = recorded if recorded and all(recorded) else None
+        sideways = header.orientation >= 5 and header.width != header.height
+        if sideways and recorded == size[::-1]:
+            return [_turned(label, header) for label in labels]
+        if recorded and recorded != size:
+            self.problem(
+                source,
+                f"It gives {image.name} as {recorded[0]:g}×{recorded[1]:g}, but the image is {size[0]}×{size[1]}. "
+                "The coordinates were taken as pixels of the image; see whether they fit.",
+            )
+        if labels and header.orientation != 1 and not (sideways and recorded == size):
+            self.problem(
+                source,
+                f"It is ambiguous whether the labels were drawn before or after the EXIF rotation of {image.name}. "
+                "They were taken as drawn on the upright image; see whether they fit.",
+            )
+        return labels
+
+
+def _turned(label: Label, header: Header) -> Label:
+    def turn(points: np.ndarray) -> np.ndarray:
+        return turn_points(points, header.orientation, header.width, header.height)
+
+    outline = label.outline and [[turn(points) for points in part] for part in label.outline]
+    return Label(label.name, tuple(np.sort(turn(ring(label.box)), axis=0).ravel()), outline)

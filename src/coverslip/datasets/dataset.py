@@ -1,0 +1,120 @@
+"""What every label format is read into."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from coverslip.assays.assay import Assay, class_key
+from coverslip.core.errors import CoverslipError, UnreadableError
+from coverslip.core.findings import Findings
+from coverslip.images.fingerprint import Fingerprint
+from coverslip.images.photo import Header
+
+SPLITS = ("train", "valid", "test")
+
+
+@dataclass(frozen=True)
+class Problem:
+    file: str
+    message: str
+    unread: bool = False  # the whole file could not be read
+
+    @classmethod
+    def unreadable(cls, file: str, error: UnreadableError) -> Problem:
+        return cls(file, f"It was left out: {error.reason}", unread=True)
+
+    def to_json(self) -> dict[str, str]:
+        return {"file": self.file, "message": self.message}
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One image and its labels."""
+
+    path: Path
+    file: str  # relative to the dataset
+    header: Header
+    findings: Findings
+    label: str | None = None  # the class of the whole image
+    split: str | None = None
+    group: str | None = None  # the patient or slide
+    fingerprint: Fingerprint | None = None  # set by the checks, as is `picture`
+    picture: int | None = None  # the same number for all copies of one picture
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    root: Path
+    format: str
+    classes: tuple[str, ...]
+    samples: list[Sample]
+    problems: list[Problem] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)  # labels that could not be used, by class
+    named_in: dict[str, str] = field(default_factory=dict)  # a file that uses each class's name
+
+    def split(self, name: str | None) -> list[Sample]:
+        return [sample for sample in self.samples if sample.split == name]
+
+    def counts(self, samples: Sequence[Sample] | None = None) -> dict[str, int]:
+        """Usable labels of each class: objects, or images where whole images are labelled."""
+        samples = self.samples if samples is None else samples
+        objects = sum((sample.findings.counts() for sample in samples), np.zeros(len(self.classes), int))
+        images = Counter(sample.label for sample in samples)
+        return {name: int(objects[i]) + images[name] for i, name in enumerate(self.classes)}
+
+    def require_objects(self) -> None:
+        if any(sample.label for sample in self.samples):
+            raise CoverslipError(
+                f"{self.root} was read as one folder per class, with no object labels. This needs boxes, points "
+                "or outlines; whole-image classes can only be checked."
+            )
+        if not any(len(sample.findings) for sample in self.samples):
+            cause = f" {self.problems[0].file}: {self.problems[0].message}" if self.problems else ""
+            raise CoverslipError(
+                f"{self.root} has no usable label.{cause} `coverslip check` lists every problem."
+            )
+
+    def under(self, assay: Assay) -> Dataset:
+        """The same labels in the assay's classes, found through its aliases."""
+        for name in self.classes:
+            if class_key(name) not in assay.spellings:
+                raise CoverslipError(
+                    f'{self.root / self.named_in.get(name, "")} names the class "{name}", which the assay '
+                    f'"{assay.name}" does not have.\nAdd it to the assay\'s "ignore", or to the aliases of '
+                    f"one of: {', '.join(assay.class_names)}."
+                )
+        return self.renamed(
+            assay.class_names, {name: assay.spellings[class_key(name)] for name in self.classes}
+        )
+
+    def renamed(self, classes: Sequence[str], names: Mapping[str, str | None]) -> Dataset:
+        classes = tuple(classes)
+        samples = [
+            replace(s, findings=s.findings.renamed(classes, names), label=s.label and names[s.label])
+            for s in self.samples
+            if s.label is None or names[s.label]
+        ]
+        left_out: Counter[str] = Counter()
+        for name, count in self.left_out.items():
+            if new := names.get(name):
+                left_out[new] += count
+        return replace(self, classes=classes, samples=samples, left_out=left_out)
+
+
+def joined(datasets: Sequence[Dataset]) -> Dataset:
+    """Several datasets with the same classes as one. A group's name means the same in all of them."""
+    if len(datasets) == 1:
+        return datasets[0]
+    return Dataset(
+        Path(),
+        "+".join(dict.fromkeys(d.format for d in datasets)),
+        datasets[0].classes,
+        [replace(s, file=(d.root / s.file).as_posix()) for d in datasets for s in d.samples],
+        [replace(p, file=(d.root / p.file).as_posix()) for d in datasets for p in d.problems],
+        sum((d.left_out for d in datasets), Counter()),
+    )

@@ -1,0 +1,1 @@
+"""One module per label format. Those that `convert` can write also have `write`."""

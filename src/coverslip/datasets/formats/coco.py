@@ -1,0 +1,171 @@
+"""COCO JSON: boxes, polygons and run-length masks."""
+
+import json
+import warnings
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from coverslip.core import outlines
+from coverslip.core.errors import CoverslipError
+from coverslip.core.findings import Findings, Outline
+from coverslip.datasets.collector import MALFORMED, Collector
+from coverslip.datasets.dataset import Dataset
+from coverslip.datasets.folder import Folder
+from coverslip.datasets.labels import Label, ring
+from coverslip.files.reading import read_json
+from coverslip.images.photo import Header
+
+
+def sources(folder: Folder) -> list[Path]:
+    return folder.mentioning((".json",), b'"file_name"', b'"category_id"')
+
+
+def read(sources: list[Path], collector: Collector) -> None:
+    for source in sources:
+        document = read_json(source)
+        if isinstance(document, list):
+            collector.problem(source, "It holds a model's results and not labels, and was left out.")
+            continue
+        try:
+            _read_document(document, source, collector)
+        except MALFORMED as error:
+            cause = f"{error} is missing" if isinstance(error, KeyError) else error
+            raise CoverslipError(f"{source} is not a whole COCO file ({cause}). Export it again.") from error
+
+
+def _read_document(document: dict[str, Any], source: Path, collector: Collector) -> None:
+    names = {
+        key: entry["name"] for key, entry in _by_id(document["categories"], "categories", source).items()
+    }
+    images = _by_id(document["images"], "images", source)
+    annotations = defaultdict(list)
+    for annotation in document.pop("annotations"):
+        with collector.reading(source, "An annotation"):
+            annotations[_id(annotation["image_id"])].append(annotation)
+
+    split = collector.folder.split_of_listing(source)
+    for key, entry in images.items():
+        image = collector.folder.image_referred_to(source, entry["file_name"], split)
+        own = annotations.pop(key, [])
+        if not image:
+            collector.missing_image(source, entry["file_name"])
+        elif header := collector.header(image):
+            labels = []
+            for annotation in own:
+                with collector.reading(source, f"Annotation {annotation.get('id', '')} of {image.name}"):
+                    labels.append(_label(annotation, names, header))
+            size = float(entry.get("width") or 0), float(entry.get("height") or 0)
+            collector.add(image, source, labels, size, split)
+    for key, orphans in annotations.items():
+        collector.problem(
+            source, f"The image id {key} is not listed, so {len(orphans)} of the labels were left out."
+        )
+
+
+def _id(value: object) -> str:
+    return str(int(value) if isinstance(value, float) else value).strip()
+
+
+def _by_id(entries: list[dict[str, Any]], what: str, source: Path) -> dict[str, dict[str, Any]]:
+    index: dict[str, dict[str, Any]] = {}
+    for entry in entries:
+        if index.setdefault(_id(entry["id"]), entry) != entry:
+            raise CoverslipError(f"{source} gives two {what} the id {entry['id']}. Give each its own id.")
+    return index
+
+
+def _label(annotation: dict[str, Any], names: dict[str, str], header: Header) -> Label:
+    if (category := _id(annotation["category_id"])) not in names:
+        raise ValueError(f"no category has the id {category}")
+    name, shape = str(names[category]), annotation.get("segmentation")
+    outline: Outline | None = None
+    if isinstance(shape, dict):
+        outline = _from_run_lengths(shape, header)
+    elif shape:
+        outline = [[ring(part)] for part in (shape if isinstance(shape[0], list) else [shape]) if part]
+    x, y, width, height = map(float, annotation.get("bbox") or (0, 0, 0, 0))
+    if not (width or height):
+        if outline:
+            return Label(name, (), outline)
+        if len(point := annotation.get("keypoints") or ()) == 3:
+            return Label(name, (float(point[0]), float(point[1])))
+    return Label(name, (x, y, x + width, y + height), outline)
+
+
+def _from_run_lengths(encoded: dict[str, Any], header: Header) -> Outline:
+    from pycocotools import mask
+
+    height, width = encoded["size"]
+    if sorted((width, height)) != sorted((header.width, header.height)):
+        raise ValueError(f"its mask is {width}×{height}, unlike the image")
+    if isinstance(encoded["counts"], list):
+        if sum(encoded["counts"]) != width * height:
+            raise ValueError("its runs do not add up to the image")
+        encoded = mask.frPyObjects(encoded, height, width)
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # its own use of NumPy
+        return outlines.from_mask(mask.decode(encoded))
+
+
+def document(classes: Sequence[str], images: Sequence[tuple[str, int, int, Findings]]) -> dict[str, Any]:
+    """A COCO file's content, from each image's name, width, height and objects."""
+    annotations: list[dict[str, Any]] = []
+    for image_id, (_, width, height, findings) in enumerate(images, 1):
+        for row, (x0, y0, x1, y1) in enumerate(findings.boxes.round(2).tolist()):
+            outline = findings.outline(row)
+            entry = {
+                "id": len(annotations) + 1,
+                "image_id": image_id,
+                "category_id": int(findings.labels[row]) + 1,
+                "bbox": [x0, y0, round(x1 - x0, 2), round(y1 - y0, 2)],
+                "area": round(outlines.area(outline) if outline else (x1 - x0) * (y1 - y0), 2),
+                "segmentation": _segmentation(outline, width, height) if outline else [],
+                "iscrowd": 0,
+            }
+            if (x0, y0) == (x1, y1):
+                entry |= {"keypoints": [x0, y0, 2], "num_keypoints": 1}
+            if findings.class_scores is not None:
+                entry["score"] = round(float(findings.scores[row]), 4)
+            annotations.append(entry)
+    return {
+        "info": {"description": "Written by coverslip"},
+        "licenses": [],
+        "categories": [{"id": i, "name": name} for i, name in enumerate(classes, 1)],
+        "images": [
+            {"id": i, "file_name": name, "width": width, "height": height}
+            for i, (name, width, height, _) in enumerate(images, 1)
+        ],
+        "annotations": annotations,
+    }
+
+
+def _segmentation(outline: Outline, width: int, height: int) -> Any:
+    if all(len(part) == 1 for part in outline):
+        return [part[0].round(2).ravel().tolist() for part in outline]
+    from pycocotools import mask  # only a mask can have holes
+
+    rings = [points.ravel().tolist() for part in outline for points in part]
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        inside = np.bitwise_xor.reduce(mask.decode(mask.frPyObjects(rings, height, width)), axis=2)
+    return {"size": [height, width], "counts": mask.encode(np.asfortranarray(inside))["counts"].decode()}
+
+
+def write(dataset: Dataset, out: Path) -> list[str]:
+    for split in dict.fromkeys(sample.split for sample in dataset.samples):
+        folder = out / (split or "")
+        images = [
+            (s.path.relative_to(folder).as_posix(), s.header.width, s.header.height, s.findings)
+            for s in dataset.split(split)
+        ]
+        (folder / "_annotations.coco.json").write_text(json.dumps(document(dataset.classes, images)))
+    holed = sum(
+        any(len(part) > 1 for part in outline or [])
+        for s in dataset.samples
+        for outline in s.findings.outlines or ()
+    )
+    return (
+        [f"COCO polygons cannot have holes: {holed} outlines became masks of whole pixels."] if holed else []
+    )

@@ -1,0 +1,97 @@
+"""GeoJSON as QuPath reads and writes it, one file per image."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from coverslip.assays.storage import assay_for
+from coverslip.core import outlines
+from coverslip.core.findings import Findings
+from coverslip.datasets.collector import Collector
+from coverslip.datasets.dataset import Dataset
+from coverslip.datasets.folder import Folder
+from coverslip.datasets.labels import UNNAMED, Label, ring
+from coverslip.files.reading import read_json
+
+
+def sources(folder: Folder) -> list[Path]:
+    return folder.ending(".geojson") + folder.mentioning((".json",), b'"Feature"', b'"FeatureCollection"')
+
+
+def read(sources: list[Path], collector: Collector) -> None:
+    found = []
+    for source in sources:
+        with collector.reading(source):
+            document = read_json(source)
+            if not (image := collector.folder.image_named_like(source)):
+                collector.missing_image(source, source.stem)
+                continue
+            features = document if isinstance(document, list) else document.get("features", [document])
+            labels = []
+            for position, feature in enumerate(features, 1):
+                with collector.reading(source, f"Feature {position}"):
+                    labels += _labels(feature)
+            found.append((image, source, labels))
+    # Where some objects have a class, one without is a slip, and the collector reports it.
+    classified = any(label.name for _, _, labels in found for label in labels)
+    for image, source, labels in found:
+        collector.add(
+            image, source, labels if classified else [replace(label, name=UNNAMED) for label in labels]
+        )
+
+
+def _labels(feature: dict[str, Any]) -> list[Label]:
+    kind = (feature.get("properties") or {}).get("classification") or ""
+    name = kind if isinstance(kind, str) else str(kind.get("name") or ": ".join(kind["names"]))
+    shape, coordinates = feature["geometry"]["type"], feature["geometry"]["coordinates"]
+    if shape in ("Point", "MultiPoint"):
+        return [
+            Label(name, tuple(point)) for point in ring([coordinates] if shape == "Point" else coordinates)
+        ]
+    if shape not in ("Polygon", "MultiPolygon"):
+        raise ValueError(f"a {shape} encloses no object")
+    outline = [
+        [ring(points) for points in part] for part in ([coordinates] if shape == "Polygon" else coordinates)
+    ]
+    box = outlines.bounds(outline)
+    is_box = len(outline[0][0]) <= 5 and np.isclose(
+        outlines.area(outline), (box[2] - box[0]) * (box[3] - box[1])
+    )
+    return [Label(name, box, None if is_box else outline)]
+
+
+def document(findings: Findings, colors: Mapping[str, str]) -> dict[str, Any]:
+    """A model's findings become QuPath detections; labels become annotations, which it can edit."""
+    features = []
+    for row, (name, is_point) in enumerate(zip(findings.names, findings.is_point, strict=True)):
+        parts = [
+            [np.vstack([points, points[:1]]).round(2).tolist() for points in part]
+            for part in findings.outline(row) or outlines.rectangle(findings.boxes[row])
+        ]
+        shape = {"type": "Polygon", "coordinates": parts[0]}
+        if is_point:
+            shape = {"type": "Point", "coordinates": parts[0][0][0]}
+        elif len(parts) > 1:
+            shape = {"type": "MultiPolygon", "coordinates": parts}
+        properties: dict[str, Any] = {
+            "objectType": "annotation",
+            "classification": {"name": name, "color": list(bytes.fromhex(colors[name][1:]))},
+        }
+        if findings.class_scores is not None:
+            properties |= {
+                "objectType": "detection",
+                "measurements": {"score": round(findings.scores[row], 4)},
+            }
+        features.append({"type": "Feature", "geometry": shape, "properties": properties})
+    return {"type": "FeatureCollection", "features": features}
+
+
+def write(dataset: Dataset, out: Path) -> list[str]:
+    colors = assay_for("labels", dataset.classes or [UNNAMED]).colors
+    for sample in dataset.samples:
+        sample.path.with_suffix(".geojson").write_text(json.dumps(document(sample.findings, colors)))
+    return []

@@ -1,0 +1,22 @@
+"""What formats that have no points write in their place."""
+
+import numpy as np
+
+from coverslip.core import geometry
+from coverslip.datasets.dataset import Dataset, Sample
+
+_POINT_BOX = 50
+
+
+def as_boxes(sample: Sample) -> np.ndarray:
+    """Every object's box. A point's shrinks near the image's edge, so that its centre stays."""
+    found, size = sample.findings, np.array([sample.header.width, sample.header.height])
+    room = 2 * np.minimum(found.centers, size - found.centers)
+    around_points = geometry.clip(geometry.around(found.centers, room.clip(1, _POINT_BOX)), *size)
+    return np.where(found.is_point[:, None], around_points, found.boxes)
+
+
+def points_lost(dataset: Dataset, format_name: str) -> list[str]:
+    points = sum(int(sample.findings.is_point.sum()) for sample in dataset.samples)
+    note = f"{format_name} has no points: {points} became boxes of up to {_POINT_BOX} pixels, which is not their size."
+    return [note] if points else []

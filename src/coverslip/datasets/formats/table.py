@@ -1,0 +1,135 @@
+"""CSV files of points or boxes, one row per object."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from coverslip.core import geometry
+from coverslip.core.errors import CoverslipError
+from coverslip.datasets import groups
+from coverslip.datasets.collector import Collector
+from coverslip.datasets.folder import Folder, split_named
+from coverslip.datasets.labels import UNNAMED, Label
+from coverslip.files.tables import Table, number, open_table
+from coverslip.images.photo import Header
+
+_HEADINGS = {
+    "file": groups.FILE_HEADINGS,
+    "class": (
+        "class",
+        "label",
+        "classname",
+        "bethesdasystem",
+        "celltype",
+        "category",
+        "classification",
+        "type",
+        "name",
+    ),
+    "split": ("split", "set", "subset"),
+    "x0": ("xmin", "x0"),
+    "y0": ("ymin", "y0"),
+    "x1": ("xmax", "right"),
+    "y1": ("ymax", "bottom"),
+    "xa": ("x1",),  # the first corner beside x2, the second beside x0
+    "ya": ("y1",),
+    "xb": ("x2",),
+    "yb": ("y2",),
+    "x": ("x", "left", "bboxx"),
+    "y": ("y", "top", "bboxy"),
+    "cx": ("cx", "centerx", "centrex", "xcenter", "xcentre", "centroidx", "nucleusx"),
+    "cy": ("cy", "centery", "centrey", "ycenter", "ycentre", "centroidy", "nucleusy"),
+    "width": ("w", "bboxwidth", "boxwidth", "width"),
+    "height": ("h", "bboxheight", "boxheight", "height"),
+}
+# The ways to give a place, in order of preference.
+_SHAPES = (
+    ("x0", "y0", "x1", "y1"),
+    ("x0", "y0", "xa", "ya"),
+    ("xa", "ya", "xb", "yb"),
+    ("x", "y", "x1", "y1"),
+    ("x0", "y0", "width", "height"),
+    ("x", "y", "width", "height"),
+    ("cx", "cy", "width", "height"),
+    ("cx", "cy"),
+    ("x", "y"),
+)
+
+
+def sources(folder: Folder) -> list[Path]:
+    tables = [path for path in folder.ending(".csv", ".tsv") if path.name.lower() != groups.FILE_NAME]
+    if any(map(_open, tables)):
+        return tables
+    # Beside class folders or masks a table may be about something else. On its own it must be the labels.
+    return tables if len({image.parent for image in folder.images}) == 1 else []
+
+
+def read(sources: list[Path], collector: Collector) -> None:
+    unknown = []
+    for source in sources:
+        if table := _open(source):
+            _read_table(table, collector)
+        else:
+            unknown.append(source)
+    cause = "has no header that names the columns file, class, and either x, y or xmin, ymin, xmax, ymax"
+    if len(unknown) == len(sources):
+        raise CoverslipError(f"{unknown[0]} {cause}. Add or rename them.")
+    for source in unknown:
+        collector.problem(source, f"It {cause}, and was left out.")
+
+
+def _open(path: Path) -> Table | None:
+    return open_table(path, _HEADINGS, [{"file", *shape} for shape in _SHAPES])
+
+
+def _read_table(table: Table, collector: Collector) -> None:
+    source, folder = table.path, collector.folder
+    shape = next(shape for shape in _SHAPES if set(shape) <= table.columns.keys())
+    if "class" not in table.columns and table.unknown:
+        raise CoverslipError(
+            f'{source} has no column "class". Rename the one that is ({", ".join(table.unknown)}), or add one.'
+        )
+    table.check_decimal_marks(shape)
+
+    by_image: dict[tuple[str, str | None], list[Label]] = defaultdict(list)
+    file_split = folder.split_of_listing(source)
+    for line, row in table.rows():
+        with collector.reading(source, f"Line {line}"):
+            split = split_named([row.get("split", "")]) or file_split
+            if row.get("split") and not split:
+                raise ValueError(f'"{row["split"]}" is not train, valid or test')
+            if not row["file"]:
+                raise ValueError("it names no image")
+            placed = row.get("class") or any(row[column] for column in shape)  # a name alone is a negative
+            labels = [Label(row.get("class", UNNAMED), _place(row, shape))] if placed else []
+            by_image[row["file"], split] += labels
+    if 0 < max((max(label.box) for labels in by_image.values() for label in labels), default=0) <= 1.01:
+        raise CoverslipError(f"{source} gives coordinates from 0 to 1. Give them in pixels.")
+
+    for (name, split), labels in by_image.items():
+        if not (image := folder.image_referred_to(source, name, split)):
+            collector.missing_image(source, name)
+        elif header := collector.header(image):
+            collector.add(image, source, _points_if_sized_as(header, labels, shape), split=split)
+
+
+def _place(row: dict[str, str], shape: tuple[str, ...]) -> tuple[float, ...]:
+    values = tuple(number(row[column]) for column in shape)
+    if "width" not in shape:
+        return values
+    x, y, width, height = values
+    if "cx" in shape:
+        x, y = x - width / 2, y - height / 2
+    return x, y, x + width, y + height
+
+
+def _points_if_sized_as(header: Header, labels: list[Label], shape: tuple[str, ...]) -> list[Label]:
+    """Beside a point, the columns width and height may be those of the image."""
+    if "width" not in shape:
+        return labels
+    boxes = np.array([label.box for label in labels]).reshape(-1, 4)
+    if not np.allclose(geometry.sizes(boxes), (header.width, header.height)):
+        return labels
+    points = geometry.centers(boxes) if "cx" in shape else boxes[:, :2]
+    return [Label(label.name, tuple(point)) for label, point in zip(labels, points, strict=True)]

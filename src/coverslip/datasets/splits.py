@@ -1,0 +1,92 @@
+"""Splits that do not leak. Both functions need samples that have been through the checks."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from coverslip.datasets.dataset import SPLITS, Dataset, Sample
+from coverslip.images.fingerprint import connected
+
+_SHARES = {"train": 0.7, "valid": 0.15, "test": 0.15}
+_FEWEST_FOR_TEST = 10  # groups. With fewer, none can be spared.
+
+
+def with_splits(dataset: Dataset, seed: int) -> Dataset:
+    """Keep the splits that are given, and make those that training needs.
+
+    Images without a split are shared out, and a missing `valid` is taken from `train`. Each patient and
+    each set of copies stays together, and each split gets its share of every class.
+    """
+    samples = list(dataset.samples)
+    given = {sample.split for sample in samples}
+    if "train" not in given and None not in given:  # a lone folder that happens to be named test or valid
+        samples, given = [replace(sample, split=None) for sample in samples], {None}
+    open_to = {None} if "valid" in given or None in given else {"train"}
+
+    free: list[list[int]] = []
+    for unit in _units(samples):
+        fixed = {samples[i].split for i in unit} - open_to
+        if not fixed:
+            free.append(unit)
+        elif None in open_to:
+            home = next(split for split in SPLITS if split in fixed)
+            for i in unit:
+                samples[i] = replace(samples[i], split=samples[i].split or home)
+
+    names = SPLITS if None in open_to and len(free) >= _FEWEST_FOR_TEST else SPLITS[:2]
+    loads = [[len(unit), *dataset.counts([samples[i] for i in unit]).values()] for unit in free]
+    shares = np.array([_SHARES[name] for name in names])
+    for unit, choice in zip(free, _share_out(np.array(loads), shares / shares.sum(), seed), strict=True):
+        for i in unit:
+            samples[i] = replace(samples[i], split=names[choice])
+    return replace(dataset, samples=samples)
+
+
+def scorable(samples: Sequence[Sample], learnt_from: Sequence[Sample]) -> tuple[list[Sample], dict[str, str]]:
+    """Those of `samples` that a model may be scored on, and the reason for each other one, by its file."""
+    pictures = {sample.picture for sample in learnt_from}
+    groups = {sample.group for sample in learnt_from} - {None}
+    kept: dict[int | None, Sample] = {}
+    reasons = {}
+    for sample in samples:
+        if sample.picture in pictures:
+            reasons[sample.file] = "it, or a copy of it, was used in training"
+        elif sample.group in groups:
+            reasons[sample.file] = "its patient or slide was used in training"
+        elif kept.setdefault(sample.picture, sample) is not sample:
+            reasons[sample.file] = f"it is a copy of {kept[sample.picture].file}"
+    return list(kept.values()), reasons
+
+
+def _units(samples: Sequence[Sample]) -> list[list[int]]:
+    """The sets of samples that must not be parted."""
+    first: dict[str | int, int] = {}
+    pairs = [
+        (first.setdefault(key, i), i)
+        for i, s in enumerate(samples)
+        for key in (s.group, s.picture)
+        if key is not None
+    ]
+    units = defaultdict(list)
+    for i, leader in enumerate(connected(len(samples), pairs)):
+        units[leader].append(i)
+    return list(units.values())
+
+
+def _share_out(loads: np.ndarray, shares: np.ndarray, seed: int) -> np.ndarray:
+    """Give each row of counts to the split that most lacks what it holds, the rarest holdings first."""
+    choices = np.zeros(len(loads), int)
+    if len(loads) < 2:
+        return choices
+    loads = loads / np.maximum(loads.sum(axis=0), 1)
+    luck = np.random.default_rng(seed).uniform(0.5, 1, len(loads))
+    held = np.zeros((len(shares), loads.shape[1]))
+    for row in np.argsort(-loads.max(axis=1) * luck):
+        choices[row] = ((held / shares[:, None]) @ loads[row]).argmin()
+        held[choices[row]] += loads[row]
+    for empty in set(range(len(shares))) - set(choices):
+        spare = np.flatnonzero(choices == np.bincount(choices).argmax())
+        choices[spare[loads[spare, 0].argmin()]] = empty
+    return choices

@@ -1,0 +1,1 @@
+"""Reading users' text files within limits, and writing output folders safely."""

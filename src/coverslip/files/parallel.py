@@ -1,0 +1,34 @@
+"""Works through many files on all cores, a few at a time."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from coverslip.core.progress import Progress
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+_MOST_THREADS = 8  # each may hold a decoded photograph
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def each(
+    work: Callable[[Item], Answer], items: Sequence[Item], stage: str, progress: Progress
+) -> Iterator[Answer]:
+    """Like `map`, in threads: decoders and ONNX Runtime release the interpreter's lock."""
+    threads = min(cores(), _MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        ahead = 2 * threads
+        running: deque[Future[Answer]] = deque(pool.submit(work, item) for item in items[:ahead])
+        for done in range(len(items)):
+            answer = running.popleft().result()
+            if done + ahead < len(items):
+                running.append(pool.submit(work, items[done + ahead]))
+            progress(stage, (done + 1) / len(items), f"{done + 1} of {len(items)}")
+            yield answer

@@ -1,0 +1,1 @@
+"""Photographs: reading, preparing for a network, and comparing."""

@@ -1,0 +1,77 @@
+"""The one preprocessing that training and analysis share."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from coverslip.core.schema import Schema
+from coverslip.images.illumination import balance_white, lit_area
+from coverslip.images.photo import Photo
+
+
+class Preprocessing(Schema):
+    field_width: int = Field(gt=0)  # a typical training image, in its own pixels
+    field_height: int = Field(gt=0)
+    zoom: float = Field(gt=0, le=8)  # network pixels per training pixel
+    mpp: float | None = Field(None, gt=0)  # microns per training pixel
+
+    @property
+    def network_pixels(self) -> float:
+        """The area of one field as the network sees it."""
+        return self.field_width * self.field_height * self.zoom**2
+
+    def scale_of_field(self, width: float, height: float) -> float:
+        """The scale at which an image of this size shows the area of one field."""
+        return math.sqrt(width * height / (self.field_width * self.field_height))
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A photograph as the network sees it, and the way back to the photograph's coordinates."""
+
+    pixels: np.ndarray
+    origin: np.ndarray  # the photograph's x, y at the view's top left corner
+    zoom: np.ndarray  # view pixels per photograph pixel, in x and y
+    lit: np.ndarray | None  # nonzero inside the field, if there is a black surround
+
+    def to_photo(self, points: np.ndarray) -> np.ndarray:
+        return points / self.zoom + self.origin
+
+    def from_photo(self, points: np.ndarray) -> np.ndarray:
+        return (points - self.origin) * self.zoom
+
+    def is_lit(self, points: np.ndarray) -> np.ndarray:
+        """Which points of the view lie in the field rather than in a black surround."""
+        if self.lit is None:
+            return np.ones(len(points), dtype=bool)
+        x, y = np.clip(points.astype(int), 0, np.array(self.lit.shape[::-1]) - 1).T
+        return self.lit[y, x] > 0
+
+
+def prepare(photo: Photo, preprocessing: Preprocessing, scale: float | None = None) -> View:
+    """Cut away a black surround, bring the cells to the network's size, and make the glass white.
+
+    `scale` is the photograph's pixels per training pixel. Without it, the lit part is one field.
+    """
+    pixels, corner = photo.pixels, (0, 0)
+    step = np.array([photo.width, photo.height]) / pixels.shape[1::-1]  # over 1 for a reduced copy
+    lit = lit_area(pixels)
+    if lit is not None:
+        x, y, width, height = cv2.boundingRect(lit)
+        pixels, lit, corner = (
+            pixels[y : y + height, x : x + width],
+            lit[y : y + height, x : x + width],
+            (x, y),
+        )
+    extent = step * pixels.shape[1::-1]
+    zoom = preprocessing.zoom / (scale or preprocessing.scale_of_field(*extent))
+    size = max(1, round(extent[0] * zoom)), max(1, round(extent[1] * zoom))
+    pixels = cv2.resize(
+        pixels, size, interpolation=cv2.INTER_AREA if size[0] < pixels.shape[1] else cv2.INTER_CUBIC
+    )
+    if lit is not None:
+        lit = cv2.resize(lit, size, interpolation=cv2.INTER_NEAREST)
+    return View(balance_white(pixels, lit), step * corner, size / extent, lit)

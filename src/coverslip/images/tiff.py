@@ -1,0 +1,57 @@
+"""TIFF files, which may hold thumbnails, stacks, and more than 8 bits."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+from PIL import Image
+
+from coverslip.images.pixels import from_deep, from_pillow
+
+logging.getLogger("tifffile").addHandler(logging.NullHandler())  # a broken file is reported once, by us
+
+
+def full_pages(path: Path) -> list[tuple[int, int, int, int]]:
+    """Index, stored width, stored height and orientation of each page that is not a thumbnail."""
+    with tifffile.TiffFile(path) as file:
+        pages: list[Any] = [file.pages.first] if _channels_are_pages(file) else list(file.pages)
+        largest = max(page.imagewidth * page.imagelength for page in pages)
+        return [
+            (index, page.imagewidth, page.imagelength, int(page.tags.valueof("Orientation", 1)))
+            for index, page in enumerate(pages)
+            if (area := page.imagewidth * page.imagelength) == largest
+            or not (page.is_reduced or area * 8 < largest)
+        ]
+
+
+def decode(path: Path, index: int) -> np.ndarray:
+    """One page as 8-bit RGB, in its stored orientation."""
+    with tifffile.TiffFile(path) as file:
+        if _channels_are_pages(file):
+            return from_deep(np.moveaxis(file.series[0].asarray(), 0, -1))
+        page: Any = file.pages[index]
+        if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > file.filehandle.size:
+            raise ValueError("the file ends before its pixels do")
+        samples = page.asarray()
+        if page.axes.startswith("S"):
+            samples = np.moveaxis(samples, 0, -1)
+        match page.photometric:
+            case tifffile.PHOTOMETRIC.PALETTE:
+                return from_deep(page.colormap.T[samples])
+            case tifffile.PHOTOMETRIC.SEPARATED:
+                inks = (samples[..., :4] >> (page.bitspersample - 8)).astype(np.uint8)
+                return from_pillow(Image.frombytes("CMYK", inks.shape[1::-1], inks.tobytes()))
+            case tifffile.PHOTOMETRIC.YCBCR if page.compression != tifffile.COMPRESSION.JPEG:
+                return from_pillow(Image.frombytes("YCbCr", samples.shape[1::-1], samples.tobytes()))
+            case tifffile.PHOTOMETRIC.MINISWHITE:
+                return 255 - from_deep(samples)
+            case tifffile.PHOTOMETRIC.MINISBLACK | tifffile.PHOTOMETRIC.RGB | tifffile.PHOTOMETRIC.YCBCR:
+                return from_deep(samples)
+        raise ValueError(f"its colours are stored as {page.photometric!r}; save it as RGB")
+
+
+def _channels_are_pages(file: tifffile.TiffFile) -> bool:
+    """ImageJ and OME save one colour photograph as three grey pages."""
+    return len(file.pages) == 3 and file.series[0].axes == "CYX"

@@ -1,0 +1,1 @@
+"""The pages, PDF and tables that people read."""

@@ -1,0 +1,59 @@
+"""Writes everything that `analyze` leaves in its folder."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from coverslip.assays.assay import Assay
+from coverslip.core.result import Result
+from coverslip.datasets.formats import coco, geojson
+from coverslip.files.output import output_folder
+from coverslip.files.tables import write_table
+from coverslip.report.case_page import write_case_page
+from coverslip.report.case_pdf import write_case_pdf
+from coverslip.report.gallery import shown_objects
+from coverslip.report.wording import worded
+
+FILES = PAGE, PDF, RESULT, TABLE, COCO = (
+    "report.html",
+    "report.pdf",
+    "result.json",
+    "findings.csv",
+    "findings.coco.json",
+)
+_GEOJSON = "geojson/"
+
+
+def write_case(result: Result, assay: Assay, model_terms: str, out: Path) -> Path:
+    text, shown = worded(result, assay, model_terms), shown_objects(result)
+    with output_folder(out, replaces=_GEOJSON) as folder, ThreadPoolExecutor(1) as beside:
+        pdf = beside.submit(write_case_pdf, result, text, shown, folder / PDF)
+        write_case_page(result, text, shown, folder / PAGE)
+        (folder / RESULT).write_text(json.dumps(result.to_json()))
+        _write_table(result, folder / TABLE)
+        images = [(field.file, field.width, field.height, field.findings) for field in result.counted_fields]
+        (folder / COCO).write_text(json.dumps(coco.document(result.classes, images)))
+        for field in result.counted_fields:
+            path = folder / _GEOJSON / f"{field.name}.geojson"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(json.dumps(geojson.document(field.findings, assay.colors)))
+        pdf.result()
+    return out / PAGE
+
+
+def _write_table(result: Result, path: Path) -> None:
+    header = ["case", "file", "page", "label", "score", "x0", "y0", "x1", "y1", "center_x", "center_y"]
+    rows = (
+        [
+            result.case,
+            field["file"],
+            field.get("page"),
+            found["label"],
+            found["score"],
+            *found["box"],
+            *found["center"],
+        ]
+        for field in (entry.to_json() for entry in result.counted_fields)
+        for found in field["findings"]
+    )
+    write_table(path, header, rows, encoding="utf-8-sig")  # without the mark, Excel garbles accents

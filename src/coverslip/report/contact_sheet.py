@@ -1,0 +1,100 @@
+"""`check.html`: a dataset's counts, its problems, and its labels drawn on its images."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from coverslip.assays.assay import PALETTE
+from coverslip.core.findings import Findings
+from coverslip.core.outlines import rectangle
+from coverslip.datasets.dataset import Dataset, Sample
+from coverslip.files.output import output_folder
+from coverslip.images.photo import read_photo
+from coverslip.images.preview import fitted, jpeg
+from coverslip.report.pages import write_page
+from coverslip.report.wording import plural, tags
+
+_PICTURES = 48
+_PICTURE_PIXELS = 560 * 420
+_MOST_PROBLEMS = 2000
+
+
+def write_check(dataset: Dataset, facts: dict[str, Any], out: Path) -> Path:
+    with output_folder(out) as folder:
+        write_page(
+            "check.html",
+            folder / "check.html",
+            name=dataset.root.resolve().name,
+            overview=overview(facts),
+            table=class_table(facts),
+            problems=dataset.problems,
+            most_problems=_MOST_PROBLEMS,
+            colors={name: PALETTE[i % len(PALETTE)] for i, name in enumerate(dataset.classes)},
+            tags=tags(dataset.classes),
+            pictures=[(sample, _picture(sample), _shapes(sample.findings)) for sample in _chosen(dataset)],
+        )
+    return out / "check.html"
+
+
+def overview(facts: dict[str, Any]) -> str:
+    parts = [f"Format {facts['format']}: {plural(facts['images'], 'image')}"]
+    if facts["objects"]:
+        parts.append(
+            plural(facts["objects"], "object")
+            + (f" ({facts['left_out']} left out)" if facts["left_out"] else "")
+        )
+    parts.append(plural(facts["groups"], "group") if facts["groups"] else "no groups.csv")
+    sizes = ", ".join(f"{size} ({count})" for size, count in facts["image_sizes"].items())
+    return ", ".join(parts) + "." + (f" Commonest sizes: {sizes}." if sizes else "")
+
+
+def class_table(facts: dict[str, Any]) -> list[list[object]]:
+    """A heading, the images per split, then each class's usable labels per split and its sizes."""
+    splits, sizes = facts["splits"], facts["object_sizes"]
+    heading = [
+        "",
+        *("no split" if name == "none" else name for name in splits),
+        "pixels across: min, median, max" if sizes else "",
+    ]
+    return [
+        heading,
+        ["images", *(split["images"] for split in splits.values()), ""],
+        *(
+            [
+                name,
+                *(split["classes"][name] for split in splits.values()),
+                ", ".join(f"{v:.0f}" for v in sizes.get(name, {}).values()),
+            ]
+            for name in facts["classes"]
+        ),
+    ]
+
+
+def _chosen(dataset: Dataset) -> list[Sample]:
+    """Images that a problem names come first, then the richest in each class, then an even spread."""
+    samples = dataset.samples
+    words = {word.rstrip(".,") for p in dataset.problems for word in (p.file, *p.message.split())}
+    doubtful = [sample for sample in samples if sample.file in words or sample.path.name in words]
+    counts = np.array([sample.findings.counts() for sample in samples])
+    richest = [samples[i] for i in counts.argmax(axis=0)] if counts.any() else []
+    spread = samples[:: max(1, math.floor(len(samples) / (_PICTURES * 2 / 3)))]
+    return list(dict.fromkeys([*doubtful[: _PICTURES // 3], *richest, *spread]))[:_PICTURES]
+
+
+def _picture(sample: Sample) -> bytes:
+    return jpeg(fitted(read_photo(sample.path, sample.header, _PICTURE_PIXELS).pixels, _PICTURE_PIXELS), 75)
+
+
+def _shapes(findings: Findings) -> list[dict[str, Any]]:
+    """Each object as an SVG path. A point's has no length, and shows as a dot."""
+    shapes = []
+    for row, name in enumerate(findings.names):
+        rings = (ring for part in findings.outline(row) or rectangle(findings.boxes[row]) for ring in part)
+        path = "".join("M" + " ".join(f"{x:.0f},{y:.0f}" for x, y in ring) + "Z" for ring in rings)
+        box = findings.boxes[row].round()
+        shapes.append(
+            {"name": name, "path": path, "x": box[0], "y": box[1], "point": (box[:2] == box[2:]).all()}
+        )
+    return shapes

@@ -1,0 +1,30 @@
+"""Renders a template into one self-contained page. Everything that is filled in is escaped."""
+
+import base64
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+def write_page(template: str, path: Path, **values: Any) -> None:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["jpeg_url"] = lambda data: "data:image/jpeg;base64," + base64.b64encode(data).decode()
+    with path.open("w", encoding="utf-8", errors="replace") as stream:
+        stream.writelines(environment.get_template(template).generate(values))
+
+
+def placed(box: np.ndarray, width: float, height: float) -> str:
+    """CSS that lays a box over a picture of any displayed size."""
+    x0, y0, x1, y1 = box.tolist()
+    edges = y0 / height, 1 - x1 / width, 1 - y1 / height, x0 / width
+    return "inset:" + " ".join(f"{edge:.2%}" for edge in edges)

@@ -1,0 +1,47 @@
+"""What to train, on what, and for how long. It can be put together without torch."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from coverslip.assays.assay import Assay
+from coverslip.datasets.dataset import Sample
+from coverslip.images.fingerprint import Fingerprint
+from coverslip.inference.card import TrainingData
+from coverslip.inference.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    out: Path
+    assay: Assay
+    train: list[Sample]
+    valid: list[Sample]
+    split: dict[str, list[Fingerprint]]  # stored with the model
+    data: TrainingData
+    recipe: str
+    settings: dict[str, Any]
+    start: Model | None
+    minutes: float | None
+    epochs: int | None
+    seed: int
+    mpp: float | None
+    began: float  # on the monotonic clock; reading the data counts toward `minutes`
+
+    def digest(self) -> str:
+        """The same for two jobs only if one may go on from the other's checkpoint."""
+        options = [
+            self.assay.class_names,
+            self.recipe,
+            sorted(self.settings.items()),
+            self.minutes,
+            self.epochs,
+        ]
+        digest = hashlib.sha256(repr([*options, self.seed, self.start and self.start.card.sha256]).encode())
+        for sample in *self.train, *self.valid:
+            digest.update(repr((sample.fingerprint, sample.split)).encode())
+            digest.update(sample.findings.boxes.tobytes() + sample.findings.labels.tobytes())
+        return digest.hexdigest()

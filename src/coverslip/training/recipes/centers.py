@@ -1,0 +1,107 @@
+"""The default detection recipe."""
+
+from typing import Literal
+
+import numpy as np
+import torch
+from pydantic import Field, field_validator
+from torch import Tensor
+from torch.nn import functional
+from torchvision.ops import generalized_box_iou_loss
+
+from coverslip.core import geometry
+from coverslip.training.crops import Crop
+from coverslip.training.nets.backbone import Backbone
+from coverslip.training.nets.centers import CentersNet
+from coverslip.training.recipes import base
+
+_SPREAD = 0.16  # the deviation of an object's peak, as a share of its box
+_WARM_UP = 0.03
+
+
+class CentersSettings(base.Settings):
+    backbone: str = "mobilenetv3_large_100.ra_in1k"
+    stride: Literal[4, 8] = 8
+    width: int = Field(64, ge=8, le=512)
+    frozen_stride: int = Field(4, ge=0, le=16)
+    backbone_rate: float = Field(0.5, ge=0)
+    weight_decay: float = Field(0.05, ge=0)
+    background_weight: float = Field(0.6, gt=0)
+
+    @field_validator("stride", mode="before")
+    @classmethod
+    def _from_text(cls, stride: str | int) -> int:
+        return int(stride)
+
+
+class Centers(base.Recipe):
+    Settings = CentersSettings
+    class_weights = ("kind.weight", "kind.bias")
+    settings: CentersSettings
+
+    def network(self, classes: int, weights: str) -> CentersNet:
+        backbone = Backbone(
+            self.settings.backbone, weights, self.settings.stride, self.settings.frozen_stride
+        )
+        return CentersNet(backbone, classes, self.settings.width)
+
+    def losses(self, network: CentersNet, images: Tensor, crops: list[Crop]) -> dict[str, Tensor]:
+        presence, boxes, kind = network.raw(images)
+        targets = zip(*(_targets(crop, network.stride) for crop in crops), strict=True)
+        peak, share, judged, true_boxes, labels = (
+            torch.from_numpy(np.stack(target)).to(images.device) for target in targets
+        )
+        # Plain cross-entropy with a light background, not a focal loss: the hardest "background" in
+        # real labels is a cell that nobody boxed.
+        weight = judged * (peak + (1 - peak) * self.settings.background_weight)
+        missed = functional.binary_cross_entropy_with_logits(presence, peak, weight, reduction="sum")
+        inside = share > 0
+        share = share[inside] / share.sum().clamp(min=len(crops))
+        misplaced = generalized_box_iou_loss(boxes[inside], true_boxes[inside])
+        mistyped = functional.cross_entropy(
+            kind[inside], labels[inside], reduction="none", label_smoothing=0.02
+        )
+        return {
+            "object": missed / peak.sum().clamp(min=4 * len(crops)),
+            "box": 2.5 * (misplaced * share).sum(),
+            "class": (mistyped * share).sum(),
+        }
+
+    def optimizer(self, network: CentersNet) -> torch.optim.Optimizer:
+        groups: dict[tuple[float, float], list[Tensor]] = {}
+        for name, weights in network.named_parameters():
+            if weights.requires_grad:
+                rate = self.settings.backbone_rate if name.startswith("backbone.") else 1
+                decay = self.settings.weight_decay if weights.ndim > 1 else 0
+                groups.setdefault((rate * self.settings.learning_rate, decay), []).append(weights)
+        return torch.optim.AdamW(
+            [{"params": params, "lr": lr, "weight_decay": decay} for (lr, decay), params in groups.items()],
+            betas=(0.9, 0.99),
+            fused=True,
+        )
+
+    def rate(self, done: float) -> float:
+        return min(0.05 + done / _WARM_UP, 1.0, 0.02 + 1.25 * (1 - done))
+
+
+def _targets(crop: Crop, stride: int) -> tuple[np.ndarray, ...]:
+    """Per location: its peak's height, its share of its object, whether it is judged, the box, the class."""
+    steps = (np.arange(len(crop.pixels) // stride, dtype=np.float32) + 0.5) * stride
+    grid = np.stack(np.meshgrid(steps, steps), axis=2).reshape(-1, 2)
+    # A first object that covers nothing gives every location an owner.
+    boxes = np.vstack([np.zeros((1, 4)), crop.boxes]).astype(np.float32)
+    whole, labels = np.append(True, crop.whole), np.append(0, crop.labels)
+    deviation = np.maximum(geometry.sizes(boxes) * _SPREAD, 0.4 * stride)
+    distance = (((grid[:, None] - geometry.centers(boxes)) / deviation) ** 2).sum(axis=2)
+    peaks = np.exp(-0.5 * (distance - distance.min(axis=0)))
+    peaks[:, 0] = 0
+    owner = peaks.argmax(axis=1)
+    peak = peaks.max(axis=1)
+    near = peak > 0.1
+    judged = whole[owner] | ~near
+    mass = np.where(near & judged, peak, 0)
+    share = mass / np.maximum(np.bincount(owner, mass, len(boxes)), 1)[owner]
+    return peak * judged, share.astype(np.float32), judged, boxes[owner], labels[owner]
+
+
+RECIPE = Centers
