@@ -31,7 +31,7 @@ class ObjectClass(Schema):
     name: Name
     aliases: list[Name] = Field(default_factory=list)
     color: str | None = None
-    max_false_per_field: float | None = Field(None, ge=0)
+    max_false_per_field: float | None = Field(default=None, ge=0)
 
     @field_validator("color")
     @classmethod
@@ -62,7 +62,7 @@ class GradedRow(Schema):
 class Grading(Schema):
     source: Name
     fields: int = Field(gt=0)
-    min_fields: int = Field(1, gt=0)
+    min_fields: int = Field(default=1, gt=0)
     rows: list[GradedRow]
 
 
@@ -74,8 +74,8 @@ class Pattern(Schema):
 class Proof(Schema):
     """What a model must have shown for a class before the report may say that there are none."""
 
-    min_examples: int = Field(20, ge=0)
-    min_recall: float = Field(0.5, ge=0, le=1)
+    min_examples: int = Field(default=20, ge=0)
+    min_recall: float = Field(default=0.5, ge=0, le=1)
 
 
 class Wording(Schema):
@@ -99,7 +99,7 @@ class Assay(Schema):
     settings: dict[str, Any] = Field(default_factory=dict)
     classes: list[ObjectClass] = Field(min_length=1)
     ignore: list[Name] = Field(default_factory=list)
-    point_radius: float = Field(25, gt=0)  # pixels: how near a finding must be to a point label
+    point_radius: float = Field(default=25, gt=0)  # pixels: how near a finding must be to a point label
     groupings: dict[Name, Annotated[dict[Name, Names], Field(min_length=1)]] = Field(default_factory=dict)
     denominator: Denominator | None = None
     grading: Grading | None = None

@@ -19,9 +19,7 @@ class Evidence:
     recall: float
 
 
-def summarize(
-    assay: Assay, counts: Mapping[str, int], fields: int, evidence: Mapping[str, Evidence]
-) -> dict[str, Any]:
+def summarize(assay: Assay, counts: Mapping[str, int], fields: int, evidence: Mapping[str, Evidence]) -> dict[str, Any]:
     """Percentages, grades and patterns for `counts` over `fields` counted fields."""
     total = sum(counts[name] for name in assay.whole.classes)
     classes: dict[str, dict[str, Any]] = {}
@@ -63,12 +61,7 @@ def _doubt(assay: Assay, names: Sequence[str], evidence: Mapping[str, Evidence])
 
 
 def _graded(
-    assay: Assay,
-    grading: Grading,
-    counts: Mapping[str, int],
-    fields: int,
-    total: int,
-    evidence: Mapping[str, Evidence],
+    assay: Assay, grading: Grading, counts: Mapping[str, int], fields: int, total: int, evidence: Mapping[str, Evidence]
 ) -> dict[str, Any]:
     withheld = None
     if not total:
@@ -100,9 +93,7 @@ def _graded(
 def _pattern(pattern: Pattern, classes: Mapping[str, Mapping[str, Any]], total: int) -> dict[str, Any]:
     status = NOT_ASSESSED
     if all(classes[name]["percent"] is not None for name in pattern.over_percent):
-        spans = [
-            (wilson(classes[name]["count"], total), cut / 100) for name, cut in pattern.over_percent.items()
-        ]
+        spans = [(wilson(classes[name]["count"], total), cut / 100) for name, cut in pattern.over_percent.items()]
         if any(high <= cut for (_, high), cut in spans):
             status = "absent"
         else:

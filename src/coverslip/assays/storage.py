@@ -22,9 +22,7 @@ def load_assay(assay: Assay | str | Path) -> Assay:
     path = built_in_assays().get(str(assay), Path(assay))
     if not path.is_file():
         names = ", ".join(built_in_assays())
-        raise CoverslipError(
-            f'There is no assay "{assay}". Give the path of a TOML file, or one of: {names}.'
-        )
+        raise CoverslipError(f'There is no assay "{assay}". Give the path of a TOML file, or one of: {names}.')
     try:
         return Assay.model_validate(tomllib.loads(read_text(path)))
     except tomllib.TOMLDecodeError as error:
@@ -44,7 +42,5 @@ def assay_for(name: str, classes: Sequence[str]) -> Assay:
 def write_assay(assay: Assay, path: Path) -> None:
     import tomli_w
 
-    heading = (
-        "# After a change here, pass this file as --assay to `coverslip analyze` or `coverslip train`.\n"
-    )
+    heading = "# After a change here, pass this file as --assay to `coverslip analyze` or `coverslip train`.\n"
     path.write_text(heading + tomli_w.dumps(assay.model_dump(exclude_none=True)), encoding="utf-8")

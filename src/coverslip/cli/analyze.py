@@ -14,29 +14,19 @@ if TYPE_CHECKING:
 
 
 def analyze(
-    case: Annotated[
-        Path, typer.Argument(metavar="CASE", help="A folder of one specimen's photographs, or one.")
-    ],
+    case: Annotated[Path, typer.Argument(metavar="CASE", help="A folder of one specimen's photographs, or one.")],
     model: options.Model,
     out: options.Out,
     min_score: Annotated[
-        float | None,
-        typer.Option(metavar="S", help="Count from this score, in place of the model's thresholds."),
+        float | None, typer.Option(metavar="S", help="Count from this score, in place of the model's thresholds.")
     ] = None,
     scale: options.Scale = None,
-    mpp: Annotated[
-        float | None, typer.Option(metavar="M", help="Microns per pixel, in place of --scale.")
-    ] = None,
+    mpp: Annotated[float | None, typer.Option(metavar="M", help="Microns per pixel, in place of --scale.")] = None,
     info: Annotated[
-        list[str] | None,
-        typer.Option(metavar="KEY=VALUE", help="Printed in the report, as in patient_id=123."),
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="Printed in the report, as in patient_id=123.")
     ] = None,
-    assay: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Report by these rules, not the model's.")
-    ] = None,
-    subfolders: Annotated[
-        bool, typer.Option("--subfolders", help="All subfolders are of this specimen.")
-    ] = False,
+    assay: Annotated[str | None, typer.Option(metavar="FILE", help="Report by these rules, not the model's.")] = None,
+    subfolders: Annotated[bool, typer.Option("--subfolders", help="All subfolders are of this specimen.")] = False,
 ) -> None:
     """Count the cells of one specimen, and write its report."""
     with showing_progress() as progress:
@@ -68,7 +58,5 @@ def say_result(analysis: Analysis, out: Path) -> None:
     say(f"{analysis.case}: {text['headline']}. {text['subline']}")
     say_table([(row["name"], row["count"], row["percent"]) for row in text["classes"]])
     if text["grades"]:
-        say(
-            f"{text['grades_title']}: " + ", ".join(f"{row['name']} {row['grade']}" for row in text["grades"])
-        )
+        say(f"{text['grades_title']}: " + ", ".join(f"{row['name']} {row['grade']}" for row in text["grades"]))
     say(f"Report: {out / 'report.html'} and report.pdf")

@@ -19,9 +19,7 @@ def check(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where the contact sheet goes. [default: check-report]")
     ] = None,
-    assay: Annotated[
-        str | None, typer.Option(metavar="NAME|FILE", help="Count in this assay's classes.")
-    ] = None,
+    assay: Annotated[str | None, typer.Option(metavar="NAME|FILE", help="Count in this assay's classes.")] = None,
     format_name: options.Format = None,
 ) -> None:
     """Count a dataset's labels, draw them, and list its problems."""

@@ -12,13 +12,10 @@ Model = Annotated[str, typer.Option(metavar="NAME|PATH", help="A bundled model, 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")]
 Scale = Annotated[
     float | None,
-    typer.Option(
-        metavar="S", help="These images' pixels per training pixel. By default each shows one field."
-    ),
+    typer.Option(metavar="S", help="These images' pixels per training pixel. By default each shows one field."),
 ]
 Format = Annotated[
-    str | None,
-    typer.Option("--format", metavar="NAME", help="The label format, for a folder that holds several."),
+    str | None, typer.Option("--format", metavar="NAME", help="The label format, for a folder that holds several.")
 ]
 
 

@@ -51,12 +51,7 @@ def showing_progress() -> Iterator[Progress]:
         return
     from rich import console, progress
 
-    columns = (
-        "{task.description}",
-        progress.BarColumn(),
-        progress.TimeRemainingColumn(),
-        "{task.fields[remark]}",
-    )
+    columns = ("{task.description}", progress.BarColumn(), progress.TimeRemainingColumn(), "{task.fields[remark]}")
     with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bars:
         tasks: dict[str, progress.TaskID] = {}
 

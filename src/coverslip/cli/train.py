@@ -17,24 +17,17 @@ _INTERRUPTED = 130
 
 
 def train(
-    datasets: Annotated[
-        list[Path], typer.Argument(metavar="DATASET...", help="Folders of images and labels.")
-    ],
+    datasets: Annotated[list[Path], typer.Argument(metavar="DATASET...", help="Folders of images and labels.")],
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The model's folder.")],
     assay: Annotated[
-        str | None,
-        typer.Option(metavar="NAME|FILE", help="By default, one is made from the datasets' classes."),
+        str | None, typer.Option(metavar="NAME|FILE", help="By default, one is made from the datasets' classes.")
     ] = None,
     recipe: Annotated[str | None, typer.Option(metavar="NAME", help="By default, the assay's.")] = None,
-    minutes: Annotated[
-        float | None, typer.Option(metavar="N", help="The time to take. [default: 15]")
-    ] = None,
+    minutes: Annotated[float | None, typer.Option(metavar="N", help="The time to take. [default: 15]")] = None,
     epochs: Annotated[
         int | None, typer.Option(metavar="N", help="Passes over the data, in place of --minutes.")
     ] = None,
-    start: Annotated[
-        str | None, typer.Option("--from", metavar="MODEL", help="A model to train on from.")
-    ] = None,
+    start: Annotated[str | None, typer.Option("--from", metavar="MODEL", help="A model to train on from.")] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Decides the splits and every random choice.")] = 0,
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A recipe's setting.")
@@ -86,9 +79,7 @@ def _say_model(model: Model) -> None:
     from coverslip.report.evaluation import figure
 
     card = model.card
-    say(
-        f"Trained on {card.data.images} images for {card.training.epochs:g} epochs. On {card.quality.images} for validation:"
-    )
+    say(f"Trained on {card.data.images} images for {card.training.epochs:g} epochs. On the validation split:")
     rows = [
         [name, q.examples, figure("ap50", q.ap50), figure("recall", q.recall), f"{card.thresholds[name]:.2f}"]
         for name, q in card.quality.classes.items()

@@ -22,9 +22,7 @@ def repaired(outline: Outline, width: float, height: float) -> tuple[Outline, bo
     import shapely
 
     parts = [
-        shapely.Polygon(part[0], [hole for hole in part[1:] if len(hole) >= 3])
-        for part in outline
-        if len(part[0]) >= 3
+        shapely.Polygon(part[0], [hole for hole in part[1:] if len(hole) >= 3]) for part in outline if len(part[0]) >= 3
     ]
     valid = [shapely.make_valid(part, method="structure", keep_collapsed=False) for part in parts]
     # A ring that merely touches itself, as traced masks do, keeps its area and is no fault.

@@ -85,9 +85,7 @@ class Result:
 
 
 def count(classes: tuple[str, ...], fields: list[Field]) -> dict[str, int]:
-    totals = sum(
-        (entry.findings.counts() for entry in fields if entry.status == "ok"), np.zeros(len(classes), int)
-    )
+    totals = sum((entry.findings.counts() for entry in fields if entry.status == "ok"), np.zeros(len(classes), int))
     return dict(zip(classes, totals.tolist(), strict=True))
 
 
@@ -100,9 +98,7 @@ def _objects(findings: Findings) -> list[dict[str, Any]]:
         if findings.class_scores is not None:
             every = zip(findings.classes, findings.class_scores[row].round(4).tolist(), strict=True)
             scores |= {other: value for other, value in every if value >= _TINY_SCORE}
-        objects.append(
-            {"label": name, "score": score, "scores": scores, "box": boxes[row], "center": centers[row]}
-        )
+        objects.append({"label": name, "score": score, "scores": scores, "box": boxes[row], "center": centers[row]})
         if outline := findings.outline(row):
             objects[-1]["polygon"] = max((part[0] for part in outline), key=len).round(1).tolist()
     return objects

@@ -11,14 +11,7 @@ from coverslip.core.progress import Progress, silent
 from coverslip.datasets.dataset import SPLITS, Dataset, Problem, Sample
 from coverslip.files.output import sha256
 from coverslip.files.parallel import each
-from coverslip.images.fingerprint import (
-    THUMBNAIL_PIXELS,
-    Fingerprint,
-    connected,
-    copies,
-    pattern_of,
-    thumbnail,
-)
+from coverslip.images.fingerprint import THUMBNAIL_PIXELS, Fingerprint, connected, copies, pattern_of, thumbnail
 from coverslip.images.photo import read_photo
 
 FEWEST_EXAMPLES = 10
@@ -35,12 +28,8 @@ def checked(dataset: Dataset, progress: Progress = silent) -> Dataset:
         else:
             samples.append(outcome)
     pictures = connected(len(samples), copies([s.fingerprint for s in samples if s.fingerprint]))
-    dataset = replace(
-        dataset, samples=[replace(s, picture=p) for s, p in zip(samples, pictures, strict=True)]
-    )
-    return replace(
-        dataset, problems=[*problems, *_copies(dataset), *_shared_groups(dataset), *_rare(dataset)]
-    )
+    dataset = replace(dataset, samples=[replace(s, picture=p) for s, p in zip(samples, pictures, strict=True)])
+    return replace(dataset, problems=[*problems, *_copies(dataset), *_shared_groups(dataset), *_rare(dataset)])
 
 
 def _fingerprinted(sample: Sample) -> Sample | Problem:
@@ -64,9 +53,7 @@ def _copies(dataset: Dataset) -> Iterator[Problem]:
         elif identical and (first.findings.counts() != sample.findings.counts()).any():
             message += " One image has two different sets of labels."
         if first.split != sample.split:
-            message += (
-                f" That is a leak between the splits {first.split or 'none'} and {sample.split or 'none'}."
-            )
+            message += f" That is a leak between the splits {first.split or 'none'} and {sample.split or 'none'}."
         yield Problem(sample.file, message)
 
 
@@ -79,16 +66,13 @@ def _shared_groups(dataset: Dataset) -> Iterator[Problem]:
         first, *later = (by_split[split] for split in SPLITS if split in by_split)
         for sample in later:
             yield Problem(
-                sample.file,
-                f'Its group "{group}" is also in {first.split} ({first.file}): a leak into {sample.split}.',
+                sample.file, f'Its group "{group}" is also in {first.split} ({first.file}): a leak into {sample.split}.'
             )
 
 
 def _rare(dataset: Dataset) -> Iterator[Problem]:
     split = next((name for name in ("test", "valid") if dataset.split(name)), None)
-    judged, where = (
-        (dataset.split(split), f"the {split} split") if split else (dataset.samples, "the dataset")
-    )
+    judged, where = (dataset.split(split), f"the {split} split") if split else (dataset.samples, "the dataset")
     images = sum((sample.findings.counts() > 0 for sample in judged), np.zeros(len(dataset.classes), int))
     for (name, count), spread in zip(dataset.counts(judged).items(), images, strict=True):
         file = dataset.named_in.get(name, ".")
@@ -96,6 +80,5 @@ def _rare(dataset: Dataset) -> Iterator[Problem]:
             yield Problem(file, f'The class "{name}" is too rare to judge: {where} has {count} of it.')
         elif 0 < spread < FEWEST_IMAGES and len(judged) >= _MANY_IMAGES:
             yield Problem(
-                file,
-                f'The class "{name}" is too rare to judge: {where} has it in only {spread} of its images.',
+                file, f'The class "{name}" is too rare to judge: {where} has it in only {spread} of its images.'
             )

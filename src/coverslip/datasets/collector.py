@@ -48,9 +48,7 @@ class Collector:
         self._problems.append(Problem(self.folder.name(file), message))
 
     def missing_image(self, source: Path, name: str) -> None:
-        self.problem(
-            source, f'The image "{name}" is missing, or several have its name. Its labels were left out.'
-        )
+        self.problem(source, f'The image "{name}" is missing, or several have its name. Its labels were left out.')
 
     def pass_over(self, images: Iterable[Path]) -> None:
         """Do not report these images as unlabelled."""
@@ -77,9 +75,7 @@ class Collector:
             with self.reading(image):
                 self._headers[image], *others = read_headers(image)
                 if others:
-                    self.problem(
-                        image, f"It has {len(others) + 1} pages. Only the first is used with the labels."
-                    )
+                    self.problem(image, f"It has {len(others) + 1} pages. Only the first is used with the labels.")
         return self._headers[image]
 
     def add(
@@ -124,9 +120,7 @@ class Collector:
     def dataset(self, format_name: str) -> Dataset:
         for image in self.folder.images:
             if image not in self._headers and image not in self._passed_over:
-                self.problem(
-                    image, "It has no usable labels, and was left out. An empty label marks a negative."
-                )
+                self.problem(image, "It has no usable labels, and was left out. An empty label marks a negative.")
         names = list(self._named_in)
         classes = tuple(sorted(names, key=class_key))
         rank = np.array([classes.index(name) for name in names], dtype=np.intp)
@@ -134,17 +128,11 @@ class Collector:
         for (image, _), entry in self._entries.items():
             header = self._headers[image]
             assert header
-            findings = Findings.labelled(
-                classes, entry.rows[:, :4], rank[entry.rows[:, 4].astype(int)], entry.outlines
-            )
+            findings = Findings.labelled(classes, entry.rows[:, :4], rank[entry.rows[:, 4].astype(int)], entry.outlines)
             label = None if entry.label is None else names[entry.label]
-            samples.append(
-                Sample(image, self.folder.name(image), header, findings, label, entry.split, entry.group)
-            )
+            samples.append(Sample(image, self.folder.name(image), header, findings, label, entry.split, entry.group))
         left_out = Counter({names[kind]: count for kind, count in self._left_out.items()})
-        return Dataset(
-            self.folder.root, format_name, classes, samples, self._problems, left_out, self._named_in
-        )
+        return Dataset(self.folder.root, format_name, classes, samples, self._problems, left_out, self._named_in)
 
     def _class(self, spelling: str, source: Path) -> int:
         if spelling not in self._by_spelling:
@@ -155,12 +143,7 @@ class Collector:
         return self._by_spelling[spelling]
 
     def _upright(
-        self,
-        labels: list[Label],
-        image: Path,
-        source: Path,
-        header: Header,
-        recorded: tuple[float, float] | None,
+        self, labels: list[Label], image: Path, source: Path, header: Header, recorded: tuple[float, float] | None
     ) -> list[Label]:
         """Use the size that the labelling tool recorded to tell whether it applied the EXIF rotation."""
         size = header.width, header.height

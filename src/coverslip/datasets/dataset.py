@@ -75,9 +75,7 @@ class Dataset:
             )
         if not any(len(sample.findings) for sample in self.samples):
             cause = f" {self.problems[0].file}: {self.problems[0].message}" if self.problems else ""
-            raise CoverslipError(
-                f"{self.root} has no usable label.{cause} `coverslip check` lists every problem."
-            )
+            raise CoverslipError(f"{self.root} has no usable label.{cause} `coverslip check` lists every problem.")
 
     def under(self, assay: Assay) -> Dataset:
         """The same labels in the assay's classes, found through its aliases."""
@@ -88,9 +86,7 @@ class Dataset:
                     f'"{assay.name}" does not have.\nAdd it to the assay\'s "ignore", or to the aliases of '
                     f"one of: {', '.join(assay.class_names)}."
                 )
-        return self.renamed(
-            assay.class_names, {name: assay.spellings[class_key(name)] for name in self.classes}
-        )
+        return self.renamed(assay.class_names, {name: assay.spellings[class_key(name)] for name in self.classes})
 
     def renamed(self, classes: Sequence[str], names: Mapping[str, str | None]) -> Dataset:
         classes = tuple(classes)
@@ -103,7 +99,8 @@ class Dataset:
         for name, count in self.left_out.items():
             if new := names.get(name):
                 left_out[new] += count
-        return replace(self, classes=classes, samples=samples, left_out=left_out)
+        named_in = {new: file for name, file in self.named_in.items() if (new := names.get(name))}
+        return replace(self, classes=classes, samples=samples, left_out=left_out, named_in=named_in)
 
 
 def joined(datasets: Sequence[Dataset]) -> Dataset:

@@ -16,9 +16,7 @@ from coverslip.images.photo import SUFFIXES, is_image
 # Folders whose name says what kind of file they hold, and nothing about which image it is.
 ROLE_FOLDERS = {"images", "image", "img", "imgs", "jpegimages", "labels", "annotations", "masks", "mask"}
 _TEXT_SUFFIXES = {".txt", ".xml", ".json", ".geojson", ".csv", ".tsv", ".dat", ".yaml", ".yml"}
-_SPLIT = re.compile(
-    r"(?:(train)(?:ing)?|(val)(?:id|idation)?|(test)(?:ing)?)(?:[ _-]?(?:set|data|images|\d{4}))?"
-)
+_SPLIT = re.compile(r"(?:(train)(?:ing)?|(val)(?:id|idation)?|(test)(?:ing)?)(?:[ _-]?(?:set|data|images|\d{4}))?")
 
 
 def split_named(names: Iterable[str]) -> str | None:
@@ -40,9 +38,7 @@ class Folder:
             raise CoverslipError(f"{root} {cause}. Give the folder that holds the images and their labels.")
         self.root = root
         self.files = without_reports(visible_files(root))
-        self.images = [
-            path for path in self.files if path.suffix.lower() not in _TEXT_SUFFIXES and is_image(path)
-        ]
+        self.images = [path for path in self.files if path.suffix.lower() not in _TEXT_SUFFIXES and is_image(path)]
 
     def ending(self, *suffixes: str) -> list[Path]:
         return [path for path in self.files if path.suffix.lower() in suffixes]
@@ -113,8 +109,7 @@ class Folder:
         others = [
             path
             for path in self._by_stem.get(stem, [])
-            if (apart or label_file.parent in path.parents)
-            and (not split or self.split_of(path) in (None, split))
+            if (apart or label_file.parent in path.parents) and (not split or self.split_of(path) in (None, split))
         ]
         for depth in range(max(len(named), len(here)), 0, -1):
             if len(others) > 1 and len(tail := (named or here)[-depth:]) == depth:

@@ -23,13 +23,9 @@ def read_groups(collector: Collector) -> dict[Path, str]:
         for line, row in table.rows():
             group = " ".join(row["group"].casefold().split())
             if not (image := folder.image_referred_to(path, row["file"])):
-                collector.problem(
-                    path, f'Line {line}: the image "{row["file"]}" is missing, or several have its name.'
-                )
+                collector.problem(path, f'Line {line}: the image "{row["file"]}" is missing, or several have its name.')
             elif group and groups.setdefault(image, group) != group:
-                raise CoverslipError(
-                    f"{path}, line {line}, puts {image.name} in a second group. Keep one of them."
-                )
+                raise CoverslipError(f"{path}, line {line}, puts {image.name} in a second group. Keep one of them.")
     if tables and (unlisted := [image for image in collector.labelled_images() if image not in groups]):
         collector.problem(
             tables[0],

@@ -7,18 +7,9 @@ from coverslip.core.errors import CoverslipError
 from coverslip.datasets.collector import Collector
 from coverslip.datasets.dataset import Dataset
 from coverslip.datasets.folder import Folder
-from coverslip.datasets.formats import (
-    class_folders,
-    coco,
-    geojson,
-    labelme,
-    masks,
-    sipakmed,
-    table,
-    voc,
-    yolo,
-)
+from coverslip.datasets.formats import class_folders, coco, geojson, labelme, masks, sipakmed, table, voc, yolo
 from coverslip.datasets.groups import read_groups
+from coverslip.files.reading import read_bytes
 
 # Each has `sources(folder)`, the label files that it recognises, and `read(sources, collector)`.
 # The first that recognises any is used, so the least distinctive come last.
@@ -43,13 +34,22 @@ def read_dataset(path: str | Path, format: str | None = None) -> Dataset:
     for name in [format] if format else FORMATS:
         if sources := FORMATS[name].sources(folder):
             collector = Collector(folder)
-            FORMATS[name].read(sources, collector)
+            blank = _blank_label_files(folder, sources)
+            FORMATS[name].read([source for source in sources if source not in blank], collector)
+            for source, image in blank.items():
+                collector.add(image, source)
             groups = read_groups(collector)
             dataset = collector.dataset(name)
-            return replace(
-                dataset, samples=[replace(s, group=groups.get(s.path, s.group)) for s in dataset.samples]
-            )
+            return replace(dataset, samples=[replace(s, group=groups.get(s.path, s.group)) for s in dataset.samples])
     raise CoverslipError(
         f"{path} has no labels in a known format ({format or ', '.join(FORMATS)}). "
         "Give the folder that holds both the images and their label files."
     )
+
+
+def _blank_label_files(folder: Folder, sources: list[Path]) -> dict[Path, Path]:
+    """Label files with nothing in them, and the images that they mark as negative."""
+    suffixes = {source.suffix.lower() for source in sources} & {".xml", ".json", ".geojson"}
+    small = (path for path in folder.ending(*suffixes) if path.is_file() and path.stat().st_size < 16)
+    blank = (path for path in small if read_bytes(path).strip() in (b"", b"[]", b"{}"))
+    return {path: image for path in blank if (image := folder.image_named_like(path))}

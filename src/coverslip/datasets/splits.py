@@ -64,10 +64,7 @@ def _units(samples: Sequence[Sample]) -> list[list[int]]:
     """The sets of samples that must not be parted."""
     first: dict[str | int, int] = {}
     pairs = [
-        (first.setdefault(key, i), i)
-        for i, s in enumerate(samples)
-        for key in (s.group, s.picture)
-        if key is not None
+        (first.setdefault(key, i), i) for i, s in enumerate(samples) for key in (s.group, s.picture) if key is not None
     ]
     units = defaultdict(list)
     for i, leader in enumerate(connected(len(samples), pairs)):

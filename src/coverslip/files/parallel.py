@@ -18,9 +18,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def each(
-    work: Callable[[Item], Answer], items: Sequence[Item], stage: str, progress: Progress
-) -> Iterator[Answer]:
+def each(work: Callable[[Item], Answer], items: Sequence[Item], stage: str, progress: Progress) -> Iterator[Answer]:
     """Like `map`, in threads: decoders and ONNX Runtime release the interpreter's lock."""
     threads = min(cores(), _MOST_THREADS)
     with ThreadPoolExecutor(threads) as pool:

@@ -21,9 +21,7 @@ def read_bytes(path: Path) -> bytes:
         if not path.is_file():
             raise UnreadableError(path, "there is no such file.")
         if path.stat().st_size > MAX_TEXT_MB * 1e6:
-            raise CoverslipError(
-                f"{path} is over the limit of {MAX_TEXT_MB} MB. Split it into several files."
-            )
+            raise CoverslipError(f"{path} is over the limit of {MAX_TEXT_MB} MB. Split it into several files.")
         return path.read_bytes()
     except OSError as error:
         raise UnreadableError(path, f"{error.strerror}.") from error
@@ -60,9 +58,7 @@ def read_xml(path: Path) -> Element:
         builder.end(tag)
 
     def refuse_entity(*_: object) -> None:
-        raise CoverslipError(
-            f"{path} declares XML entities, which can hide other content. Remove its DOCTYPE."
-        )
+        raise CoverslipError(f"{path} declares XML entities, which can hide other content. Remove its DOCTYPE.")
 
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse_entity

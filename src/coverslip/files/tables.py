@@ -28,9 +28,7 @@ class Table:
 
     def rows(self) -> Iterator[tuple[int, dict[str, str]]]:
         """The line number and the known cells of each row that is not empty."""
-        reader = csv.reader(
-            io.StringIO(self._text, newline=""), delimiter=self._delimiter, skipinitialspace=True
-        )
+        reader = csv.reader(io.StringIO(self._text, newline=""), delimiter=self._delimiter, skipinitialspace=True)
         try:
             for row in reader:
                 if reader.line_num <= self._header_line or row == self._header or not "".join(row).strip():
@@ -43,9 +41,7 @@ class Table:
                 cells = {name: _as_typed(row[i]) if i < len(row) else "" for name, i in self.columns.items()}
                 yield reader.line_num, cells
         except csv.Error as error:
-            raise CoverslipError(
-                f"{self.path}, line {reader.line_num}, is not valid CSV: {error}."
-            ) from error
+            raise CoverslipError(f"{self.path}, line {reader.line_num}, is not valid CSV: {error}.") from error
 
     def check_decimal_marks(self, columns: Sequence[str]) -> None:
         """Refuse a number such as 1.234, unless other numbers show that its mark is a decimal one."""
@@ -90,9 +86,7 @@ def number(text: object) -> float:
     return float(str(text).replace(",", "."))
 
 
-def write_table(
-    path: Path, header: Sequence[str], rows: Iterable[Sequence[object]], encoding: str = "utf-8"
-) -> None:
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]], encoding: str = "utf-8") -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     with path.open("w", newline="", encoding=encoding) as stream:
         writer = csv.writer(stream)

@@ -22,25 +22,17 @@ def open_case(path: Path, subfolders: bool = False) -> Case:
     if path.is_file():
         return Case(_text(path.stem), {path: _text(path.name)}, [])
     if not path.is_dir():
-        raise CoverslipError(
-            f"{path} does not exist. Give a folder of photographs of one specimen, or one photograph."
-        )
+        raise CoverslipError(f"{path} does not exist. Give a folder of photographs of one specimen, or one photograph.")
     images = [file for file in without_reports(visible_files(path)) if is_image(file)]
     if not images:
-        raise CoverslipError(
-            f"{path} has no photographs. Give a folder of JPEG, PNG, BMP, TIFF, WebP or HEIC files."
-        )
+        raise CoverslipError(f"{path} has no photographs. Give a folder of JPEG, PNG, BMP, TIFF, WebP or HEIC files.")
 
     notes = []
-    below = list(
-        dict.fromkeys(_text(f.parent.relative_to(path).as_posix()) for f in images if f.parent != path)
-    )
+    below = list(dict.fromkeys(_text(f.parent.relative_to(path).as_posix()) for f in images if f.parent != path))
     listed = ", ".join(below[:5]) + (", ..." if len(below) > 5 else "")
     if below and not subfolders:
         if own := [file for file in images if file.parent == path]:
-            notes.append(
-                f"Images in subfolders were not analysed ({listed}). --subfolders adds them to the case."
-            )
+            notes.append(f"Images in subfolders were not analysed ({listed}). --subfolders adds them to the case.")
             images = own
         elif len(below) > 1:
             raise CoverslipError(

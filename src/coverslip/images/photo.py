@@ -9,7 +9,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, ImageFile, UnidentifiedImageError
 
 from coverslip.core.errors import UnreadableError
 from coverslip.images.orientation import turn_pixels, upright_size
@@ -109,7 +109,7 @@ def _format(path: Path) -> str | None:
     return next((kind for kind, matches in found.items() if matches), None)
 
 
-def _open(path: Path, kind: str) -> Image.Image:
+def _open(path: Path, kind: str) -> ImageFile.ImageFile:
     if kind == "heif":
         import pi_heif
 

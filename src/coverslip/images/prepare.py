@@ -16,7 +16,7 @@ class Preprocessing(Schema):
     field_width: int = Field(gt=0)  # a typical training image, in its own pixels
     field_height: int = Field(gt=0)
     zoom: float = Field(gt=0, le=8)  # network pixels per training pixel
-    mpp: float | None = Field(None, gt=0)  # microns per training pixel
+    mpp: float | None = Field(default=None, gt=0)  # microns per training pixel
 
     @property
     def network_pixels(self) -> float:
@@ -61,17 +61,11 @@ def prepare(photo: Photo, preprocessing: Preprocessing, scale: float | None = No
     lit = lit_area(pixels)
     if lit is not None:
         x, y, width, height = cv2.boundingRect(lit)
-        pixels, lit, corner = (
-            pixels[y : y + height, x : x + width],
-            lit[y : y + height, x : x + width],
-            (x, y),
-        )
+        pixels, lit, corner = (pixels[y : y + height, x : x + width], lit[y : y + height, x : x + width], (x, y))
     extent = step * pixels.shape[1::-1]
     zoom = preprocessing.zoom / (scale or preprocessing.scale_of_field(*extent))
     size = max(1, round(extent[0] * zoom)), max(1, round(extent[1] * zoom))
-    pixels = cv2.resize(
-        pixels, size, interpolation=cv2.INTER_AREA if size[0] < pixels.shape[1] else cv2.INTER_CUBIC
-    )
+    pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if size[0] < pixels.shape[1] else cv2.INTER_CUBIC)
     if lit is not None:
         lit = cv2.resize(lit, size, interpolation=cv2.INTER_NEAREST)
     return View(balance_white(pixels, lit), step * corner, size / extent, lit)

@@ -29,9 +29,7 @@ def fitted(pixels: np.ndarray, area: float) -> np.ndarray:
 
 
 def jpeg(pixels: np.ndarray, quality: int = 85) -> bytes:
-    _, data = cv2.imencode(
-        ".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality]
-    )
+    _, data = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])
     return data.tobytes()
 
 
@@ -39,9 +37,7 @@ def from_jpeg(data: bytes) -> np.ndarray:
     return np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB))
 
 
-def square_around(
-    box: np.ndarray, width: float, height: float, margin: float = 1.15
-) -> tuple[float, float, float]:
+def square_around(box: np.ndarray, width: float, height: float, margin: float = 1.15) -> tuple[float, float, float]:
     """Left, top and side of a square that shows an object with a little of its surround."""
     x0, y0, x1, y1 = box.tolist()
     side = min(max(x1 - x0, y1 - y0, min(width, height) / 16) * margin, width, height)

@@ -18,25 +18,12 @@ def nasal_field(seed: int) -> np.ndarray:
         if all(np.hypot(*(place - other)) > 125 for other in places):
             places.append(place)
             x, y = place
-            density[y : y + _PATCH, x : x + _PATCH] += _cell(
-                rng.choice(list(_MIX), p=list(_MIX.values())), rng
-            )
+            density[y : y + _PATCH, x : x + _PATCH] += _cell(rng.choice(list(_MIX), p=list(_MIX.values())), rng)
     density = density[_PATCH // 2 : -_PATCH // 2, _PATCH // 2 : -_PATCH // 2]
-    mucus = cv2.resize(
-        rng.normal(0, 1, (6, 8)).astype(np.float32), (_WIDTH, _HEIGHT), interpolation=cv2.INTER_CUBIC
-    )
+    mucus = cv2.resize(rng.normal(0, 1, (6, 8)).astype(np.float32), (_WIDTH, _HEIGHT), interpolation=cv2.INTER_CUBIC)
     density = density + np.maximum(mucus, 0)[..., None] * _density((222, 219, 221))
     pixels = cv2.convertScaleAbs(_GLASS * np.exp(-cv2.GaussianBlur(density, (0, 0), 0.9)))
-    cv2.putText(
-        pixels,
-        "SYNTHETIC",
-        (14, _HEIGHT - 14),
-        cv2.FONT_HERSHEY_SIMPLEX,
-        0.8,
-        (120, 120, 120),
-        2,
-        cv2.LINE_AA,
-    )
+    cv2.putText(pixels, "SYNTHETIC", (14, _HEIGHT - 14), cv2.FONT_HERSHEY_SIMPLEX, 0.8, (120, 120, 120), 2, cv2.LINE_AA)
     return pixels
 
 
@@ -47,9 +34,7 @@ def _cell(kind: str, rng: np.random.Generator) -> np.ndarray:
     x, y = x + 1.6 * _noise(30, rng), y + 1.6 * _noise(30, rng)
     along, across = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
 
-    def oval(
-        length: float, width: float, forward: float = 0, aside: float = 0, edge: float = 2
-    ) -> np.ndarray:
+    def oval(length: float, width: float, forward: float = 0, aside: float = 0, edge: float = 2) -> np.ndarray:
         radius = np.hypot((along - forward) / length, (across - aside) / width)
         return np.clip((1 - radius) * min(length, width) / edge, 0, 1)
 
@@ -60,7 +45,7 @@ def _cell(kind: str, rng: np.random.Generator) -> np.ndarray:
     elif kind == "neutrophil":
         turns = np.linspace(0, rng.uniform(3.4, 4.4), 4)
         nucleus = np.max(
-            [oval(*rng.uniform(13, 18, 2), 21 * np.cos(t), 21 * np.sin(t)) for t in turns], axis=0
+            [oval(rng.uniform(13, 18), rng.uniform(13, 18), 21 * np.cos(t), 21 * np.sin(t)) for t in turns], axis=0
         )
         layers = [(oval(47, 44, edge=8), (214, 203, 218)), (nucleus * chromatin, (135, 62, 185))]
     elif kind == "eosinophil":
@@ -70,9 +55,7 @@ def _cell(kind: str, rng: np.random.Generator) -> np.ndarray:
     else:
         mucin = oval(78, 48, 14, edge=6) * (1 + 0.22 * _noise(9, rng))
         layers = [(mucin, (190, 172, 214)), (oval(19, 36, -58) * chromatin, (135, 72, 190))]
-    return np.sum([amount[..., None] * _density(colour) for amount, colour in layers], axis=0) * rng.uniform(
-        0.85, 1.2
-    )
+    return np.sum([amount[..., None] * _density(colour) for amount, colour in layers], axis=0) * rng.uniform(0.85, 1.2)
 
 
 def _density(colour: tuple[int, int, int]) -> np.ndarray:

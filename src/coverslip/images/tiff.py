@@ -21,8 +21,7 @@ def full_pages(path: Path) -> list[tuple[int, int, int, int]]:
         return [
             (index, page.imagewidth, page.imagelength, int(page.tags.valueof("Orientation", 1)))
             for index, page in enumerate(pages)
-            if (area := page.imagewidth * page.imagelength) == largest
-            or not (page.is_reduced or area * 8 < largest)
+            if (area := page.imagewidth * page.imagelength) == largest or not (page.is_reduced or area * 8 < largest)
         ]
 
 

@@ -12,9 +12,9 @@ from coverslip.images.prepare import Preprocessing
 class Decoding(Schema):
     """How the network's many overlapping boxes become one finding per object."""
 
-    overlap: float = Field(0.45, gt=0, le=1)  # boxes with a higher IoU are one object
-    largest_object: float = Field(128, gt=0)  # in network pixels; tiles overlap by this much
-    slope: float = Field(1, gt=0)  # with `offset`, Platt's calibration of "this is an object"
+    overlap: float = Field(default=0.45, gt=0, le=1)  # boxes with a higher IoU are one object
+    largest_object: float = Field(default=128, gt=0)  # in network pixels; tiles overlap by this much
+    slope: float = Field(default=1, gt=0)  # with `offset`, Platt's calibration of "this is an object"
     offset: float = 0
 
 

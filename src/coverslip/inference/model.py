@@ -43,10 +43,7 @@ class Model:
         """Which findings count: those at their class's threshold, or at `min_score` if it is given."""
         if min_score is not None:
             return findings.scores >= min_score
-        return (
-            findings.scores
-            >= np.array([self.card.thresholds[name] for name in findings.classes])[findings.labels]
-        )
+        return findings.scores >= np.array([self.card.thresholds[name] for name in findings.classes])[findings.labels]
 
     def pixels_needed(self, header: Header, scale: float | None) -> float:
         """How many pixels of a photograph are worth decoding."""
@@ -71,9 +68,7 @@ class Model:
         if mpp is None:
             return scale
         if self.card.preprocessing.mpp is None:
-            raise CoverslipError(
-                f'The model "{self.card.name}" does not know its own pixel size. Use --scale.'
-            )
+            raise CoverslipError(f'The model "{self.card.name}" does not know its own pixel size. Use --scale.')
         return self.card.preprocessing.mpp / mpp
 
     def split(self) -> dict[str, list[Fingerprint]]:
@@ -81,10 +76,7 @@ class Model:
         try:
             stored = read_json(self.folder / SPLIT)
             return {
-                split: [
-                    Fingerprint(checksum, bytes.fromhex(pattern) or None)
-                    for checksum, pattern in stored[split]
-                ]
+                split: [Fingerprint(checksum, bytes.fromhex(pattern) or None) for checksum, pattern in stored[split]]
                 for split in ("train", "valid", "test")
             }
         except (KeyError, TypeError, ValueError) as error:
@@ -93,9 +85,7 @@ class Model:
 
 def write_split(folder: Path, split: Mapping[str, Sequence[Fingerprint]]) -> None:
     """File names can name patients and models are passed around, so only fingerprints are stored."""
-    stored = {
-        name: [[p.checksum, (p.pattern or b"").hex()] for p in prints] for name, prints in split.items()
-    }
+    stored = {name: [[p.checksum, (p.pattern or b"").hex()] for p in prints] for name, prints in split.items()}
     (folder / SPLIT).write_text(json.dumps(stored))
 
 
@@ -148,6 +138,4 @@ def load_model(model: Model | str | Path) -> Model:
 
 
 def _damaged(folder: Path, cause: str) -> CoverslipError:
-    return CoverslipError(
-        f"The model {folder} is damaged: {cause}. Copy the whole folder again, or train it again."
-    )
+    return CoverslipError(f"The model {folder} is damaged: {cause}. Copy the whole folder again, or train it again.")

@@ -53,9 +53,7 @@ def analyse_fields(
                 pages.append((replace(field, notes=[_sentence(error.reason)]), None))
         return pages
 
-    analysed = [
-        page for pages in each(analyse_file, list(case.photographs), "Analysing", progress) for page in pages
-    ]
+    analysed = [page for pages in each(analyse_file, list(case.photographs), "Analysing", progress) for page in pages]
     fields = [field for field, _ in analysed]
     for copy, kept in _repeats(fields, {i: look for i, (_, look) in enumerate(analysed) if look}).items():
         note = f"The same field as {fields[kept].name}, which is counted in its place."
@@ -83,9 +81,7 @@ def _analyse(
         preview=preview(photo.pixels, view.pixels.size / 3 / preprocessing.network_pixels),
     )
     small = fingerprint.thumbnail(view.pixels)
-    identity = fingerprint.Fingerprint(
-        hashlib.sha256(field.preview).hexdigest(), fingerprint.pattern_of(small)
-    )
+    identity = fingerprint.Fingerprint(hashlib.sha256(field.preview).hexdigest(), fingerprint.pattern_of(small))
     edges = cv2.Laplacian(cv2.cvtColor(view.pixels, cv2.COLOR_RGB2GRAY), cv2.CV_16S)
     return field, _Look(identity, small, cv2.meanStdDev(edges)[1].item())
 
@@ -102,12 +98,10 @@ def _repeats(fields: list[Field], looks: dict[int, _Look]) -> dict[int, int]:
     sets = defaultdict(list)
     for index, leader in zip(indices, fingerprint.connected(len(seen), pairs), strict=True):
         sets[leader].append(index)
-    repeats = {}
+    repeats: dict[int, int] = {}
     for members in sets.values():
         sharp_enough = 0.9 * max(looks[i].sharpness for i in members)
-        kept = min(
-            (i for i in members if looks[i].sharpness >= sharp_enough), key=lambda i: len(fields[i].file)
-        )
+        kept = min((i for i in members if looks[i].sharpness >= sharp_enough), key=lambda i: len(fields[i].file))
         repeats |= {i: kept for i in members if i != kept}
     return repeats
 

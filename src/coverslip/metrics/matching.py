@@ -8,9 +8,7 @@ from coverslip.core.findings import Findings
 _BLOCK = 512  # findings per block of the table, which bounds memory in a crowded field
 
 
-def match(
-    boxes: np.ndarray, scores: np.ndarray, truth: Findings, radius: float, overlaps: np.ndarray
-) -> np.ndarray:
+def match(boxes: np.ndarray, scores: np.ndarray, truth: Findings, radius: float, overlaps: np.ndarray) -> np.ndarray:
     """For each finding (rows) and each least IoU in `overlaps` (columns): its label's index, or -1.
 
     Findings choose in order of score, each taking the free label that it overlaps most. A point label

@@ -26,9 +26,7 @@ def worst_mistakes(fields: Sequence[Judged], each_kind: int = 18) -> list[Mistak
     mistakes = [mistake for index, field in enumerate(fields) for mistake in _mistakes(index, field)]
     mistakes.sort(key=lambda mistake: mistake.score if mistake.kind == MISSED else -mistake.score)
     return [
-        m
-        for kind in (WRONG_CLASS, UNLABELLED, MISSED)
-        for m in [m for m in mistakes if m.kind == kind][:each_kind]
+        m for kind in (WRONG_CLASS, UNLABELLED, MISSED) for m in [m for m in mistakes if m.kind == kind][:each_kind]
     ]
 
 
@@ -38,9 +36,7 @@ def _mistakes(index: int, field: Judged) -> Iterator[Mistake]:
     for row in np.flatnonzero(true_labels != counted.labels):
         labelled = names[true_labels[row]]
         kind = WRONG_CLASS if labelled else UNLABELLED
-        yield Mistake(
-            kind, index, counted.boxes[row], labelled, names[counted.labels[row]], counted.scores[row]
-        )
+        yield Mistake(kind, index, counted.boxes[row], labelled, names[counted.labels[row]], counted.scores[row])
     for row in field.missed:
         near = geometry.iou(field.truth.boxes[[row]], field.found.boxes)[0] > 0.3
         suspicion = field.found.scores[near].max(initial=0)

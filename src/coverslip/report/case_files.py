@@ -44,15 +44,7 @@ def write_case(result: Result, assay: Assay, model_terms: str, out: Path) -> Pat
 def _write_table(result: Result, path: Path) -> None:
     header = ["case", "file", "page", "label", "score", "x0", "y0", "x1", "y1", "center_x", "center_y"]
     rows = (
-        [
-            result.case,
-            field["file"],
-            field.get("page"),
-            found["label"],
-            found["score"],
-            *found["box"],
-            *found["center"],
-        ]
+        [result.case, field["file"], field.get("page"), found["label"], found["score"], *found["box"], *found["center"]]
         for field in (entry.to_json() for entry in result.counted_fields)
         for found in field["findings"]
     )

@@ -30,9 +30,7 @@ def write_case_pdf(result: Result, text: dict[str, Any], shown: list[Shown], pat
         for entry in (entry for entries in chosen.values() for entry in entries):
             by_field[entry.field].append(entry)
         list(each(lambda field: _write_cut_outs(field, by_field[field], folder), list(by_field), "", silent))
-        example = max(
-            result.counted_fields, key=lambda f: (len(set(f.findings.labels)), -abs(len(f.findings) - 20))
-        )
+        example = max(result.counted_fields, key=lambda f: (len(set(f.findings.labels)), -abs(len(f.findings) - 20)))
         (folder / "field.jpg").write_bytes(example.preview)
 
         data = text | {
@@ -49,7 +47,7 @@ def write_case_pdf(result: Result, text: dict[str, Any], shown: list[Shown], pat
                 ],
             },
             "counted": _listed(
-                [f"{n}: {f.name}" for n, f in enumerate(result.fields, 1) if f.status == "ok"]
+                [f"{n}:\N{NO-BREAK SPACE}{f.name}" for n, f in enumerate(result.fields, 1) if f.status == "ok"]
             ),
             "left_out": _listed([f"{field['name']}: {field['reason']}" for field in text["left_out"]]),
         }
@@ -68,8 +66,7 @@ def _selection(shown: list[Shown]) -> dict[str, list[Shown]]:
         by_class[entry.name].append(entry)
     return {
         name: [
-            entries[i]
-            for i in sorted({round(k * (len(entries) - 1) / (_PER_CLASS - 1)) for k in range(_PER_CLASS)})
+            entries[i] for i in sorted({round(k * (len(entries) - 1) / (_PER_CLASS - 1)) for k in range(_PER_CLASS)})
         ]
         for name, entries in by_class.items()
     }

@@ -42,8 +42,7 @@ def overview(facts: dict[str, Any]) -> str:
     parts = [f"Format {facts['format']}: {plural(facts['images'], 'image')}"]
     if facts["objects"]:
         parts.append(
-            plural(facts["objects"], "object")
-            + (f" ({facts['left_out']} left out)" if facts["left_out"] else "")
+            plural(facts["objects"], "object") + (f" ({facts['left_out']} left out)" if facts["left_out"] else "")
         )
     parts.append(plural(facts["groups"], "group") if facts["groups"] else "no groups.csv")
     sizes = ", ".join(f"{size} ({count})" for size, count in facts["image_sizes"].items())
@@ -94,7 +93,5 @@ def _shapes(findings: Findings) -> list[dict[str, Any]]:
         rings = (ring for part in findings.outline(row) or rectangle(findings.boxes[row]) for ring in part)
         path = "".join("M" + " ".join(f"{x:.0f},{y:.0f}" for x, y in ring) + "Z" for ring in rings)
         box = findings.boxes[row].round()
-        shapes.append(
-            {"name": name, "path": path, "x": box[0], "y": box[1], "point": (box[:2] == box[2:]).all()}
-        )
+        shapes.append({"name": name, "path": path, "x": box[0], "y": box[1], "point": (box[:2] == box[2:]).all()})
     return shapes

@@ -47,11 +47,7 @@ def write_evaluation(
 
 
 def measured_rows(metrics: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
-    return [
-        ("any cell", metrics["any_cell"]),
-        ("all classes", metrics["overall"]),
-        *metrics["classes"].items(),
-    ]
+    return [("any cell", metrics["any_cell"]), ("all classes", metrics["overall"]), *metrics["classes"].items()]
 
 
 def figure(key: str, value: float | None) -> str:

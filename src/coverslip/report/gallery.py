@@ -29,14 +29,6 @@ def shown_objects(result: Result) -> list[Shown]:
             for row, name in enumerate(findings.names):
                 if counted or name in unproven:
                     shown.append(
-                        Shown(
-                            field,
-                            number,
-                            first + row,
-                            name,
-                            findings.boxes[row],
-                            findings.scores[row],
-                            counted,
-                        )
+                        Shown(field, number, first + row, name, findings.boxes[row], findings.scores[row], counted)
                     )
     return sorted(shown, key=lambda entry: -entry.score)

@@ -7,9 +7,7 @@ from coverslip.assays.assay import Assay
 from coverslip.assays.rules import NOT_ASSESSED
 from coverslip.core.result import Result
 
-SYNTHETIC = (
-    "Synthetic case: these fields were drawn by a program. They show the report, not the model's accuracy."
-)
+SYNTHETIC = "Synthetic case: these fields were drawn by a program. They show the report, not the model's accuracy."
 
 
 def worded(result: Result, assay: Assay, model_terms: str) -> dict[str, Any]:
@@ -18,9 +16,7 @@ def worded(result: Result, assay: Assay, model_terms: str) -> dict[str, Any]:
     left_out = [{"name": f.name, "reason": " ".join(f.notes)} for f in result.fields if f.status != "ok"]
     cautions = [SYNTHETIC] * result.synthetic + result.notes
     if unreadable := len(result.unreadable):
-        cautions.append(
-            f"{plural(unreadable, 'photograph')} could not be read, and nothing in them is counted."
-        )
+        cautions.append(f"{plural(unreadable, 'photograph')} could not be read, and nothing in them is counted.")
     headline, others = _headline(result, assay)
     return {
         "title": assay.title or assay.name,
@@ -73,21 +69,14 @@ def _headline(result: Result, assay: Assay) -> tuple[str, str]:
         status: [name for name, pattern in summary["patterns"].items() if pattern["status"] == status]
         for status in ("present", "borderline", "absent", NOT_ASSESSED)
     }
+    words = assay.wording
     found = [f"{name} pattern" for name in named["present"]]
-    found += [f"{name} pattern {assay.wording.borderline}" for name in named["borderline"]]
-    if not found:
-        found = (
-            [f"{' or '.join(named['absent'])} pattern {assay.wording.absent}"]
-            if named["absent"]
-            else ["no pattern can be assessed"]
-        )
-    headline = "; ".join(found)
-    unknown = (
-        f"Patterns {assay.wording.not_assessed}: {'; '.join(named[NOT_ASSESSED])}."
-        if named[NOT_ASSESSED]
-        else ""
-    )
-    return headline[0].upper() + headline[1:], unknown
+    found += [f"{name} pattern {words.borderline}" for name in named["borderline"]]
+    if not found and named["absent"]:
+        found = [f"no {' or '.join(named['absent'])} pattern"]
+    headline = "; ".join(found) or f"patterns {words.not_assessed}"
+    unknown = "; ".join(named[NOT_ASSESSED])
+    return headline[0].upper() + headline[1:], unknown and f"Patterns {words.not_assessed}: {unknown}."
 
 
 def _class_rows(result: Result, assay: Assay) -> list[dict[str, Any]]:
@@ -99,16 +88,11 @@ def _class_rows(result: Result, assay: Assay) -> list[dict[str, Any]]:
         if not assessed:
             label = result.classes.index(name)
             weak = sum(int(field.candidates.counts()[label]) for field in result.counted_fields)
-            candidates = entry["count"] + weak
-            row |= {
-                "count": assay.wording.not_assessed,
-                "interval": plural(candidates, "candidate") if candidates else "",
-            }
+            parts = [plural(entry["count"], "candidate")] if entry["count"] else []
+            parts += [f"{weak} weaker" if parts else plural(weak, "weak candidate")] if weak else []
+            row |= {"count": assay.wording.not_assessed, "interval": ", ".join(parts)}
         elif entry["percent"] is not None:
-            row |= {
-                "percent": f"{entry['percent']:.1f}%",
-                "interval": "({:.1f}–{:.1f})".format(*entry["interval"]),
-            }
+            row |= {"percent": f"{entry['percent']:.1f}%", "interval": "({:.1f}–{:.1f})".format(*entry["interval"])}
         rows.append(row)
     return sorted(rows, key=lambda row: not row["assessed"])
 
@@ -160,10 +144,11 @@ def _notes(result: Result, assay: Assay) -> list[str]:
             f"{assay.proof.min_examples} examples of that type, or found under {assay.proof.min_recall:.0%} of them. "
             "Look at its candidates and at the fields."
         )
+    unproven = [e for n, e in result.summary["classes"].items() if n in assay.whole.classes and e["reason"]]
+    if included := sum(entry["count"] for entry in unproven):
+        notes.append(f"The {assay.whole.name} include {plural(included, 'candidate')}, and no weak ones.")
     if outside := [name for name in assay.class_names if name not in assay.whole.classes]:
-        notes.append(
-            f"Shares and patterns are of all {assay.whole.name}, which leaves out: {', '.join(outside)}."
-        )
+        notes.append(f"Shares and patterns are of all {assay.whole.name}, which leaves out: {', '.join(outside)}.")
     if assay.patterns:
         notes.append(f"A share whose interval spans its cut-off is {assay.wording.borderline}.")
     return [*notes, *assay.wording.notes]

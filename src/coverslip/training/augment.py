@@ -11,14 +11,14 @@ _DENSITY = -np.log((np.arange(256, dtype=np.float32) + 8) / (GLASS + 8))  # of e
 
 
 class Augmentation(Schema):
-    crop: int = Field(224, ge=64, le=2048, multiple_of=32)  # side of a training piece, in network pixels
-    rotate: float = Field(0.5, ge=0, le=1)  # chance of a free angle; flips and right angles always apply
-    scale: float = Field(0.22, ge=0, le=1)  # sizes change by a factor of up to exp(scale)
-    stain: float = Field(1, ge=0, le=3)
-    lamp: float = Field(1, ge=0, le=3)
-    blur: float = Field(0.3, ge=0, le=1)  # chance of a softer focus
-    rare: float = Field(0.5, ge=0, le=1)  # chance that a piece is cut around an object, rare ones favoured
-    paste: float = Field(1, ge=0, le=20)  # objects pasted into a piece, on average
+    crop: int = Field(default=224, ge=64, le=2048, multiple_of=32)  # side of a training piece, in network pixels
+    rotate: float = Field(default=0.5, ge=0, le=1)  # chance of a free angle; flips and right angles always apply
+    scale: float = Field(default=0.22, ge=0, le=1)  # sizes change by a factor of up to exp(scale)
+    stain: float = Field(default=1, ge=0, le=3)
+    lamp: float = Field(default=1, ge=0, le=3)
+    blur: float = Field(default=0.3, ge=0, le=1)  # chance of a softer focus
+    rare: float = Field(default=0.5, ge=0, le=1)  # chance that a piece is cut around an object, rare ones favoured
+    paste: float = Field(default=1, ge=0, le=20)  # objects pasted into a piece, on average
 
 
 def rephotograph(pixels: np.ndarray, settings: Augmentation, rng: np.random.Generator) -> np.ndarray:
@@ -35,5 +35,5 @@ def rephotograph(pixels: np.ndarray, settings: Augmentation, rng: np.random.Gene
     if rng.random() < settings.blur:
         light = cv2.GaussianBlur(light, (0, 0), rng.uniform(0.3, 1.3))
     if rng.random() < 0.2:
-        light += rng.standard_normal(light.shape, dtype=np.float32) * np.float32(rng.uniform(1, 5))
+        light = light + rng.standard_normal(light.shape, dtype=np.float32) * np.float32(rng.uniform(1, 5))
     return cv2.convertScaleAbs(np.maximum(light, 0))

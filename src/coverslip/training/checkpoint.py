@@ -37,9 +37,7 @@ class Checkpoint:
             torch.save({"run": self._run, "state": state}, self._partial)
             self._partial.replace(self._file)
         except (OSError, RuntimeError) as error:
-            raise CoverslipError(
-                f"{self.folder} could not be written. Is the disk full? ({error})"
-            ) from error
+            raise CoverslipError(f"{self.folder} could not be written. Is the disk full? ({error})") from error
 
     def remove(self) -> None:
         for file in self._file, self._partial:

@@ -30,11 +30,7 @@ class Cropper:
     """An endless supply of pieces. `view(i)` is image `i` at `OVERSAMPLING` times the network's size."""
 
     def __init__(
-        self,
-        labels: Sequence[Findings],
-        view: Callable[[int], View],
-        pixels: np.ndarray,
-        settings: Augmentation,
+        self, labels: Sequence[Findings], view: Callable[[int], View], pixels: np.ndarray, settings: Augmentation
     ) -> None:
         """`pixels` is each image's area at the network's size."""
         self._labels, self._settings = labels, settings
@@ -51,7 +47,8 @@ class Cropper:
 
     def __call__(self, rng: np.random.Generator) -> Crop:
         if rng.random() < self._settings.rare:
-            crop = self._cut(*self._objects[_draw(self._object_odds, rng)], rng)
+            image, row = self._objects[_draw(self._object_odds, rng)]
+            crop = self._cut(image, row, rng)
         else:
             crop = self._cut(_draw(self._image_odds, rng), None, rng)
         for _ in range(rng.poisson(self._settings.paste)):
@@ -64,9 +61,7 @@ class Cropper:
         turn = self._turn(rng)
         extent = np.array(view.pixels.shape[1::-1])
         reach = side / 2 / np.sqrt(abs(np.linalg.det(turn)))
-        aim = (
-            rng.uniform(0, extent) if row is None else found.centers[row] + rng.uniform(-0.7, 0.7, 2) * reach
-        )
+        aim = rng.uniform(0, extent) if row is None else found.centers[row] + rng.uniform(-0.7, 0.7, 2) * reach
         margin = np.minimum(0.9 * reach, extent / 2)  # most of the piece stays on the image
         shift = side / 2 - turn @ np.clip(aim, margin, extent - margin)
 
@@ -116,9 +111,7 @@ def _draw(cumulative: np.ndarray, rng: np.random.Generator) -> int:
 
 def _turned(boxes: np.ndarray, turn: np.ndarray, shift: np.ndarray) -> np.ndarray:
     """Cells are round: turning the ellipse in each box, not its corners, keeps the box tight."""
-    return geometry.around(
-        geometry.centers(boxes) @ turn.T + shift, np.sqrt(geometry.sizes(boxes) ** 2 @ turn.T**2)
-    )
+    return geometry.around(geometry.centers(boxes) @ turn.T + shift, np.sqrt(geometry.sizes(boxes) ** 2 @ turn.T**2))
 
 
 def _warped(pixels: np.ndarray, turn: np.ndarray, shift: np.ndarray, size: tuple[int, int]) -> np.ndarray:

@@ -54,9 +54,7 @@ def to_onnx(module: nn.Module, classes: int) -> bytes:
         values, name = numpy_helper.to_array(tensor), tensor.name
         if values.dtype == np.float32 and values.size >= _HALVED_FROM:
             tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), f"{name}.half"))
-            model.graph.node.insert(
-                0, helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
-            )
+            model.graph.node.insert(0, helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT))
     return model.SerializeToString()
 
 
@@ -78,9 +76,7 @@ def difference(exported: Network, module: nn.Module, images: Iterable[np.ndarray
 
 
 def save_weights(weights: dict[str, Tensor], path: Path) -> None:
-    stored = {
-        name: (t.half() if t.ndim > 1 and t.numel() >= _HALVED_FROM else t) for name, t in weights.items()
-    }
+    stored = {name: (t.half() if t.ndim > 1 and t.numel() >= _HALVED_FROM else t) for name, t in weights.items()}
     path.write_bytes(save({name: tensor.contiguous() for name, tensor in stored.items()}))
 
 

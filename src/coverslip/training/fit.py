@@ -52,12 +52,7 @@ def fit(job: Job, progress: Progress) -> None:
     device, network = machine.best_device(), _first_network(job, recipe)
     checkpoint = Checkpoint(job.out, job.digest())
     trainer = Trainer(
-        recipe,
-        network,
-        cropper,
-        lambda net: watched.figures(watched.find(export.as_network(net))),
-        job.seed,
-        device,
+        recipe, network, cropper, lambda net: watched.figures(watched.find(export.as_network(net))), job.seed, device
     )
     record = trainer.run(_budget(job, cropper.crops_per_epoch / recipe.settings.batch), checkpoint, progress)
 

@@ -79,9 +79,7 @@ class Trainer:
             due = int(spent() * _VALIDATIONS) > int(before * _VALIDATIONS)
             if spent() == 1 or (due and validating < _MOST_TIME_VALIDATING * budget.seconds):
                 figures = self._keep_if_best(record)
-                means = {
-                    f"{name} loss": total / (record.steps - validated_at) for name, total in losses.items()
-                }
+                means = {f"{name} loss": total / (record.steps - validated_at) for name, total in losses.items()}
                 record.curves.append({"epoch": epoch, **means, **figures})
                 remark = "".join(f", {name} {value:.3f}" for name, value in figures.items())
                 validating += time.monotonic() - started - record.seconds

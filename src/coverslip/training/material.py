@@ -26,9 +26,7 @@ class Material:
     _pixel_for_pixel: set[tuple[int, int]]  # the image sizes that are not one field
 
     @classmethod
-    def of(
-        cls, samples: Sequence[Sample], point_radius: float, zoom: float | None, mpp: float | None
-    ) -> "Material":
+    def of(cls, samples: Sequence[Sample], point_radius: float, zoom: float | None, mpp: float | None) -> "Material":
         by_size = defaultdict(list)
         for sample in samples:
             by_size[sample.header.width, sample.header.height].append(sample)
@@ -45,38 +43,28 @@ class Material:
                 pixel_for_pixel.add(size)
         material = cls(field, 2 * point_radius if math.isnan(usual_side) else usual_side, 0, pixel_for_pixel)
 
-        sides = np.concatenate(
-            [geometry.sizes(material.taught(s).boxes) / material.scale(s) for s in samples]
-        )
+        sides = np.concatenate([geometry.sizes(material.taught(s).boxes) / material.scale(s) for s in samples])
         labels = np.concatenate([sample.findings.labels for sample in samples])
         zoom = zoom or _zoom_for(np.sqrt(sides.prod(axis=1)), labels)
         largest = float(np.percentile(sides.max(axis=1), 99.5)) * zoom
-        return replace(
-            material, preprocessing=field.model_copy(update={"zoom": zoom}), largest_object=largest
-        )
+        return replace(material, preprocessing=field.model_copy(update={"zoom": zoom}), largest_object=largest)
 
     def scale(self, sample: Sample) -> float:
         size = sample.header.width, sample.header.height
         return 1 if size in self._pixel_for_pixel else self.preprocessing.scale_of_field(*size)
 
     def network_pixels(self, sample: Sample) -> float:
-        return (
-            sample.header.width * sample.header.height * (self.preprocessing.zoom / self.scale(sample)) ** 2
-        )
+        return sample.header.width * sample.header.height * (self.preprocessing.zoom / self.scale(sample)) ** 2
 
     def view(self, sample: Sample, finer: float = 1) -> View:
         photo = read_photo(sample.path, sample.header, 4 * self.network_pixels(sample))
         preprocessing = self.preprocessing.model_copy(update={"zoom": self.preprocessing.zoom * finer})
-        return prepare(
-            photo, preprocessing, 1 if (photo.width, photo.height) in self._pixel_for_pixel else None
-        )
+        return prepare(photo, preprocessing, 1 if (photo.width, photo.height) in self._pixel_for_pixel else None)
 
     def taught(self, sample: Sample) -> Findings:
         """The sample's labels, each with a box."""
         found = sample.findings
-        nominal = geometry.around(
-            found.centers, np.full((len(found), 2), self.point_side * self.scale(sample))
-        )
+        nominal = geometry.around(found.centers, np.full((len(found), 2), self.point_side * self.scale(sample)))
         return replace(found, boxes=np.where(found.is_point[:, None], nominal, found.boxes), outlines=None)
 
 

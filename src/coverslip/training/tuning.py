@@ -53,8 +53,7 @@ class Validation:
     def tune(self, network: Network) -> tuple[Decoding, dict[str, float], Quality]:
         largest = self.material.largest_object
         tried = {
-            overlap: self.find(network, Decoding(overlap=overlap, largest_object=largest))
-            for overlap in _OVERLAPS
+            overlap: self.find(network, Decoding(overlap=overlap, largest_object=largest)) for overlap in _OVERLAPS
         }
         overlap = max(tried, key=lambda overlap: sum(self.figures(tried[overlap]).values()))
         slope, offset = self._calibration(tried[overlap])
@@ -62,22 +61,13 @@ class Validation:
 
         found = self.find(network, decoding)
         limits = np.array(
-            [
-                threshold(c, found, self.truth, entry.max_false_per_field)
-                for c, entry in enumerate(self.assay.classes)
-            ]
+            [threshold(c, found, self.truth, entry.max_false_per_field) for c, entry in enumerate(self.assay.classes)]
         )
         fields = [
-            Judged.of(
-                findings, findings[findings.scores >= limits[findings.labels]], truth, self.assay.point_radius
-            )
+            Judged.of(findings, findings[findings.scores >= limits[findings.labels]], truth, self.assay.point_radius)
             for findings, truth in zip(found, self.truth, strict=True)
         ]
-        return (
-            decoding,
-            dict(zip(self.assay.class_names, limits.tolist(), strict=True)),
-            self._quality(fields),
-        )
+        return (decoding, dict(zip(self.assay.class_names, limits.tolist(), strict=True)), self._quality(fields))
 
     def _calibration(self, found: Sequence[Findings]) -> tuple[float, float]:
         """Platt's slope and offset, which make a finding's total score its chance of being an object."""
@@ -85,9 +75,7 @@ class Validation:
         for findings, truth in zip(found, self.truth, strict=True):
             assert findings.class_scores is not None
             totals.append(findings.class_scores.sum(axis=1))
-            real.append(
-                match(findings.boxes, totals[-1], truth, self.assay.point_radius, np.array([0.5]))[:, 0] >= 0
-            )
+            real.append(match(findings.boxes, totals[-1], truth, self.assay.point_radius, np.array([0.5]))[:, 0] >= 0)
         logits, signs = logit(np.concatenate(totals)), np.where(np.concatenate(real), 1, -1)
 
         def loss(line: np.ndarray) -> float:  # the pull toward no change matters only with few findings
@@ -110,9 +98,7 @@ class Validation:
         )
 
 
-def threshold(
-    label: int, found: Sequence[Findings], truth: Sequence[Findings], max_false: float | None
-) -> float:
+def threshold(label: int, found: Sequence[Findings], truth: Sequence[Findings], max_false: float | None) -> float:
     """The score at which as many of a class are counted as are labelled.
 
     It is then raised until the fields without that class get at most `max_false` each.

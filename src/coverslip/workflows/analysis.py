@@ -52,9 +52,7 @@ def analyze(
     rules = model.assay if assay is None else load_assay(assay)
     classes = model.assay.class_names
     if set(rules.class_names) != set(classes):
-        raise CoverslipError(
-            f'The assay "{rules.name}" must have exactly the model\'s classes: {", ".join(classes)}.'
-        )
+        raise CoverslipError(f'The assay "{rules.name}" must have exactly the model\'s classes: {", ".join(classes)}.')
 
     fields = analyse_fields(opened, model, model.scale_for(scale, mpp), min_score, progress)
     if not (counted := sum(field.status == "ok" for field in fields)):
@@ -62,9 +60,7 @@ def analyze(
     evidence = {name: Evidence(q.examples, q.recall or 0) for name, q in model.card.quality.classes.items()}
     notes = list(opened.notes)
     if min_score is not None:
-        notes.append(
-            f"Objects were counted from a score of {min_score:g}, in place of the model's tuned thresholds."
-        )
+        notes.append(f"Objects were counted from a score of {min_score:g}, in place of the model's tuned thresholds.")
     details = {str(key): str(value) for key, value in (info or {}).items()}
     return Analysis(
         case=details.pop("case", "") or opened.name,

@@ -38,9 +38,7 @@ class Check:
             "classes": {name: count + dataset.left_out[name] for name, count in dataset.counts().items()},
             "splits": {name: {"images": len(s), "classes": dataset.counts(s)} for name, s in splits.items()},
             "groups": len({sample.group for sample in dataset.samples} - {None}),
-            "image_sizes": dict(
-                Counter(f"{s.header.width}×{s.header.height}" for s in dataset.samples).most_common(5)
-            ),
+            "image_sizes": dict(Counter(f"{s.header.width}×{s.header.height}" for s in dataset.samples).most_common(5)),
             "object_sizes": _object_sizes(dataset),
             "problems": [problem.to_json() for problem in dataset.problems],
         }
@@ -64,14 +62,10 @@ def check(
 
 def _object_sizes(dataset: Dataset) -> dict[str, dict[str, float]]:
     """Per class, the side of a square with the box's area."""
-    sides = np.sqrt(
-        np.concatenate([[], *(geometry.areas(sample.findings.boxes) for sample in dataset.samples)])
-    )
+    sides = np.sqrt(np.concatenate([[], *(geometry.areas(sample.findings.boxes) for sample in dataset.samples)]))
     labels = np.concatenate([[], *(sample.findings.labels for sample in dataset.samples)])
     return {
-        name: dict(
-            zip(("min", "median", "max"), np.percentile(own, [0, 50, 100]).round(1).tolist(), strict=True)
-        )
+        name: dict(zip(("min", "median", "max"), np.percentile(own, [0, 50, 100]).round(1).tolist(), strict=True))
         for label, name in enumerate(dataset.classes)
         if len(own := sides[(labels == label) & (sides > 0)])
     }

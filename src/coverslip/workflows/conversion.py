@@ -51,24 +51,18 @@ def convert(
 
 def _check_out(root: Path, out: Path) -> None:
     if out.resolve().is_relative_to(root.resolve()) or root.resolve().is_relative_to(out.resolve()):
-        raise CoverslipError(
-            f"{out} overlaps the dataset, which would then hold everything twice. Give another --out."
-        )
+        raise CoverslipError(f"{out} overlaps the dataset, which would then hold everything twice. Give another --out.")
     present = list(visible_files(out))
     if without_reports(present) != present or set(present) - {out / name for name in written_files(out)}:
-        raise CoverslipError(
-            f"{out} has other files, which would be mixed with the labels. Give an empty folder."
-        )
+        raise CoverslipError(f"{out} has other files, which would be mixed with the labels. Give an empty folder.")
 
 
 def _new_names(dataset: Dataset, inner: str) -> Iterator[PurePosixPath]:
     """A place for each image under its split, where no two would share a label file."""
-    taken = set()
+    taken: set[str] = set()
     for sample in dataset.samples:
         old = PurePosixPath(sample.file)
-        kept = [
-            part for part in old.parts[:-1] if part.lower() not in ROLE_FOLDERS and not split_named([part])
-        ]
+        kept = [part for part in old.parts[:-1] if part.lower() not in ROLE_FOLDERS and not split_named([part])]
         stem = base = PurePosixPath(sample.split or "", inner, *kept, old.stem).as_posix()
         while stem.casefold() in taken:
             stem = f"{base}-{len(taken)}" if stem == base else f"{stem}_"

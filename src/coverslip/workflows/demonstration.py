@@ -23,8 +23,6 @@ def demo(out: str | Path, progress: Progress = silent) -> Analysis:
         drawn = each(lambda seed: jpeg(nasal_field(seed), 90), range(_FIELDS), "Drawing", progress)
         for number, data in enumerate(drawn, 1):
             (folder / f"synthetic-{number:02}.jpg").write_bytes(data)
-    analysis = replace(
-        analyze(case, model, info={"case": "synthetic-demo"}, progress=progress), synthetic=True
-    )
+    analysis = replace(analyze(case, model, info={"case": "synthetic-demo"}, progress=progress), synthetic=True)
     analysis.save(out)
     return analysis

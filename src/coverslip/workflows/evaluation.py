@@ -59,9 +59,7 @@ def evaluate(
     samples, skipped = _unseen(labelled, split, model)
 
     def judge(sample: Sample) -> Judged:
-        found = model.find(
-            read_photo(sample.path, sample.header, model.pixels_needed(sample.header, scale)), scale
-        )
+        found = model.find(read_photo(sample.path, sample.header, model.pixels_needed(sample.header, scale)), scale)
         return Judged.of(found, found[model.passes(found)], sample.findings, model.assay.point_radius)
 
     fields = list(each(judge, samples, "Evaluating", progress))
@@ -84,9 +82,7 @@ def _unseen(dataset: Dataset, split: str, model: Model) -> tuple[list[Sample], d
     present = [name for name in SPLITS if dataset.split(name)]
     samples = dataset.split(split) or dataset.split(None)
     if not samples and present:
-        raise CoverslipError(
-            f"{dataset.root} has no {split} split. Give --split with one of: {', '.join(present)}."
-        )
+        raise CoverslipError(f"{dataset.root} has no {split} split. Give --split with one of: {', '.join(present)}.")
     if split == "valid" and not dataset.split(split):  # the model made its own
         samples = recognised(samples, seen["valid"]) or samples
 

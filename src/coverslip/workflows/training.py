@@ -81,39 +81,23 @@ def train(
         datasets=[source.root.resolve().name for source in sources],
         images=len(learning),
         objects=dataset.counts(learning),
-        credit=" ".join(filter(None, [credit, parent and parent.card.data.credit])),
-        terms=" ".join(filter(None, [terms, parent and parent.card.data.terms])),
+        credit=" ".join(filter(None, [credit, parent.card.data.credit if parent else ""])),
+        terms=" ".join(filter(None, [terms, parent.card.data.terms if parent else ""])),
     )
     split = {
-        name: earlier.get(name, []) + [s.fingerprint for s in dataset.split(name) if s.fingerprint]
-        for name in SPLITS
+        name: earlier.get(name, []) + [s.fingerprint for s in dataset.split(name) if s.fingerprint] for name in SPLITS
     }
     minutes = DEFAULT_MINUTES if minutes is None and epochs is None else minutes
     fit(
         Job(
-            out,
-            chosen,
-            learning,
-            validating,
-            split,
-            data,
-            recipe,
-            settings,
-            parent,
-            minutes,
-            epochs,
-            seed,
-            mpp,
-            began,
+            out, chosen, learning, validating, split, data, recipe, settings, parent, minutes, epochs, seed, mpp, began
         ),
         progress,
     )
     return load_model(out)
 
 
-def _check_options(
-    out: Path, minutes: float | None, epochs: int | None, seed: int, mpp: float | None
-) -> None:
+def _check_options(out: Path, minutes: float | None, epochs: int | None, seed: int, mpp: float | None) -> None:
     if missing := [name for name in _EXTRA if not importlib.util.find_spec(name)]:
         raise CoverslipError(
             f'Training needs the "train" extra ({missing[0]} is missing). '

@@ -11,9 +11,7 @@ _SIPAKMED_CELL = re.compile(r"(\d{3})_\d{2}")  # field, then cell
 
 def sources(folder: Folder) -> list[Path]:
     classes = {image: _class_of(image, folder) for image in folder.images}
-    return (
-        [image for image, name in classes.items() if name] if len(set(classes.values()) - {None}) > 1 else []
-    )
+    return [image for image, name in classes.items() if name] if len(set(classes.values()) - {None}) > 1 else []
 
 
 def read(sources: list[Path], collector: Collector) -> None:

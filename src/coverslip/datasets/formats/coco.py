@@ -38,9 +38,7 @@ def read(sources: list[Path], collector: Collector) -> None:
 
 
 def _read_document(document: dict[str, Any], source: Path, collector: Collector) -> None:
-    names = {
-        key: entry["name"] for key, entry in _by_id(document["categories"], "categories", source).items()
-    }
+    names = {key: entry["name"] for key, entry in _by_id(document["categories"], "categories", source).items()}
     images = _by_id(document["images"], "images", source)
     annotations = defaultdict(list)
     for annotation in document.pop("annotations"):
@@ -61,9 +59,7 @@ def _read_document(document: dict[str, Any], source: Path, collector: Collector)
             size = float(entry.get("width") or 0), float(entry.get("height") or 0)
             collector.add(image, source, labels, size, split)
     for key, orphans in annotations.items():
-        collector.problem(
-            source, f"The image id {key} is not listed, so {len(orphans)} of the labels were left out."
-        )
+        collector.problem(source, f"The image id {key} is not listed, so {len(orphans)} of the labels were left out.")
 
 
 def _id(value: object) -> str:
@@ -91,7 +87,7 @@ def _label(annotation: dict[str, Any], names: dict[str, str], header: Header) ->
     if not (width or height):
         if outline:
             return Label(name, (), outline)
-        if len(point := annotation.get("keypoints") or ()) == 3:
+        if len(point := annotation.get("keypoints") or []) == 3:
             return Label(name, (float(point[0]), float(point[1])))
     return Label(name, (x, y, x + width, y + height), outline)
 
@@ -162,10 +158,6 @@ def write(dataset: Dataset, out: Path) -> list[str]:
         ]
         (folder / "_annotations.coco.json").write_text(json.dumps(document(dataset.classes, images)))
     holed = sum(
-        any(len(part) > 1 for part in outline or [])
-        for s in dataset.samples
-        for outline in s.findings.outlines or ()
+        any(len(part) > 1 for part in outline or []) for s in dataset.samples for outline in s.findings.outlines or ()
     )
-    return (
-        [f"COCO polygons cannot have holes: {holed} outlines became masks of whole pixels."] if holed else []
-    )
+    return [f"COCO polygons cannot have holes: {holed} outlines became masks of whole pixels."] if holed else []

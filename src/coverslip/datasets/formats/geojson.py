@@ -39,9 +39,7 @@ def read(sources: list[Path], collector: Collector) -> None:
     # Where some objects have a class, one without is a slip, and the collector reports it.
     classified = any(label.name for _, _, labels in found for label in labels)
     for image, source, labels in found:
-        collector.add(
-            image, source, labels if classified else [replace(label, name=UNNAMED) for label in labels]
-        )
+        collector.add(image, source, labels if classified else [replace(label, name=UNNAMED) for label in labels])
 
 
 def _labels(feature: dict[str, Any]) -> list[Label]:
@@ -49,18 +47,12 @@ def _labels(feature: dict[str, Any]) -> list[Label]:
     name = kind if isinstance(kind, str) else str(kind.get("name") or ": ".join(kind["names"]))
     shape, coordinates = feature["geometry"]["type"], feature["geometry"]["coordinates"]
     if shape in ("Point", "MultiPoint"):
-        return [
-            Label(name, tuple(point)) for point in ring([coordinates] if shape == "Point" else coordinates)
-        ]
+        return [Label(name, tuple(point)) for point in ring([coordinates] if shape == "Point" else coordinates)]
     if shape not in ("Polygon", "MultiPolygon"):
         raise ValueError(f"a {shape} encloses no object")
-    outline = [
-        [ring(points) for points in part] for part in ([coordinates] if shape == "Polygon" else coordinates)
-    ]
+    outline = [[ring(points) for points in part] for part in ([coordinates] if shape == "Polygon" else coordinates)]
     box = outlines.bounds(outline)
-    is_box = len(outline[0][0]) <= 5 and np.isclose(
-        outlines.area(outline), (box[2] - box[0]) * (box[3] - box[1])
-    )
+    is_box = len(outline[0][0]) <= 5 and np.isclose(outlines.area(outline), (box[2] - box[0]) * (box[3] - box[1]))
     return [Label(name, box, None if is_box else outline)]
 
 
@@ -82,10 +74,7 @@ def document(findings: Findings, colors: Mapping[str, str]) -> dict[str, Any]:
             "classification": {"name": name, "color": list(bytes.fromhex(colors[name][1:]))},
         }
         if findings.class_scores is not None:
-            properties |= {
-                "objectType": "detection",
-                "measurements": {"score": round(findings.scores[row], 4)},
-            }
+            properties |= {"objectType": "detection", "measurements": {"score": round(findings.scores[row], 4)}}
         features.append({"type": "Feature", "geometry": shape, "properties": properties})
     return {"type": "FeatureCollection", "features": features}
 

@@ -34,9 +34,7 @@ def read(sources: list[Path], collector: Collector) -> None:
             continue
         in_subfolder = len(folder.parts(source)) > 2 and source.parents[1].name.lower() in _FOLDERS
         # masks/patient-1 mirrors images/patient-1, and names no class.
-        is_class = (
-            in_subfolder and source.parent.name != image.parent.name and not split_named([source.parent.name])
-        )
+        is_class = in_subfolder and source.parent.name != image.parent.name and not split_named([source.parent.name])
         with collector.reading(source):
             values = _values(source)
             header = collector.header(image)

@@ -30,11 +30,7 @@ def read(sources: list[Path], collector: Collector) -> None:
         name = parent.resolve().name.removeprefix("im_")
         for source in files:
             with collector.reading(source):
-                rows = [
-                    re.split(r"[,;\s]+", line.strip())
-                    for line in read_text(source).splitlines()
-                    if line.strip()
-                ]
+                rows = [re.split(r"[,;\s]+", line.strip()) for line in read_text(source).splitlines() if line.strip()]
                 if not rows or any(len(row) != 2 for row in rows):
                     raise ValueError("each line must be one x,y")
                 collector.add(image, source, [Label(name, (), [[ring(rows)]])])

@@ -35,9 +35,7 @@ def read(sources: list[Path], collector: Collector) -> None:
     for source in unmatched:
         with collector.reading(source):
             name = read_xml(source).findtext("filename") or source.stem
-            if (
-                image := folder.image_referred_to(source, name, folder.split_of(source))
-            ) and image not in taken:
+            if (image := folder.image_referred_to(source, name, folder.split_of(source))) and image not in taken:
                 taken.add(image)
                 _read_file(source, image, splits, collector)
             else:
@@ -53,12 +51,11 @@ def _read_file(source: Path, image: Path, splits: dict[Path, list[str]], collect
         for position, element in enumerate(root.iterfind("object"), 1):
             with collector.reading(source, f"Object {position}"):
                 corners = {child.tag: child.text for child in element.iterfind("bndbox/*")}
-                labels.append(
-                    Label(element.findtext("name", ""), tuple(number(corners[c]) for c in _CORNERS))
-                )
+                labels.append(Label(element.findtext("name", ""), tuple(number(corners[c]) for c in _CORNERS)))
         sides = (root.findtext(f"size/{side}", "").strip() for side in ("width", "height"))
         width, height = (number(side) if re.fullmatch(r"\d+([.,]\d*)?", side) else 0 for side in sides)
-        for split in splits.get(image) or [collector.folder.split_of(source)]:
+        listed: list[str | None] = [*splits.get(image, [])]
+        for split in listed or [collector.folder.split_of(source)]:
             collector.add(image, source, labels, (width, height), split)
 
 

@@ -28,9 +28,7 @@ def sources(folder: Folder) -> list[Path]:
     texts = [path for path in folder.ending(".txt") if path.name.lower() not in _NAME_LISTS]
     labels = [path for path in texts if folder.image_named_like(path) or _LABEL_LINE.search(read_bytes(path))]
     # A note that shares an image's name does not make a YOLO dataset.
-    return (
-        labels if _name_files(folder) or any(_LABEL_LINE.search(read_bytes(path)) for path in labels) else []
-    )
+    return labels if _name_files(folder) or any(_LABEL_LINE.search(read_bytes(path)) for path in labels) else []
 
 
 def read(sources: list[Path], collector: Collector) -> None:
@@ -56,11 +54,7 @@ def read(sources: list[Path], collector: Collector) -> None:
             labelled.add(image)
             own_names, size = _names_for(source, names), np.array([header.width, header.height])
             with collector.reading(source):
-                lines = [
-                    (n, line.split())
-                    for n, line in enumerate(read_text(source).splitlines(), 1)
-                    if line.strip()
-                ]
+                lines = [(n, line.split()) for n, line in enumerate(read_text(source).splitlines(), 1) if line.strip()]
                 labels = []
                 for line, words in lines:
                     with collector.reading(source, f"Line {line}"):
@@ -69,9 +63,7 @@ def read(sources: list[Path], collector: Collector) -> None:
                     collector.add(image, source, labels, split=split_of(image))
     for image in folder.images:
         if image not in labelled and collector.header(image):
-            collector.problem(
-                image, "It has no label file. In YOLO that makes it a negative image, with no objects."
-            )
+            collector.problem(image, "It has no label file. In YOLO that makes it a negative image, with no objects.")
             collector.add(image, image, split=split_of(image))
 
 
@@ -97,9 +89,7 @@ def _read_yaml(path: Path) -> dict[str, Any]:
 def _names(listed: object, path: Path) -> dict[int, str]:
     if isinstance(listed, list):
         listed = {str(i): name for i, name in enumerate(listed)}
-    if not isinstance(listed, dict) or not all(
-        k.isdecimal() and isinstance(v, str) for k, v in listed.items()
-    ):
+    if not isinstance(listed, dict) or not all(k.isdecimal() and isinstance(v, str) for k, v in listed.items()):
         raise CoverslipError(f'{path}: "names" must be a list of names, or a map from numbers to names.')
     return {int(key): name for key, name in listed.items()}
 
@@ -128,11 +118,7 @@ def _splits(settings: dict[str, Any], path: Path, folder: Folder) -> dict[Path, 
             ends = (path.parent.joinpath(*parts[i:]) for i in range(len(parts)) if ":" not in parts[i])
             place = next((end for end in ends if end.exists()), None) if isinstance(entry, str) else None
             if place and place.suffix == ".txt":
-                listed = (
-                    folder.image_named_like(path, line.strip())
-                    for line in read_text(place).splitlines()
-                    if line
-                )
+                listed = (folder.image_named_like(path, line.strip()) for line in read_text(place).splitlines() if line)
                 splits = dict.fromkeys(filter(None, listed), split) | splits
             elif place:
                 splits.setdefault(place, split)
@@ -163,9 +149,7 @@ def write(dataset: Dataset, out: Path) -> list[str]:
             outline = sample.findings.outline(row)
             simplified += bool(outline and sum(map(len, outline)) > 1)
             values = (_one_ring(outline) if outline else box) / size
-            lines.append(
-                " ".join([str(sample.findings.labels[row]), *(f"{v:.8f}" for v in values.ravel())]) + "\n"
-            )
+            lines.append(" ".join([str(sample.findings.labels[row]), *(f"{v:.8f}" for v in values.ravel())]) + "\n")
         home = out / (sample.split or "")
         file = (home / "labels" / sample.path.relative_to(home / "images")).with_suffix(".txt")
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -177,9 +161,7 @@ def write(dataset: Dataset, out: Path) -> list[str]:
         if split in splits
     } or {"train": "images", "val": "images"}
     settings["names"] = dict(enumerate(dataset.classes))
-    (out / "data.yaml").write_text(
-        yaml.safe_dump(settings, allow_unicode=True, sort_keys=False), encoding="utf-8"
-    )
+    (out / "data.yaml").write_text(yaml.safe_dump(settings, allow_unicode=True, sort_keys=False), encoding="utf-8")
     note = f"YOLO has one ring per object: {simplified} outlines had holes filled or parts joined."
     return ([note] if simplified else []) + points_lost(dataset, "YOLO")
 

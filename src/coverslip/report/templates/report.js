@@ -1,5 +1,5 @@
 // The page reads and prints without this script, which adds folding, toggles and zoom.
-const FOLDED = 28, MAX_ZOOM = 8;
+const FOLDED = 24, MAX_ZOOM = 8;
 
 for (const gallery of document.querySelectorAll(".gallery")) {
   const count = gallery.children.length;

@@ -115,9 +115,9 @@
   ]
 }
 
-#block(breakable: false, {
+#let example = block(breakable: false, {
   heading(data.example.title)
-  let height = calc.min(78mm, 174mm / data.example.aspect)
+  let height = calc.min(70mm, 88mm / data.example.aspect)
   let width = height * data.example.aspect
   box(width: width, height: height, {
     image("field.jpg", width: width, height: height, fit: "stretch")
@@ -132,11 +132,18 @@
   })
 })
 
-#if data.left_out.len() > 0 [
-  = Fields left out
-  #text(size: 8.5pt, data.left_out.join(linebreak()))
+#let fields = [
+  #if data.left_out.len() > 0 [
+    = Fields left out
+    #text(size: 8pt, data.left_out.join(linebreak()))
+  ]
+  = Fields counted
+  #text(size: 7pt, fill: soft, par(leading: 3pt, data.counted.join(" · ")))
 ]
-= Fields counted
-#text(size: 7.5pt, fill: soft, data.counted.join(" · "))
-
+#v(6pt)
+#if (data.counted + data.left_out).join().len() < 2400 {
+  block(breakable: false, grid(columns: (88mm, 1fr), gutter: 5mm, example, fields))
+} else {
+  example + fields
+}
 #small(data.model)

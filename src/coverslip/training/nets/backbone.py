@@ -69,9 +69,7 @@ class Backbone(nn.Module):
 
 def _create(name: str, weights: str) -> Any:
     if not timm.is_model(name):
-        raise CoverslipError(
-            f'timm has no backbone "{name}". Try resnet18.a1_in1k, or leave the setting out.'
-        )
+        raise CoverslipError(f'timm has no backbone "{name}". Try resnet18.a1_in1k, or leave the setting out.')
     source = {}
     if weights not in ("hub", "random"):
         file = Path(weights) / "model.safetensors" if Path(weights).is_dir() else Path(weights)

@@ -19,9 +19,7 @@ class Entry:
     module: str  # in this package; it defines RECIPE
 
 
-RECIPES = {
-    "centers": Entry("detect", "A small anchor-free detector that trains in minutes on a CPU.", "centers"),
-}
+RECIPES = {"centers": Entry("detect", "A small anchor-free detector that trains in minutes on a CPU.", "centers")}
 
 
 def recipe_name(name: str | None, task: str) -> str:

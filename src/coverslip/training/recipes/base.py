@@ -16,9 +16,9 @@ from coverslip.training.crops import Crop
 class Settings(Augmentation):
     """What `--set` can change in every detection recipe."""
 
-    zoom: float | None = Field(None, gt=0, le=8)  # None: chosen from the sizes of the labels
-    batch: int = Field(8, ge=2, le=1024)
-    learning_rate: float = Field(2e-3, gt=0)
+    zoom: float | None = Field(default=None, gt=0, le=8)  # None: chosen from the sizes of the labels
+    batch: int = Field(default=8, ge=2, le=1024)
+    learning_rate: float = Field(default=2e-3, gt=0)
     weights: str = "hub"
 
 
@@ -34,9 +34,7 @@ class Recipe(ABC):
             self.settings = self.Settings.model_validate(settings)
         except ValidationError as error:
             known = ", ".join(self.Settings.model_fields)
-            raise CoverslipError(
-                f"A setting is wrong. {mistakes_by_key(error)}. Settings: {known}."
-            ) from error
+            raise CoverslipError(f"A setting is wrong. {mistakes_by_key(error)}. Settings: {known}.") from error
 
     @abstractmethod
     def network(self, classes: int, weights: str) -> nn.Module:

@@ -22,11 +22,11 @@ _WARM_UP = 0.03
 class CentersSettings(base.Settings):
     backbone: str = "mobilenetv3_large_100.ra_in1k"
     stride: Literal[4, 8] = 8
-    width: int = Field(64, ge=8, le=512)
-    frozen_stride: int = Field(4, ge=0, le=16)
-    backbone_rate: float = Field(0.5, ge=0)
-    weight_decay: float = Field(0.05, ge=0)
-    background_weight: float = Field(0.6, gt=0)
+    width: int = Field(default=64, ge=8, le=512)
+    frozen_stride: int = Field(default=4, ge=0, le=16)
+    backbone_rate: float = Field(default=0.5, ge=0)
+    weight_decay: float = Field(default=0.05, ge=0)
+    background_weight: float = Field(default=0.6, gt=0)
 
     @field_validator("stride", mode="before")
     @classmethod
@@ -40,9 +40,7 @@ class Centers(base.Recipe):
     settings: CentersSettings
 
     def network(self, classes: int, weights: str) -> CentersNet:
-        backbone = Backbone(
-            self.settings.backbone, weights, self.settings.stride, self.settings.frozen_stride
-        )
+        backbone = Backbone(self.settings.backbone, weights, self.settings.stride, self.settings.frozen_stride)
         return CentersNet(backbone, classes, self.settings.width)
 
     def losses(self, network: CentersNet, images: Tensor, crops: list[Crop]) -> dict[str, Tensor]:
@@ -58,9 +56,7 @@ class Centers(base.Recipe):
         inside = share > 0
         share = share[inside] / share.sum().clamp(min=len(crops))
         misplaced = generalized_box_iou_loss(boxes[inside], true_boxes[inside])
-        mistyped = functional.cross_entropy(
-            kind[inside], labels[inside], reduction="none", label_smoothing=0.02
-        )
+        mistyped = functional.cross_entropy(kind[inside], labels[inside], reduction="none", label_smoothing=0.02)
         return {
             "object": missed / peak.sum().clamp(min=4 * len(crops)),
             "box": 2.5 * (misplaced * share).sum(),

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from drawn import messages, objects_of, save, texture, write
+from pycocotools import mask
+
+from coverslip import CoverslipError, read_dataset
+from coverslip.core import outlines
+
+
+def coco(folder, annotations, file_name="a.jpg"):
+    save(texture(), folder / "a.jpg")
+    document = {
+        "images": [{"id": "7", "file_name": file_name, "width": 200, "height": 150}],
+        "categories": [{"id": 0, "name": "cells"}, {"id": 9, "name": "b"}, {"id": "3", "name": "a"}],
+        "annotations": [{"image_id": 7, "category_id": 3} | entry for entry in annotations],
+    }
+    write(folder / "labels.json", document)
+    return read_dataset(folder)
+
+
+def test_classes_are_matched_by_name_despite_a_dummy_gaps_and_string_ids(tmp_path):
+    dataset = coco(tmp_path, [{"category_id": "9", "bbox": [1, 2, 10, 20]}, {"bbox": [50, 60, 5, 5]}])
+    assert objects_of(dataset) == [("a", [50, 60, 55, 65]), ("b", [1, 2, 11, 22])]
+    assert (dataset.classes, dataset.problems) == (("a", "b"), [])
+
+
+def test_several_polygons_are_one_object(tmp_path):
+    dataset = coco(tmp_path, [{"segmentation": [[0, 0, 10, 0, 10, 10], [20, 20, 30, 20, 30, 30]]}])
+    assert objects_of(dataset) == [("a", [0, 0, 30, 30])]
+    assert outlines.area(dataset.samples[0].findings.outline(0)) == 100
+
+
+@pytest.mark.parametrize("compressed", [True, False])
+def test_a_run_length_mask_keeps_its_place_and_its_hole(tmp_path, compressed):
+    pixels = np.zeros((150, 200), np.uint8, order="F")
+    pixels[10:40, 50:70] = 1
+    pixels[20:25, 55:60] = 0
+    edges = np.flatnonzero(np.diff(pixels.ravel("F"))) + 1
+    counts = mask.encode(pixels)["counts"].decode() if compressed else np.diff([0, *edges, pixels.size]).tolist()
+    dataset = coco(tmp_path, [{"segmentation": {"size": [150, 200], "counts": counts}, "iscrowd": 1}])
+    assert objects_of(dataset) == [("a", [50, 10, 70, 40])]
+    assert outlines.area(dataset.samples[0].findings.outline(0)) == pixels.sum()
+
+
+@pytest.mark.parametrize(
+    "broken", [{"category_id": 5, "bbox": [1, 1, 5, 5]}, {"bbox": [1, 2]}, {"image_id": 8}, {"bbox": [None] * 4}]
+)
+def test_a_broken_annotation_is_reported_and_the_rest_are_read(tmp_path, broken):
+    dataset = coco(tmp_path, [broken, {"bbox": [50, 60, 5, 5]}])
+    assert objects_of(dataset) == [("a", [50, 60, 55, 65])]
+    assert [problem.file for problem in dataset.problems] == ["labels.json"]
+
+
+def test_a_path_from_another_machine_finds_the_image_here(tmp_path):
+    assert len(coco(tmp_path, [], "C:\\Users\\lab\\smears\\a.jpg").samples) == 1
+
+
+def test_a_missing_image_and_an_unlisted_one_are_both_reported(tmp_path):
+    missing, unlisted = messages(coco(tmp_path, [], "gone.jpg"))
+    assert '"gone.jpg" is missing' in missing and unlisted.startswith("a.jpg")
+
+
+@pytest.mark.parametrize("absolute", [False, True])
+def test_a_path_that_leaves_the_dataset_is_refused(tmp_path, absolute):
+    outside = save(texture(), tmp_path / "private.jpg")
+    with pytest.raises(CoverslipError, match="outside the dataset"):
+        coco(tmp_path / "dataset", [], str(outside) if absolute else "../private.jpg")
+
+
+def test_the_layout_of_coco_itself_gives_the_splits(tmp_path):
+    for split in "train2017", "val2017":
+        save(texture(), tmp_path / split / "1.jpg")
+        document = {"images": [{"id": 1, "file_name": "1.jpg"}], "categories": [], "annotations": []}
+        write(tmp_path / "annotations" / f"instances_{split}.json", document)
+    assert [(s.file, s.split) for s in read_dataset(tmp_path).samples] == [
+        ("train2017/1.jpg", "train"),
+        ("val2017/1.jpg", "valid"),
+    ]

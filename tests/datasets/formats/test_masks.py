@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+from drawn import messages, objects_of, save, texture
+from PIL import Image
+
+from coverslip import read_dataset
+
+
+def read(folder, values, dtype, name="masks/a.png", shape=(150, 200)):
+    save(texture(), folder / "images" / "a.jpg")
+    mask = np.zeros(shape, dtype)
+    mask[10:20, 10:30], mask[10:20, 30:40], mask[100:110, 50:60] = values
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(mask).save(folder / name)
+    return read_dataset(folder)
+
+
+@pytest.mark.parametrize(("dtype", "values"), [(np.uint8, (1, 2, 9)), (np.uint16, (256, 257, 40000))])
+@pytest.mark.parametrize("name", ["masks/a.png", "masks/a.tif", "images/a_mask.png"])
+def test_each_value_is_one_object_even_where_they_touch(tmp_path, dtype, values, name):
+    dataset = read(tmp_path, values, dtype, name)
+    assert [box for _, box in objects_of(dataset)] == [[10, 10, 30, 20], [30, 10, 40, 20], [50, 100, 60, 110]]
+    assert dataset.problems == []
+
+
+@pytest.mark.parametrize(("dtype", "value"), [(np.uint8, 255), (bool, True)])
+def test_each_connected_part_of_a_binary_mask_is_one_object(tmp_path, dtype, value):
+    dataset = read(tmp_path, [value] * 3, dtype, "masks/nucleus/a.png")
+    assert objects_of(dataset) == [("nucleus", [10, 10, 40, 20]), ("nucleus", [50, 100, 60, 110])]
+
+
+def test_a_mask_of_another_size_is_reported(tmp_path):
+    dataset = read(tmp_path, (1, 2, 3), np.uint8, shape=(300, 400))
+    assert not dataset.samples and "size differs" in messages(dataset)[0]

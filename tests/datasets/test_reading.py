@@ -1,0 +1,100 @@
+import pytest
+from drawn import exif, messages, objects_of, save, texture, voc, write
+
+from coverslip import CoverslipError, load_assay, read_dataset
+
+
+def read(folder, objects, size=(200, 150), **options):
+    save(texture(), folder / "a.jpg", **options)
+    write(folder / "a.xml", voc(objects, size))
+    return read_dataset(folder)
+
+
+@pytest.mark.parametrize(
+    ("box", "kept", "fault"),
+    [
+        ((10, 10, 10, 40), None, "no width"),
+        ((10, 10, 10, 10), None, "no width"),
+        ((40, 50, 10, 20), [10, 20, 40, 50], "swapped"),
+        ((150, 100, 260, 140), [150, 100, 200, 140], "reaches outside"),
+        ((300, 10, 340, 40), None, "lies outside"),
+        ((10, 10, "nan", 40), None, "missing coordinates"),
+    ],
+)
+def test_a_faulty_box_is_reported_and_repaired_or_left_out(tmp_path, box, kept, fault):
+    dataset = read(tmp_path, [("cell", box)])
+    assert objects_of(dataset) == ([("cell", kept)] if kept else [])
+    [message] = messages(dataset)
+    assert message.startswith("a.xml") and fault in message
+
+
+def test_a_repeated_label_is_used_once(tmp_path):
+    dataset = read(tmp_path, [("cell", (1, 1, 9, 9))] * 2)
+    assert len(objects_of(dataset)) == 1 and "twice" in messages(dataset)[0]
+
+
+@pytest.mark.parametrize(
+    ("orientation", "recorded", "expected", "ambiguous"),
+    [
+        (6, (200, 150), [110, 10, 130, 30], False),
+        (8, (200, 150), [20, 170, 40, 190], False),
+        (6, (150, 200), [10, 20, 30, 40], False),
+        (6, (0, 0), [10, 20, 30, 40], True),
+        (3, (200, 150), [10, 20, 30, 40], True),
+    ],
+)
+def test_the_recorded_size_tells_whether_labels_came_before_the_rotation(
+    tmp_path, orientation, recorded, expected, ambiguous
+):
+    dataset = read(tmp_path, [("cell", (10, 20, 30, 40))], recorded, exif=exif(orientation))
+    assert objects_of(dataset) == [("cell", expected)]
+    assert ["ambiguous" in message for message in messages(dataset)] == [True] * ambiguous
+
+
+def test_spellings_and_aliases_are_one_class(tmp_path):
+    names = ["Eosinophil", "eosinophil ", "artefatto", "Mast_Cell"]
+    dataset = read(tmp_path, [(name, (i, 1, 30, 30)) for i, name in enumerate(names)]).under(load_assay("nasal"))
+    assert {name: n for name, n in dataset.counts().items() if n} == {"eosinophil": 2, "artifact": 1, "mast cell": 1}
+
+
+def test_an_unknown_class_is_named_with_its_file(tmp_path):
+    with pytest.raises(CoverslipError, match=r'a\.xml names the class "eosinofilo"'):
+        read(tmp_path, [("eosinofilo", (1, 1, 9, 9))]).under(load_assay("nasal"))
+
+
+def test_another_patients_image_does_not_stand_in_for_a_missing_one(tmp_path):
+    save(texture(), tmp_path / "ann" / "1.jpg")
+    write(tmp_path / "ann" / "1.xml", voc())
+    save(texture(1), tmp_path / "bob" / "2.jpg")
+    write(tmp_path / "bob" / "1.xml", voc([("cell", (1, 1, 9, 9))], filename="1.jpg"))
+    dataset = read_dataset(tmp_path)
+    assert objects_of(dataset) == [] and "missing" in messages(dataset)[0]
+
+
+def test_groups_are_read_as_a_spreadsheet_saves_them(tmp_path):
+    write(tmp_path / "groups.csv", "\ufeffFile;Group\r\n.\\a.jpg; P1 \r\n")
+    assert read(tmp_path, []).samples[0].group == "p1"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", '{"file_name":' + "[" * 100_000),
+        ("a.xml", "<annotation>" + "<a>" * 100_000),
+        ("data.yaml", "names: " + "[" * 100_000),
+    ],
+    ids=["json", "xml", "yaml"],
+)
+def test_deep_nesting_is_refused(tmp_path, name, content):
+    save(texture(), tmp_path / "a.jpg")
+    write(tmp_path / "a.txt", "")
+    write(tmp_path / name, content)
+    with pytest.raises(CoverslipError, match="200 levels"):
+        read_dataset(tmp_path)
+
+
+def test_a_label_file_past_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "labels.json").open("wb") as stream:
+        stream.truncate(301_000_000)
+    with pytest.raises(CoverslipError, match="300 MB"):
+        read_dataset(tmp_path)

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+import torch
+from drawn import texture
+
+from coverslip import CoverslipError
+from coverslip.core.findings import Findings
+from coverslip.inference.runtime import OnnxNetwork
+from coverslip.training import export
+from coverslip.training.recipes import RECIPES, load_recipe
+from coverslip.training.tuning import threshold
+
+
+def found(scores):
+    return Findings.predicted(["cell"], np.zeros((len(scores), 4)), np.reshape(scores, (-1, 1)))
+
+
+def labelled(count):
+    return Findings.labelled(["cell"], np.zeros((count, 4)), [0] * count)
+
+
+def test_the_threshold_counts_as_many_as_are_labelled():
+    scores = np.linspace(0.1, 0.9, 81)
+    assert (scores >= threshold(0, [found(scores)], [labelled(30)], None)).sum() == 30
+
+
+def test_the_threshold_rises_until_clean_fields_stay_nearly_clean():
+    fields = [found(np.linspace(0.3, 0.9, 30)), *(found([score]) for score in np.linspace(0.41, 0.6, 20))]
+    truth = [labelled(40), *[labelled(0)] * 20]
+    assert threshold(0, fields, truth, None) < 0.5
+    assert 0.59 < threshold(0, fields, truth, 0.05) <= 0.6  # one false cell in twenty fields is allowed
+
+
+def test_a_class_with_no_examples_gets_even_odds():
+    assert threshold(0, [found([0.1, 0.3])], [labelled(0)], None) == 0.5
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_an_export_matches_torch_at_any_size_and_a_wrong_one_is_refused(name):
+    torch.manual_seed(0)
+    network = load_recipe(name)({}).network(3, "hub").eval()
+    exported = OnnxNetwork(export.to_onnx(network, 3))
+    images = [texture(0, (200, 150)), texture(1, (64, 320))]
+    assert export.difference(exported, network, images) < 0.005
+    with pytest.raises(CoverslipError, match="differs"):
+        export.difference(lambda batch: tuple(output + 0.1 for output in exported(batch)), network, images)

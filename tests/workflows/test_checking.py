@@ -1,0 +1,66 @@
+import shutil
+
+import numpy as np
+import pytest
+from drawn import discs_field, messages, save, texture, write, write_discs
+
+import coverslip
+
+
+def test_a_clean_dataset_has_no_problems(discs):
+    assert coverslip.check(discs).problems == []
+
+
+def test_a_turned_copy_in_another_split_is_a_leak(tmp_path):
+    write_discs(tmp_path / "train", 8)
+    write_discs(tmp_path / "test", 8, first_seed=20)
+    save(np.rot90(discs_field(3)[0], 2), tmp_path / "test" / "20.jpg")
+    [leak] = messages(coverslip.check(tmp_path))
+    assert "test/20.jpg" in leak and "train/3.jpg" in leak and "leak" in leak
+
+
+def test_one_patient_in_two_splits_is_a_leak(tmp_path):
+    write_discs(tmp_path / "train", 1)
+    write_discs(tmp_path / "test", 8, first_seed=20)
+    write(
+        tmp_path / "groups.csv",
+        "file,group\n0.jpg,ann\n" + "".join(f"{n}.jpg,{'ann' if n == 21 else n}\n" for n in range(20, 28)),
+    )
+    [leak] = messages(coverslip.check(tmp_path))
+    assert leak.startswith("test/21.jpg") and '"ann"' in leak
+
+
+def test_one_image_under_two_labels_is_reported(tmp_path):
+    save(texture(), tmp_path / "normal" / "a.jpg")
+    save(texture(), tmp_path / "oscc" / "b.jpg")
+    assert "under two labels" in messages(coverslip.check(tmp_path))[0]
+
+
+def test_an_image_that_breaks_after_its_header_is_left_out(discs, tmp_path):
+    copy = shutil.copytree(discs, tmp_path / "copy")
+    (copy / "3.jpg").write_bytes((copy / "3.jpg").read_bytes()[:2000])
+    checked = coverslip.check(copy)
+    assert (checked.to_json()["images"], [problem.file for problem in checked.problems]) == (39, ["3.jpg"])
+
+
+@pytest.mark.parametrize(
+    ("folder", "kind", "images", "objects", "faults"),
+    [
+        ("nasal", "coco", [339, 51, 62], 7598, {"no width": 1, "too rare": 6}),
+        ("pap-cric", "csv", [142, 23, 32], 4791, {"given twice": 2, '"HSIL" is too rare': 1}),
+        ("pap-nuclei", "masks", [10, 2, 4], 645, {}),
+        ("pap-sipakmed/cells", "folders", [1492], 0, {}),
+        ("pap-sipakmed/fields", "sipakmed", [28], 80, {}),
+        ("oral", "folders", [800, 198], 0, {"under two labels": 1}),
+        ("oral-nuclei", "yolo", [12, 8, 8], None, {}),
+        ("grading", "folders", [550, 79, 157], 0, {}),
+        ("blood", "voc", [205, 87, 72], None, {"00338.jpg has no width": 1, "00343.jpg has no width": 1}),
+    ],
+)
+def test_real_datasets_open_with_their_published_counts_and_known_faults(data, folder, kind, images, objects, faults):
+    checked = coverslip.check(data / folder)
+    facts = checked.to_json()
+    assert (facts["format"], [split["images"] for split in facts["splits"].values()]) == (kind, images)
+    assert objects in (None, facts["objects"])
+    for fault, least in faults.items():
+        assert sum(fault in message for message in messages(checked)) >= least, fault
