@@ -18,7 +18,7 @@ class Settings(Augmentation):
 
     zoom: float | None = Field(default=None, gt=0, le=8)  # None: chosen from the sizes of the labels
     batch: int = Field(default=8, ge=2, le=1024)
-    learning_rate: float = Field(default=2e-3, gt=0)
+    learning_rate: float = Field(default=4e-3, gt=0)
     weights: str = "hub"
 
 

@@ -16,6 +16,7 @@ from coverslip.training.nets.centers import CentersNet
 from coverslip.training.recipes import base
 
 _SPREAD = 0.16  # the deviation of an object's peak, as a share of its box
+_GOOD_OVERLAP = 0.8
 _WARM_UP = 0.03
 
 
@@ -26,7 +27,7 @@ class CentersSettings(base.Settings):
     frozen_stride: int = Field(default=4, ge=0, le=16)
     backbone_rate: float = Field(default=0.5, ge=0)
     weight_decay: float = Field(default=0.05, ge=0)
-    background_weight: float = Field(default=0.6, gt=0)
+    background_weight: float = Field(default=0.5, gt=0, le=1)
 
     @field_validator("stride", mode="before")
     @classmethod
@@ -49,16 +50,22 @@ class Centers(base.Recipe):
         peak, share, judged, true_boxes, labels = (
             torch.from_numpy(np.stack(target)).to(images.device) for target in targets
         )
-        # Plain cross-entropy with a light background, not a focal loss: the hardest "background" in
-        # real labels is a cell that nobody boxed.
-        weight = judged * (peak + (1 - peak) * self.settings.background_weight)
-        missed = functional.binary_cross_entropy_with_logits(presence, peak, weight, reduction="sum")
         inside = share > 0
         share = share[inside] / share.sum().clamp(min=len(crops))
         misplaced = generalized_box_iou_loss(boxes[inside], true_boxes[inside])
         mistyped = functional.cross_entropy(kind[inside], labels[inside], reduction="none", label_smoothing=0.02)
+
+        # A location should be as sure as it is central and as its box is good, so that good boxes rank first.
+        wanted = torch.zeros_like(peak)
+        wanted[inside] = peak[inside].sqrt() * ((1 - misplaced.detach()) / _GOOD_OVERLAP).clamp(0, 1)
+        # Surprises count most, but only up to a point on the background: its greatest surprise, in real
+        # labels, is a cell that nobody boxed.
+        surprise = (presence.detach().sigmoid() - wanted).abs()
+        surprise = torch.where(inside, surprise, surprise.clamp(max=self.settings.background_weight))
+        weight = judged * (surprise + 0.05)
+        missed = functional.binary_cross_entropy_with_logits(presence, wanted, weight, reduction="sum")
         return {
-            "object": missed / peak.sum().clamp(min=4 * len(crops)),
+            "object": 3 * missed / peak.sum().clamp(min=4 * len(crops)),
             "box": 2.5 * (misplaced * share).sum(),
             "class": (mistyped * share).sum(),
         }
