@@ -71,3 +71,8 @@ def test_an_unproven_class_never_reads_as_absent(evidence):
     assert result["grades"]["mast cell"]["grade"] == "not assessed"
     assert result["patterns"]["mast-cell"]["status"] == "not assessed"
     assert result["patterns"]["eosinophilic"]["status"] == "absent"
+
+
+def test_a_handful_of_cells_makes_no_pattern():
+    assert summary(eosinophil=2)["patterns"]["eosinophilic"]["status"] == "not assessed"
+    assert summary(epithelial=35)["patterns"]["mast-cell"]["status"] == "absent"

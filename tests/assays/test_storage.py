@@ -22,6 +22,7 @@ PLAIN = 'name = "x"\n[[classes]]\nname = "a"\n[[classes]]\nname = "b"\n'
             "grading.rows[1].limits",
         ),
         ('task = "count"\n' + PLAIN, "task"),
+        ('ignore = ["other"]\n' + PLAIN + '[groupings.two]\nother = ["a"]', "groupings.two"),
         (PLAIN + "oops", "line 6"),
     ],
 )

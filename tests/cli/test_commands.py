@@ -48,7 +48,7 @@ def test_one_unreadable_photograph_does_not_stop_the_case(run, case, tmp_path):
     [
         ("missing --model nasal", "missing does not exist"),
         ("empty --model nasal", "has no photographs"),
-        ("broken --model nasal", "the file is empty"),
+        ("broken --model nasal", "The file is empty"),
         ("case --model nasel", "one of: nasal"),
         ("case --model nasal --scale 0", "above 0"),
         ("case --model nasal --scale 0.001", "200 megapixels"),
@@ -100,5 +100,5 @@ def test_training_goes_on_after_a_kill(run, discs, tmp_path):
         first.send_signal(signal.SIGKILL)
     assert not (tmp_path / "model").exists()
     done = run(*arguments)
-    assert done.returncode == 0 and "resumed at step" in done.stderr
+    assert done.returncode == 0 and "Resuming" in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["model"]

@@ -98,3 +98,37 @@ def test_a_label_file_past_the_limit_is_refused_unread(tmp_path):
         stream.truncate(301_000_000)
     with pytest.raises(CoverslipError, match="300 MB"):
         read_dataset(tmp_path)
+
+
+@pytest.mark.parametrize("folder_remains", [True, False])
+def test_a_listed_image_that_is_missing_is_not_replaced_by_its_namesake(tmp_path, folder_remains):
+    save(texture(), tmp_path / "bob" / "1.jpg")
+    write(tmp_path / "cells.csv", "file,class,x,y\nann/1.jpg,a,10,10\nbob/1.jpg,b,50,50")
+    if folder_remains:
+        save(texture(1), tmp_path / "ann" / "2.jpg")
+        assert objects_of(read_dataset(tmp_path)) == [("b", [50, 50, 50, 50])]
+    else:
+        with pytest.raises(CoverslipError, match="an image is missing"):
+            read_dataset(tmp_path)
+
+
+def test_labels_in_a_tree_of_their_own_find_their_patients_images(tmp_path):
+    for number, patient in enumerate(["ann", "bob"]):
+        save(texture(number), tmp_path / "photos" / patient / "1.jpg")
+        write(tmp_path / "drawn" / patient / "1.xml", voc([(patient, (1, 1, 9, 9))]))
+    assert [(s.file, s.findings.names) for s in read_dataset(tmp_path).samples] == [
+        ("photos/ann/1.jpg", ["ann"]),
+        ("photos/bob/1.jpg", ["bob"]),
+    ]
+
+
+def test_an_image_outside_every_split_is_reported_and_trained_on(tmp_path):
+    for folder in "train", "test_1", "extra":
+        read(tmp_path / folder, [])
+    dataset = read_dataset(tmp_path)
+    assert {s.file: s.split for s in dataset.samples} == {
+        "extra/a.jpg": "train",
+        "test_1/a.jpg": "test",
+        "train/a.jpg": "train",
+    }
+    assert [problem.file for problem in dataset.problems] == ["extra/a.jpg"]

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from coverslip.core.findings import Findings
 from coverslip.datasets.dataset import Dataset, Sample
 from coverslip.datasets.splits import scorable, with_splits
+from coverslip.images.fingerprint import Fingerprint
 from coverslip.images.photo import Header
 
 CLASSES = ("common", "rare")
@@ -51,6 +53,7 @@ def test_a_missing_valid_is_taken_from_train_and_never_from_test():
 
 
 def test_copies_and_other_images_of_a_training_patient_are_not_scored():
-    held_out = [sample(1, picture=0), sample(2, group="ann"), sample(3, group="bob"), sample(4, picture=3)]
+    held_out = [sample(1, picture=0), sample(2, group="ann"), sample(3, group="bob"), sample(4)]
+    held_out[2:] = [replace(copy, fingerprint=Fingerprint("same", None)) for copy in held_out[2:]]
     kept, reasons = scorable(held_out, [sample(0, group="ann")])
     assert ([s.file for s in kept], list(reasons)) == (["3"], ["1", "2", "4"])

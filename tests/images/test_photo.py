@@ -133,3 +133,18 @@ def test_over_200_megapixels_is_refused_from_the_header(tmp_path, side, refused)
             read_headers(tmp_path / "a.png")
     else:
         assert read_headers(tmp_path / "a.png")[0].width == side
+
+
+def test_a_colour_focus_stack_from_imagej_has_one_photograph_per_plane(tmp_path):
+    planes = np.stack([texture(1), PIXELS]).transpose(0, 3, 1, 2)
+    tifffile.imwrite(tmp_path / "a.tif", planes, imagej=True, metadata={"axes": "ZCYX"})
+    _, second = read_headers(tmp_path / "a.tif")
+    assert (read_photo(tmp_path / "a.tif", second).pixels == PIXELS).all()
+
+
+def test_deep_images_never_come_out_black(tmp_path):
+    marked = PIXELS.astype(np.uint16) * 16
+    marked[-8:, :60] = 65535  # a scale bar
+    for pixels in marked, (PIXELS / 240).astype(np.float32):
+        tifffile.imwrite(tmp_path / "a.tif", pixels, photometric="rgb")
+        assert difference(tmp_path / "a.tif") < 6

@@ -8,6 +8,7 @@ from drawn import agreement
 
 from coverslip import CoverslipError, load_model
 from coverslip.images.photo import Photo
+from coverslip.images.surround import lit_area
 
 
 def find(model, pixels, scale=None):
@@ -33,11 +34,18 @@ def test_a_black_surround_is_cut_away(model, fields):
     assert agreement(find(model, fields[0]), find(model, framed).moved(lambda points: points - (200, 300))) >= 0.9
 
 
-def test_nothing_is_found_in_an_eyepiece_ring(model, fields):
-    opening = cv2.GaussianBlur(cv2.circle(np.zeros((768, 1024), np.float32), (512, 384), 380, 1, -1), (0, 0), 5)
-    found = find(model, (fields[0] * opening[..., None]).astype(np.uint8))
-    assert model.passes(found).any()
+@pytest.mark.parametrize(("ring", "beyond"), [(0, 0), (62, 62), (5, 130), (255, 255)])
+def test_nothing_is_found_in_an_eyepiece_ring_and_the_cells_inside_keep_their_types(model, fields, ring, beyond):
+    radius = np.hypot(*(np.mgrid[:768, :1024] - np.array([384, 512])[:, None, None]))[..., None]
+    opening = np.clip((385 - radius) / 8, 0, 1)
+    found = find(model, (fields[0] * opening + np.where(radius > 560, beyond, ring) * (1 - opening)).astype(np.uint8))
     assert np.hypot(*(found.centers - (512, 384)).T).max() < 385
+    inner = [every[np.hypot(*(every.centers - (512, 384)).T) < 310] for every in (found, find(model, fields[0]))]
+    assert agreement(*inner) >= 0.8
+
+
+def test_a_dark_cell_in_a_corner_is_not_a_ring(fields):
+    assert lit_area(cv2.circle(fields[0].copy(), (0, 0), 150, (40, 30, 50), -1)) is None
 
 
 def test_a_mosaic_with_its_scale_gives_the_cells_of_its_fields(model, fields):

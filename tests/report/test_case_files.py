@@ -52,6 +52,7 @@ def test_the_pdf_is_short_and_every_page_names_the_case(report):
     assert all("2026-0417" in text and f"Page {n} of {len(pages)}" in text for n, text in enumerate(pages, 1))
     for expected in ("P-77", "Provisional grades", "not assessed", "confirmed by a clinician", '#panic("x") *bold*'):
         assert expected in pages[0]
+    assert all("P-77" in text for text in pages)
     assert "broken.jpg" in "".join(pages)
 
 

@@ -99,3 +99,25 @@ def test_real_fields_are_all_counted_and_their_page_stays_under_10_mb_per_fifty(
     result = coverslip.analyze(data / "nasal" / "test", model)
     assert set(statuses(result).values()) == {"ok"}
     assert result.save(tmp_path).stat().st_size / len(result.fields) * 50 < 10e6
+
+
+def test_grey_photographs_are_not_assessed_by_a_colour_model(tmp_path, fields, model):
+    for number, pixels in enumerate(fields):
+        save(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), tmp_path / f"{number}.jpg")
+    summary = coverslip.analyze(tmp_path, model).summary
+    assert {row["grade"] for row in summary["grades"].values()} == {"not assessed"}
+
+
+def test_a_black_frame_is_no_field_and_a_case_of_them_says_so(tmp_path, model):
+    save(np.full((768, 1024, 3), 4, np.uint8), tmp_path / "case" / "off.jpg")
+    write(tmp_path / "case" / "other.gif", "GIF89a")
+    result = coverslip.analyze(tmp_path / "case", model)
+    assert statuses(result) == {"off.jpg": "excluded", "other.gif": "unreadable"}
+    assert "No usable field" in result.save(tmp_path / "out").read_text(encoding="utf-8")
+
+
+def test_one_patients_report_is_not_replaced_by_anothers(case, model, tmp_path):
+    for _ in range(2):
+        coverslip.analyze(case, model, info={"patient_id": "A"}).save(tmp_path / "out")
+    with pytest.raises(coverslip.CoverslipError, match="report for patient_id A"):
+        coverslip.analyze(case, model, info={"patient_id": "B"}).save(tmp_path / "out")

@@ -99,3 +99,13 @@ def test_a_mistake_is_refused_and_nothing_is_written(discs, tmp_path, options, m
 def test_a_finished_model_is_never_replaced(discs, trained):
     with pytest.raises(coverslip.CoverslipError, match="already holds a model"):
         coverslip.train(discs, trained.folder, **QUICK)
+
+
+def test_a_patient_shared_between_two_datasets_is_not_scored_later(tmp_path):
+    for folder, first in ("train", 0), ("valid", 10), ("test", 20):
+        write_discs(tmp_path / folder, 4, first)
+        patients = "".join(f"{n}.jpg,{'ann' if n in (0, 20) else n}\n" for n in range(first, first + 4))
+        write(tmp_path / folder / "groups.csv", "file,group\n" + patients)
+    model = coverslip.train([tmp_path / name for name in ("train", "valid", "test")], tmp_path / "model", **QUICK)
+    assert (model.card.data.images, model.card.quality.images) == (4, 4)
+    assert coverslip.evaluate(tmp_path / "test", model).metrics["files"] == ["21.jpg", "22.jpg", "23.jpg"]

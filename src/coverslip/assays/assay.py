@@ -44,6 +44,7 @@ class ObjectClass(Schema):
 class Denominator(Schema):
     name: Name
     classes: Names
+    min_for_patterns: int = Field(default=1, ge=1)
 
 
 class GradedRow(Schema):
@@ -86,6 +87,8 @@ class Wording(Schema):
     present: Name = "present"
     borderline: Name = "borderline"
     absent: Name = "not reached"
+    no_pattern: Name = "No assessed pattern reaches its cut-off"
+    too_few: Name = "Too few cells to tell a pattern"
     notes: list[Name] = Field(default_factory=list)
 
 
@@ -144,6 +147,11 @@ class Assay(Schema):
             wording=self.wording.model_copy(update={"notes": []}),  # they speak of the rules left behind
         )
 
+    @field_validator("classes", mode="before")
+    @classmethod
+    def _plain_names(cls, classes: Any) -> Any:
+        return [{"name": c} if isinstance(c, str) else c for c in classes] if isinstance(classes, list) else classes
+
     def _spellings(self) -> Iterator[tuple[str, str, str | None]]:
         for i, entry in enumerate(self.classes, 1):
             yield f"classes[{i}].name", entry.name, entry.name
@@ -173,6 +181,11 @@ class Assay(Schema):
                     raise ValueError(f'{key}: "{name}" is not one of: {", ".join(allowed)}')
                 if listed.count(name) > 1:
                     raise ValueError(f'{key}: "{name}" is listed twice')
+        for name, groups in self.groupings.items():
+            for group, members in groups.items():
+                namesakes = [other for other in groups if class_key(other) == class_key(group)]
+                if owners.get(class_key(group), members[0]) not in members or len(namesakes) > 1:
+                    raise ValueError(f'groupings.{name}: "{group}" already stands for something outside the group')
         for key, named in ("patterns", self.patterns), ("grading.rows", self.grading and self.grading.rows):
             if named and len({entry.name for entry in named}) < len(named):
                 raise ValueError(f"{key}: two have the same name")

@@ -17,6 +17,7 @@ class Evidence:
 
     examples: int
     recall: float
+    void: str | None = None  # why that says nothing about this case
 
 
 def summarize(assay: Assay, counts: Mapping[str, int], fields: int, evidence: Mapping[str, Evidence]) -> dict[str, Any]:
@@ -37,7 +38,7 @@ def summarize(assay: Assay, counts: Mapping[str, int], fields: int, evidence: Ma
         "fields_counted": fields,
         "denominator": {"name": assay.whole.name, "count": total},
         "classes": classes,
-        "patterns": {pattern.name: _pattern(pattern, classes, total) for pattern in assay.patterns},
+        "patterns": {pattern.name: _pattern(assay, pattern, classes, total) for pattern in assay.patterns},
     }
     if assay.grading:
         summary |= _graded(assay, assay.grading, counts, fields, total, evidence)
@@ -51,6 +52,8 @@ def scaled_count(count: int, fields: int, protocol_fields: int) -> int:
 
 def _doubt(assay: Assay, names: Sequence[str], evidence: Mapping[str, Evidence]) -> str | None:
     """Why the model cannot be trusted to have seen these classes, taken together. None if it can."""
+    if void := evidence[names[0]].void:
+        return void
     examples = sum(evidence[name].examples for name in names)
     if examples < assay.proof.min_examples:
         return f"the model was measured on {examples} of the {assay.proof.min_examples} examples needed"
@@ -90,9 +93,10 @@ def _graded(
     }
 
 
-def _pattern(pattern: Pattern, classes: Mapping[str, Mapping[str, Any]], total: int) -> dict[str, Any]:
+def _pattern(assay: Assay, pattern: Pattern, classes: Mapping[str, Mapping[str, Any]], total: int) -> dict[str, Any]:
     status = NOT_ASSESSED
-    if all(classes[name]["percent"] is not None for name in pattern.over_percent):
+    enough = total >= assay.whole.min_for_patterns
+    if enough and all(classes[name]["percent"] is not None for name in pattern.over_percent):
         spans = [(wilson(classes[name]["count"], total), cut / 100) for name, cut in pattern.over_percent.items()]
         if any(high <= cut for (_, high), cut in spans):
             status = "absent"

@@ -26,3 +26,6 @@ def main() -> None:
     except CoverslipError as error:
         tell(f"error: {error}")
         sys.exit(REFUSED)
+    except OSError as error:  # a path that the system itself turns down
+        tell(f"error: {error.filename or 'a file'} cannot be used: {error.strerror or error}.")
+        sys.exit(REFUSED)

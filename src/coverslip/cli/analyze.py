@@ -29,6 +29,10 @@ def analyze(
     subfolders: Annotated[bool, typer.Option("--subfolders", help="All subfolders are of this specimen.")] = False,
 ) -> None:
     """Count the cells of one specimen, and write its report."""
+    from coverslip.files.output import check_destination
+    from coverslip.report.case_files import FILES
+
+    check_destination(out, FILES)
     with showing_progress() as progress:
         analysis = coverslip.analyze(
             case,
@@ -57,6 +61,6 @@ def say_result(analysis: Analysis, out: Path) -> None:
         tell(f"warning: {field['name']} is not counted. {field['reason']}")
     say(f"{analysis.case}: {text['headline']}. {text['subline']}")
     say_table([(row["name"], row["count"], row["percent"]) for row in text["classes"]])
-    if text["grades"]:
-        say(f"{text['grades_title']}: " + ", ".join(f"{row['name']} {row['grade']}" for row in text["grades"]))
+    if grades := text["grades_line"] or text["grades_note"]:
+        say(grades)
     say(f"Report: {out / 'report.html'} and report.pdf")

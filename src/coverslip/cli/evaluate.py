@@ -16,12 +16,16 @@ def evaluate(
     format_name: options.Format = None,
 ) -> None:
     """Measure a model on labelled images that it has not seen."""
-    from coverslip.report.evaluation import figure, measured_rows
+    from coverslip.files.output import check_destination
+    from coverslip.report.evaluation import FILES, figure, measured_rows
 
+    check_destination(out, FILES)
     with showing_progress() as progress:
         evaluation = coverslip.evaluate(dataset, model, split=split, scale=scale, format=format_name, progress=progress)
     page, metrics = evaluation.save(out), evaluation.metrics
     tell_problems(evaluation.problems)
+    if metrics["tuned_on"]:
+        tell(f"warning: the model was tuned on {metrics['tuned_on']} of these images, so the figures flatter it.")
     if skipped := metrics["not_scored"]:
         tell(f"warning: {len(skipped)} not scored, such as {skipped[0]['file']}: {skipped[0]['reason']}.")
     say(f"{metrics['model']['name']} on {metrics['images']} images of {metrics['dataset']} ({metrics['split']})")

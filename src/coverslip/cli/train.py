@@ -79,7 +79,9 @@ def _say_model(model: Model) -> None:
     from coverslip.report.evaluation import figure
 
     card = model.card
-    say(f"Trained on {card.data.images} images for {card.training.epochs:g} epochs. On the validation split:")
+    say(
+        f"Trained on {card.data.images} images for {card.training.epochs:g} epochs. On {card.quality.images} set aside:"
+    )
     rows = [
         [name, q.examples, figure("ap50", q.ap50), figure("recall", q.recall), f"{card.thresholds[name]:.2f}"]
         for name, q in card.quality.classes.items()

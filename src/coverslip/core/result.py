@@ -1,5 +1,6 @@
 """What the analysis of one case found, and its form in `result.json`."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -63,6 +64,11 @@ class Result:
     @property
     def counted_fields(self) -> list[Field]:
         return [entry for entry in self.fields if entry.status == "ok"]
+
+    @property
+    def identifiers(self) -> dict[str, str]:
+        """The part of `info` that says whose specimen this is."""
+        return {key: value for key, value in self.info.items() if re.search(r"patient|accession", key, re.IGNORECASE)}
 
     @property
     def unreadable(self) -> list[Field]:

@@ -11,8 +11,9 @@ from coverslip.core.progress import Progress, silent
 from coverslip.datasets.dataset import SPLITS, Dataset, Problem, Sample
 from coverslip.files.output import sha256
 from coverslip.files.parallel import each
-from coverslip.images.fingerprint import THUMBNAIL_PIXELS, Fingerprint, connected, copies, pattern_of, thumbnail
+from coverslip.images.fingerprint import THUMBNAIL_PIXELS, Fingerprint, thumbnail
 from coverslip.images.photo import read_photo
+from coverslip.images.repeats import same_fields
 
 FEWEST_EXAMPLES = 10
 FEWEST_IMAGES = 4
@@ -21,23 +22,25 @@ _MANY_IMAGES = 20  # in a smaller split every class sits in few images
 
 def checked(dataset: Dataset, progress: Progress = silent) -> Dataset:
     """Decode every image. The result has more `problems`, and samples with `fingerprint` and `picture`."""
-    samples, problems = [], list(dataset.problems)
+    samples, thumbnails, problems = [], [], list(dataset.problems)
     for outcome in each(_fingerprinted, dataset.samples, "Checking images", progress):
         if isinstance(outcome, Problem):
             problems.append(outcome)
         else:
-            samples.append(outcome)
-    pictures = connected(len(samples), copies([s.fingerprint for s in samples if s.fingerprint]))
+            samples.append(outcome[0])
+            thumbnails.append(outcome[1])
+    pictures = same_fields([s.fingerprint for s in samples if s.fingerprint], thumbnails, most_shift=1 / 8)
     dataset = replace(dataset, samples=[replace(s, picture=p) for s, p in zip(samples, pictures, strict=True)])
     return replace(dataset, problems=[*problems, *_copies(dataset), *_shared_groups(dataset), *_rare(dataset)])
 
 
-def _fingerprinted(sample: Sample) -> Sample | Problem:
+def _fingerprinted(sample: Sample) -> tuple[Sample, np.ndarray] | Problem:
     try:
         pixels = read_photo(sample.path, sample.header, THUMBNAIL_PIXELS).pixels
     except UnreadableError as error:
         return Problem.unreadable(sample.file, error)
-    return replace(sample, fingerprint=Fingerprint(sha256(sample.path), pattern_of(thumbnail(pixels))))
+    small = thumbnail(pixels)
+    return replace(sample, fingerprint=Fingerprint.of(sha256(sample.path), small)), small
 
 
 def _copies(dataset: Dataset) -> Iterator[Problem]:
@@ -46,8 +49,10 @@ def _copies(dataset: Dataset) -> Iterator[Problem]:
             continue
         first = dataset.samples[sample.picture]
         identical = first.fingerprint == sample.fingerprint
-        kind = "duplicate" if identical else "near-duplicate (saved again, flipped or turned)"
+        kind = "duplicate" if identical else "near-duplicate (saved or shot again, flipped or turned)"
         message = f"It is a {kind} of {first.file}."
+        if first.path == sample.path:
+            message = "It is listed more than once."
         if first.label != sample.label:
             message += f' One image is under two labels, "{first.label}" and "{sample.label}".'
         elif identical and (first.findings.counts() != sample.findings.counts()).any():

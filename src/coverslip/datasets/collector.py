@@ -4,15 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from coverslip.assays.assay import class_key
+from coverslip.core import outlines
 from coverslip.core.errors import UnreadableError
 from coverslip.core.findings import Findings, Outline
-from coverslip.datasets.dataset import Dataset, Problem, Sample
+from coverslip.datasets.dataset import SPLITS, Dataset, Problem, Sample
+from coverslip.datasets.finder import ImageFinder
 from coverslip.datasets.folder import Folder
 from coverslip.datasets.labels import Label, repair, ring
 from coverslip.images.orientation import turn_points
@@ -34,7 +36,7 @@ class _Entry:
 
 class Collector:
     def __init__(self, folder: Folder) -> None:
-        self.folder = folder
+        self.folder, self.images = folder, ImageFinder(folder)
         self._problems: list[Problem] = []
         self._entries: dict[tuple[Path, str | None], _Entry] = {}
         self._headers: dict[Path, Header | None] = {}
@@ -49,6 +51,11 @@ class Collector:
 
     def missing_image(self, source: Path, name: str) -> None:
         self.problem(source, f'The image "{name}" is missing, or several have its name. Its labels were left out.')
+
+    def set_aside(self, masks: Iterable[Path]) -> None:
+        """Treat these files as labels rather than as images."""
+        self.folder = self.folder.without(masks)
+        self.images = ImageFinder(self.folder)
 
     def pass_over(self, images: Iterable[Path]) -> None:
         """Do not report these images as unlabelled."""
@@ -92,35 +99,42 @@ class Collector:
         if not (header := self.header(image)):
             return
         split = split or self.folder.split_of(image)
+        # An image that is listed with a split and without one is one image, of that split.
+        if split is None:
+            split = next((name for name in SPLITS if (image, name) in self._entries), None)
+        elif (image, None) in self._entries:
+            self._entries[image, split] = replace(self._entries.pop((image, None)), split=split)
         if not group and (copy := _ROBOFLOW_COPY.match(image.name)):
             group = copy[1]
         label = None if whole_image is None else self._class(whole_image, image)
         entry = self._entries.setdefault((image, split), _Entry(split, group, label, np.empty((0, 5))))
 
-        rows = dict.fromkeys(map(tuple, entry.rows.tolist()))
+        rows = {(*row, _area(outline)) for row, outline in zip(entry.rows.tolist(), entry.outlines, strict=True)}
+        added = []
         for raw in self._upright(list(labels), image, source, header, recorded_size):
             kind = self._class(raw.name, source) if raw.name.strip() else None
             usable, fault = repair(raw, header.width, header.height)
             if kind is None:
                 usable, fault = None, "has no class, and was left out"
-            elif usable and (*usable.box, kind) in rows and not usable.outline:
+            elif usable and (*usable.box, kind, _area(usable.outline)) in rows:
                 usable, fault = None, "is given twice, and is used once"
             if fault:
                 place = ", ".join(f"{value:g}" for value in raw.box or (usable.box if usable else ()))
                 where = f" at {place}" if place else ""
                 self.problem(source, f"The {raw.name.strip() or 'label'}{where} in {image.name} {fault}.")
             if usable:
-                # Outlines may differ within one box, so each gets a key of its own.
-                rows[(*usable.box, kind, *([len(rows)] if (*usable.box, kind) in rows else []))] = None
+                rows.add((*usable.box, kind, _area(usable.outline)))
+                added.append((*usable.box, kind))
                 entry.outlines.append(usable.outline)
             elif kind is not None:
                 self._left_out[kind] += 1
-        entry.rows = np.array([row[:5] for row in rows], dtype=float).reshape(-1, 5)
+        entry.rows = np.vstack([entry.rows, np.array(added, dtype=float).reshape(-1, 5)])
 
     def dataset(self, format_name: str) -> Dataset:
         for image in self.folder.images:
-            if image not in self._headers and image not in self._passed_over:
+            if image not in self._headers and image not in self._passed_over and self.header(image):
                 self.problem(image, "It has no usable labels, and was left out. An empty label marks a negative.")
+        self._settle_unsplit()
         names = list(self._named_in)
         classes = tuple(sorted(names, key=class_key))
         rank = np.array([classes.index(name) for name in names], dtype=np.intp)
@@ -133,6 +147,15 @@ class Collector:
             samples.append(Sample(image, self.folder.name(image), header, findings, label, entry.split, entry.group))
         left_out = Counter({names[kind]: count for kind, count in self._left_out.items()})
         return Dataset(self.folder.root, format_name, classes, samples, self._problems, left_out, self._named_in)
+
+    def _settle_unsplit(self) -> None:
+        """Where some images are held out by name, the others are for training."""
+        splits = {entry.split for entry in self._entries.values()}
+        for (image, _), entry in self._entries.items():
+            if entry.split is None and len(splits) > 1:
+                entry.split = "train"
+                if "train" in splits:
+                    self.problem(image, "It is in no split, unlike other images, and was taken as train.")
 
     def _class(self, spelling: str, source: Path) -> int:
         if spelling not in self._by_spelling:
@@ -164,6 +187,10 @@ class Collector:
                 "They were taken as drawn on the upright image; see whether they fit.",
             )
         return labels
+
+
+def _area(outline: Outline | None) -> float:
+    return round(outlines.area(outline), 2) if outline else 0
 
 
 def _turned(label: Label, header: Header) -> Label:

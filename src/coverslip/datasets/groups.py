@@ -10,7 +10,12 @@ from coverslip.files.tables import open_table, write_table
 
 FILE_NAME = "groups.csv"
 FILE_HEADINGS = ("file", "filename", "imagefilename", "imagename", "image", "imagepath", "path", "imageid")
-_HEADINGS = {"file": FILE_HEADINGS, "group": ("group", "patient", "patientid", "slide", "case")}
+GROUP_HEADINGS = ("patient", "patientid", "slide", "slideid", "case", "caseid")
+_HEADINGS = {"file": FILE_HEADINGS, "group": ("group", *GROUP_HEADINGS)}
+
+
+def group_key(name: str) -> str:
+    return " ".join(name.casefold().split())
 
 
 def read_groups(collector: Collector) -> dict[Path, str]:
@@ -21,8 +26,8 @@ def read_groups(collector: Collector) -> dict[Path, str]:
         if not (table := open_table(path, _HEADINGS, [{"file", "group"}])):
             raise CoverslipError(f'{path} needs a header with the columns "file" and "group".')
         for line, row in table.rows():
-            group = " ".join(row["group"].casefold().split())
-            if not (image := folder.image_referred_to(path, row["file"])):
+            group = group_key(row["group"])
+            if not (image := collector.images.referred_to(path, row["file"])):
                 collector.problem(path, f'Line {line}: the image "{row["file"]}" is missing, or several have its name.')
             elif group and groups.setdefault(image, group) != group:
                 raise CoverslipError(f"{path}, line {line}, puts {image.name} in a second group. Keep one of them.")

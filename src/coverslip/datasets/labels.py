@@ -9,6 +9,7 @@ from coverslip.core import outlines
 from coverslip.core.findings import Outline
 
 UNNAMED = "object"  # the class in files that have none
+_TINY = 4
 _OVERSHOOT = 0.01  # of the image's side. Tools round this far past the edge without meaning anything.
 
 
@@ -25,6 +26,16 @@ def ring(coordinates: object) -> np.ndarray:
     if points.ndim > 2:
         raise ValueError("its outline is nested too deeply")
     return points[:, :2] if points.ndim == 2 and points.shape[1] >= 2 else points.reshape(-1, 2)
+
+
+def rotated(label: Label, degrees: float) -> Label:
+    """A box that CVAT stores unturned beside a clockwise angle, as an outline."""
+    if not degrees or label.outline:
+        return label
+    [[corners]] = outlines.rectangle(np.array(label.box))
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    middle = corners.mean(axis=0)
+    return Label(label.name, (), [[middle + (corners - middle) @ np.array([[cos, sin], [-sin, cos]])]])
 
 
 def repair(label: Label, width: int, height: int) -> tuple[Label | None, str]:
@@ -45,6 +56,10 @@ def repair(label: Label, width: int, height: int) -> tuple[Label | None, str]:
         fault = "has swapped corners, which were put right"
     if not is_point and (x0 == x1 or y0 == y1):
         return None, "has no width or no height, and was left out"
+    if not (is_point or outline) and (longest := max(x1 - x0, y1 - y0)) < _TINY:
+        if longest <= 1:
+            return None, "is under a pixel across, and was left out; coordinates must be in pixels"
+        fault = f"is under {_TINY} pixels across, like a stray click"
     if (beyond := max(-x0 / width, -y0 / height, x1 / width - 1, y1 / height - 1)) > 0:
         x0, x1 = (min(max(x, 0), width) for x in (x0, x1))
         y0, y1 = (min(max(y, 0), height) for y in (y0, y1))

@@ -24,17 +24,20 @@ FORMATS = {
     "masks": masks,
     "folders": class_folders,
 }
+_MASK_FOLDERS = {"masks", "mask", "segmentationclass", "segmentationobject"}
 
 
 def read_dataset(path: str | Path, format: str | None = None) -> Dataset:
     """Read the labelled images below `path`. Faults that need not stop the work are in `problems`."""
     if format is not None and format not in FORMATS:
         raise CoverslipError(f'There is no label format "{format}". Use one of: {", ".join(FORMATS)}.')
-    folder = Folder(Path(path))
+    whole = Folder(Path(path))
+    photographs = whole.without(i for i in whole.images if _MASK_FOLDERS & set(map(str.lower, whole.parts(i))))
     for name in [format] if format else FORMATS:
+        folder = whole if name == "masks" else photographs
         if sources := FORMATS[name].sources(folder):
             collector = Collector(folder)
-            blank = _blank_label_files(folder, sources)
+            blank = _blank_label_files(collector, sources)
             FORMATS[name].read([source for source in sources if source not in blank], collector)
             for source, image in blank.items():
                 collector.add(image, source)
@@ -47,9 +50,9 @@ def read_dataset(path: str | Path, format: str | None = None) -> Dataset:
     )
 
 
-def _blank_label_files(folder: Folder, sources: list[Path]) -> dict[Path, Path]:
+def _blank_label_files(collector: Collector, sources: list[Path]) -> dict[Path, Path]:
     """Label files with nothing in them, and the images that they mark as negative."""
     suffixes = {source.suffix.lower() for source in sources} & {".xml", ".json", ".geojson"}
-    small = (path for path in folder.ending(*suffixes) if path.is_file() and path.stat().st_size < 16)
+    small = (path for path in collector.folder.ending(*suffixes) if path.is_file() and path.stat().st_size < 16)
     blank = (path for path in small if read_bytes(path).strip() in (b"", b"[]", b"{}"))
-    return {path: image for path in blank if (image := folder.image_named_like(path))}
+    return {path: image for path in blank if (image := collector.images.named_like(path))}

@@ -1,4 +1,4 @@
-"""Splits that do not leak. Both functions need samples that have been through the checks."""
+"""Splits that do not leak. Samples must have been through the checks."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from coverslip.core.linking import connected
 from coverslip.datasets.dataset import SPLITS, Dataset, Sample
-from coverslip.images.fingerprint import connected
 
 _SHARES = {"train": 0.7, "valid": 0.15, "test": 0.15}
 _FEWEST_FOR_TEST = 10  # groups. With fewer, none can be spared.
@@ -23,24 +23,26 @@ def with_splits(dataset: Dataset, seed: int) -> Dataset:
     given = {sample.split for sample in samples}
     if "train" not in given and None not in given:  # a lone folder that happens to be named test or valid
         samples, given = [replace(sample, split=None) for sample in samples], {None}
-    open_to = {None} if "valid" in given or None in given else {"train"}
+    units = _units(samples)
 
-    free: list[list[int]] = []
-    for unit in _units(samples):
-        fixed = {samples[i].split for i in unit} - open_to
-        if not fixed:
-            free.append(unit)
-        elif None in open_to:
-            home = next(split for split in SPLITS if split in fixed)
+    def share_out(origin: str | None, units: list[list[int]]) -> None:
+        names = SPLITS if origin is None and len(units) >= _FEWEST_FOR_TEST else SPLITS[:2]
+        loads = [[len(unit), *dataset.counts([samples[i] for i in unit]).values()] for unit in units]
+        shares = np.array([_SHARES[name] for name in names])
+        for unit, choice in zip(units, _choices(np.array(loads), shares / shares.sum(), seed), strict=True):
             for i in unit:
-                samples[i] = replace(samples[i], split=samples[i].split or home)
+                samples[i] = replace(samples[i], split=names[choice])
 
-    names = SPLITS if None in open_to and len(free) >= _FEWEST_FOR_TEST else SPLITS[:2]
-    loads = [[len(unit), *dataset.counts([samples[i] for i in unit]).values()] for unit in free]
-    shares = np.array([_SHARES[name] for name in names])
-    for unit, choice in zip(free, _share_out(np.array(loads), shares / shares.sum(), seed), strict=True):
+    free: dict[str | None, list[list[int]]] = {None: [], "train": []}
+    for unit in units:
+        held = {samples[i].split for i in unit}
+        home = next((split for split in SPLITS if split in held), None)
         for i in unit:
-            samples[i] = replace(samples[i], split=names[choice])
+            samples[i] = replace(samples[i], split=samples[i].split or home)
+        if home is None or (held <= {None, "train"} and "valid" not in given):
+            free[home].append(unit)
+    for origin, movable in free.items():
+        share_out(origin, movable)
     return replace(dataset, samples=samples)
 
 
@@ -48,16 +50,22 @@ def scorable(samples: Sequence[Sample], learnt_from: Sequence[Sample]) -> tuple[
     """Those of `samples` that a model may be scored on, and the reason for each other one, by its file."""
     pictures = {sample.picture for sample in learnt_from}
     groups = {sample.group for sample in learnt_from} - {None}
-    kept: dict[int | None, Sample] = {}
+    kept: dict[object, Sample] = {}
     reasons = {}
     for sample in samples:
         if sample.picture in pictures:
             reasons[sample.file] = "it, or a copy of it, was used in training"
         elif sample.group in groups:
             reasons[sample.file] = "its patient or slide was used in training"
-        elif kept.setdefault(sample.picture, sample) is not sample:
-            reasons[sample.file] = f"it is a copy of {kept[sample.picture].file}"
+        elif kept.setdefault(sample.fingerprint or sample, sample) is not sample:
+            reasons[sample.file] = f"it is a copy of {kept[sample.fingerprint].file}"
     return list(kept.values()), reasons
+
+
+def related(samples: Sequence[Sample], learnt_from: Sequence[Sample]) -> list[Sample]:
+    """Those of `samples` that share a patient or a field with one of `learnt_from`."""
+    shared = {key for sample in learnt_from for key in (sample.group, sample.picture)} - {None}
+    return [sample for sample in samples if shared & {sample.group, sample.picture}]
 
 
 def _units(samples: Sequence[Sample]) -> list[list[int]]:
@@ -72,7 +80,7 @@ def _units(samples: Sequence[Sample]) -> list[list[int]]:
     return list(units.values())
 
 
-def _share_out(loads: np.ndarray, shares: np.ndarray, seed: int) -> np.ndarray:
+def _choices(loads: np.ndarray, shares: np.ndarray, seed: int) -> np.ndarray:
     """Give each row of counts to the split that most lacks what it holds, the rarest holdings first."""
     choices = np.zeros(len(loads), int)
     if len(loads) < 2:

@@ -73,6 +73,11 @@ def too_deep(path: Path) -> CoverslipError:
     return CoverslipError(f"{path} is nested more than {MAX_NESTING} levels deep, which no label file needs.")
 
 
+def printable(text: str) -> str:
+    """A file's name or a command's argument may hold bytes that are no text."""
+    return re.sub(r"[\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text)
+
+
 def natural_order(name: object) -> list[Any]:
     """A sort key that puts field-2 before field-10."""
     parts = re.split(r"([0-9]+)", str(name).casefold())

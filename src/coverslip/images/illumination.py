@@ -1,16 +1,17 @@
-"""Undoes what the lamp and the eyepiece add to a field."""
+"""Undoes the lamp's colour and brightness."""
 
 import cv2
 import numpy as np
 
 GLASS = 240  # the level that bare glass is brought to
 _GLASS_PERCENTILE = 0.97
-_BLACK = 0.25  # of the glass's brightness. Densely stained cells stay above it in one channel.
+_BLACK = 24
+_COLOURLESS = 3  # levels between the channels, which compression alone can make
 
 
 def balance_white(pixels: np.ndarray, lit: np.ndarray | None = None) -> np.ndarray:
     """Scale each channel so that glass is neutral under any lamp, and paint unlit parts as glass."""
-    levels = np.array([max(_glass_level(pixels, channel, lit), 16) for channel in range(3)])
+    levels = np.maximum(_glass_levels(pixels, lit), _BLACK)
     table = np.rint(np.arange(256)[:, None] * GLASS / levels).clip(0, 255).astype(np.uint8)
     balanced = cv2.LUT(pixels, table[None])
     if lit is not None:
@@ -18,26 +19,16 @@ def balance_white(pixels: np.ndarray, lit: np.ndarray | None = None) -> np.ndarr
     return balanced
 
 
-def lit_area(pixels: np.ndarray) -> np.ndarray | None:
-    """A mask of the field inside a black surround, such as an eyepiece's ring. None without one."""
-    corners = pixels[[0, 0, -1, -1], [0, -1, 0, -1]].max(axis=1)
-    if (corners < _BLACK * 255).sum() < 2:
-        return None
-    brightness = pixels.max(axis=2)
-    black = _BLACK * _glass_level(brightness, 0, None)
-    if (corners < black).sum() < 2:
-        return None
-    bright = cv2.medianBlur((brightness > black).astype(np.uint8), 5)
-    outlines, _ = cv2.findContours(bright, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    if not outlines:
-        return None
-    lit = np.zeros_like(bright)
-    cv2.fillConvexPoly(lit, cv2.convexHull(max(outlines, key=cv2.contourArea)), 1)
-    rim = max(3, round(0.012 * np.sqrt(cv2.countNonZero(lit))))  # the ring's edge is out of focus
-    lit = cv2.erode(lit, np.ones((rim, rim), np.uint8))
-    return lit if lit.any() else None
+def is_black(pixels: np.ndarray) -> bool:
+    """Whether the lamp was off or the light path shut."""
+    return bool(np.percentile(pixels[::16, ::16], 99.5) < _BLACK)
 
 
-def _glass_level(pixels: np.ndarray, channel: int, mask: np.ndarray | None) -> int:
-    below = cv2.calcHist([pixels], [channel], mask, [256], [0, 256]).ravel().cumsum(dtype=float)
-    return int(np.searchsorted(below, _GLASS_PERCENTILE * below[-1]))
+def has_colour(pixels: np.ndarray) -> bool:
+    sample = pixels[::4, ::4].astype(np.int16)
+    return bool((np.abs(sample[..., [0, 2]] - sample[..., [1]]) > _COLOURLESS).any())
+
+
+def _glass_levels(pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+    below = (cv2.calcHist([pixels], [channel], mask, [256], [0, 256]).cumsum(dtype=float) for channel in range(3))
+    return np.array([np.searchsorted(counts, _GLASS_PERCENTILE * counts[-1]) for counts in below])

@@ -1,6 +1,7 @@
 """Reads photographs by their content, as upright 8-bit RGB."""
 
 import math
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageFile, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageSequence, UnidentifiedImageError
 
 from coverslip.core.errors import UnreadableError
 from coverslip.images.orientation import turn_pixels, upright_size
@@ -17,6 +18,9 @@ from coverslip.images.pixels import from_deep, from_pillow
 
 MAX_MEGAPIXELS = 200
 SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif"}
+_SLIDE_SUFFIXES = {".svs", ".ndpi", ".mrxs", ".scn", ".vms", ".bif"}
+# Meant as photographs, so they are reported as unreadable rather than passed over.
+_OTHER_SUFFIXES = {".gif", ".jp2", ".jxl", ".avif", ".ppm", ".pgm", ".czi", ".nd2", ".lif", ".vsi", ".dcm"}
 _PILLOW_FORMATS = {"jpeg": "JPEG", "png": "PNG", "bmp": "BMP", "webp": "WEBP", "heif": "HEIF", "tiff": "TIFF"}
 _ORIENTATION_TAG = 0x0112
 
@@ -46,7 +50,7 @@ class Photo:
 
 def is_image(path: Path) -> bool:
     """Whether a file is meant as an image, by its name or else its content. It may still be broken."""
-    if path.suffix.lower() in SUFFIXES:
+    if (suffix := path.suffix.lower()) in SUFFIXES or suffix in _SLIDE_SUFFIXES or suffix in _OTHER_SUFFIXES:
         return True
     try:
         return path.is_file() and _format(path) is not None
@@ -55,7 +59,7 @@ def is_image(path: Path) -> bool:
 
 
 def read_headers(path: Path) -> list[Header]:
-    """One header for each full-size page: several for a TIFF stack, otherwise one."""
+    """One header for each full-size page: several for a TIFF or HEIC stack, otherwise one."""
     with _reading(path) as kind:
         if kind == "tiff":
             from coverslip.images import tiff
@@ -63,7 +67,8 @@ def read_headers(path: Path) -> list[Header]:
             pages = tiff.full_pages(path)
         else:
             with _open(path, kind) as image:
-                pages = [(0, image.width, image.height, _orientation(image))]
+                frames = ImageSequence.Iterator(image) if kind == "heif" else [image]
+                pages = [(i, frame.width, frame.height, _orientation(frame)) for i, frame in enumerate(frames)]
     if max(width * height for _, width, height, _ in pages) > MAX_MEGAPIXELS * 10**6:
         raise _too_large(path)
     return [Header(*upright_size(width, height, turn), turn, page) for page, width, height, turn in pages]
@@ -86,6 +91,8 @@ def _decode(path: Path, kind: str, header: Header, enough_pixels: float) -> np.n
 
         return tiff.decode(path, header.page)
     with _open(path, kind) as image:
+        if kind == "heif":
+            image.seek(header.page)
         if kind == "png" and "16" in str(image.tile[0].args):  # Pillow would keep only the high byte
             import imagecodecs
 
@@ -120,7 +127,10 @@ def _open(path: Path, kind: str) -> ImageFile.ImageFile:
 def _orientation(image: Image.Image) -> int:
     if image.format == "PNG" and "exif" not in image.info:  # asking would decode the whole file
         return 1
-    turn = image.getexif().get(_ORIENTATION_TAG, 1)
+    try:
+        turn = image.getexif().get(_ORIENTATION_TAG, 1)
+    except (SyntaxError, ValueError, struct.error):  # broken metadata beside good pixels
+        return 1
     return int(turn) if turn in range(1, 9) else 1
 
 
@@ -135,8 +145,10 @@ def _reading(path: Path) -> Iterator[str]:
         kind = _format(path)
     except OSError as error:
         raise UnreadableError(path, f"{error.strerror}.") from error
+    if path.suffix.lower() in _SLIDE_SUFFIXES:
+        raise UnreadableError(path, "it is a whole-slide scan. Export its fields as photographs.")
     if kind is None:
-        other = "it is not a JPEG, PNG, BMP, TIFF, WebP or HEIC image."
+        other = "it is not a JPEG, PNG, BMP, TIFF, WebP or HEIC image. Save it as one."
         raise UnreadableError(path, other if path.stat().st_size else "the file is empty.")
     try:
         yield kind

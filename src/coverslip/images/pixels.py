@@ -28,11 +28,17 @@ def from_deep(samples: np.ndarray) -> np.ndarray:
 
 
 def _to_8_bits(samples: np.ndarray) -> np.ndarray:
-    brightest = float(np.percentile(samples[::4, ::4], 99.9))
-    if samples.dtype.kind == "f" and brightest <= 1:
-        full = 1.0
+    if samples.dtype == np.uint8:
+        return samples
+    sample = samples[::4, ::4].astype(np.float32)
+    marked = sample == 65535  # a scale bar or a caption, drawn in the file's own white
+    brightest = float(np.percentile(sample[~marked] if marked.mean() < 0.1 else sample, 99.9))
+    if samples.dtype.kind in "fb" and brightest < 4:
+        full = max(brightest, 1)
     else:
         full = next((2.0**bits - 1 for bits in _CAMERA_DEPTHS if brightest < 2**bits), brightest)
+        if 256 <= brightest < full / 2:  # underexposed, or of a depth in between
+            full = brightest / 0.9
     scaled = samples.astype(np.float32)
     scaled *= 255 / full
     return np.rint(scaled, out=scaled).clip(0, 255, out=scaled).astype(np.uint8)

@@ -8,8 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from coverslip.core.schema import Schema
-from coverslip.images.illumination import balance_white, lit_area
+from coverslip.images.illumination import balance_white
 from coverslip.images.photo import Photo
+from coverslip.images.surround import lit_area
 
 
 class Preprocessing(Schema):
@@ -17,6 +18,7 @@ class Preprocessing(Schema):
     field_height: int = Field(gt=0)
     zoom: float = Field(gt=0, le=8)  # network pixels per training pixel
     mpp: float | None = Field(default=None, gt=0)  # microns per training pixel
+    colour: bool = True  # whether the training images had any
 
     @property
     def network_pixels(self) -> float:
@@ -35,7 +37,7 @@ class View:
     pixels: np.ndarray
     origin: np.ndarray  # the photograph's x, y at the view's top left corner
     zoom: np.ndarray  # view pixels per photograph pixel, in x and y
-    lit: np.ndarray | None  # nonzero inside the field, if there is a black surround
+    lit: np.ndarray | None  # nonzero inside the field, if there is a surround
 
     def to_photo(self, points: np.ndarray) -> np.ndarray:
         return points / self.zoom + self.origin
@@ -44,7 +46,7 @@ class View:
         return (points - self.origin) * self.zoom
 
     def is_lit(self, points: np.ndarray) -> np.ndarray:
-        """Which points of the view lie in the field rather than in a black surround."""
+        """Which points of the view lie in the field rather than in a surround."""
         if self.lit is None:
             return np.ones(len(points), dtype=bool)
         x, y = np.clip(points.astype(int), 0, np.array(self.lit.shape[::-1]) - 1).T
@@ -52,7 +54,7 @@ class View:
 
 
 def prepare(photo: Photo, preprocessing: Preprocessing, scale: float | None = None) -> View:
-    """Cut away a black surround, bring the cells to the network's size, and make the glass white.
+    """Cut away a surround, bring the cells to the network's size, and make the glass white.
 
     `scale` is the photograph's pixels per training pixel. Without it, the lit part is one field.
     """

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+FILE_PREFIX = "synthetic-"  # a case whose files all start so is marked in its report
 _WIDTH, _HEIGHT = 1024, 768
 _PATCH = 240
 _GLASS = np.array([226, 228, 222], np.float32)

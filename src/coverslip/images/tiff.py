@@ -14,9 +14,12 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())  # a broken file
 
 
 def full_pages(path: Path) -> list[tuple[int, int, int, int]]:
-    """Index, stored width, stored height and orientation of each page that is not a thumbnail."""
+    """Index, stored width, stored height and orientation of each photograph that is not a thumbnail."""
     with tifffile.TiffFile(path) as file:
-        pages: list[Any] = [file.pages.first] if _channels_are_pages(file) else list(file.pages)
+        if (channels := _channel_pages(file)) is not None:
+            first = file.pages.first
+            return [(index, first.imagewidth, first.imagelength, 1) for index in range(len(channels))]
+        pages: list[Any] = list(file.pages)
         largest = max(page.imagewidth * page.imagelength for page in pages)
         return [
             (index, page.imagewidth, page.imagelength, int(page.tags.valueof("Orientation", 1)))
@@ -26,10 +29,10 @@ def full_pages(path: Path) -> list[tuple[int, int, int, int]]:
 
 
 def decode(path: Path, index: int) -> np.ndarray:
-    """One page as 8-bit RGB, in its stored orientation."""
+    """One photograph as 8-bit RGB, in its stored orientation."""
     with tifffile.TiffFile(path) as file:
-        if _channels_are_pages(file):
-            return from_deep(np.moveaxis(file.series[0].asarray(), 0, -1))
+        if (channels := _channel_pages(file)) is not None:
+            return from_deep(np.dstack([file.pages[page].asarray() for page in channels[index].tolist()]))
         page: Any = file.pages[index]
         if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > file.filehandle.size:
             raise ValueError("the file ends before its pixels do")
@@ -51,6 +54,9 @@ def decode(path: Path, index: int) -> np.ndarray:
         raise ValueError(f"its colours are stored as {page.photometric!r}; save it as RGB")
 
 
-def _channels_are_pages(file: tifffile.TiffFile) -> bool:
-    """ImageJ and OME save one colour photograph as three grey pages."""
-    return len(file.pages) == 3 and file.series[0].axes == "CYX"
+def _channel_pages(file: tifffile.TiffFile) -> np.ndarray | None:
+    """ImageJ and OME save a colour photograph as three grey pages. Gives the three of each photograph."""
+    axes, shape = file.series[0].axes[:-2], file.series[0].shape[:-2]
+    if "C" not in axes or shape[axes.index("C")] != 3 or np.prod(shape) != len(file.pages):
+        return None
+    return np.moveaxis(np.arange(len(file.pages)).reshape(shape), axes.index("C"), -1).reshape(-1, 3)

@@ -50,7 +50,7 @@ class Model:
         preprocessing = self.card.preprocessing
         if scale is None:
             return 4 * preprocessing.network_pixels  # with room for a black surround to be cut away
-        needed = header.width * header.height * (preprocessing.zoom / scale) ** 2
+        needed = header.width * header.height * min(preprocessing.zoom / scale, 1e6) ** 2
         if needed > _MAX_NETWORK_MEGAPIXELS * 1e6:
             raise CoverslipError(
                 f"At a scale of {scale:g}, a {header.width}×{header.height} image is over the limit of "
@@ -72,12 +72,15 @@ class Model:
         return self.card.preprocessing.mpp / mpp
 
     def split(self) -> dict[str, list[Fingerprint]]:
-        """The fingerprints of the images in each split at training."""
+        """The fingerprints of the images in each split at training.
+
+        `related` are the held-out ones that share a patient or a field with a training image.
+        """
         try:
             stored = read_json(self.folder / SPLIT)
             return {
                 split: [Fingerprint(checksum, bytes.fromhex(pattern) or None) for checksum, pattern in stored[split]]
-                for split in ("train", "valid", "test")
+                for split in ("train", "valid", "test", "related")
             }
         except (KeyError, TypeError, ValueError) as error:
             raise _damaged(self.folder, f"{SPLIT} is malformed") from error

@@ -13,22 +13,26 @@ from coverslip.core.findings import Findings
 from coverslip.core.progress import Progress
 from coverslip.core.result import Field
 from coverslip.files.parallel import each
-from coverslip.images import fingerprint
 from coverslip.images.case import Case
+from coverslip.images.fingerprint import Fingerprint, thumbnail
+from coverslip.images.illumination import has_colour, is_black
 from coverslip.images.photo import Header, read_headers, read_photo
 from coverslip.images.prepare import prepare
-from coverslip.images.preview import PREVIEW_PIXELS, preview
+from coverslip.images.preview import PREVIEW_PIXELS, fitted, from_jpeg, jpeg, preview
+from coverslip.images.repeats import same_fields
 from coverslip.inference.model import Model
 
+NO_COLOUR = "It is grey, and the model tells cells apart by colour."
 _CANDIDATE_SCORE = 0.15
-_NEIGHBOURS = 3  # a field that is shot again follows soon after
+_MOST_SHIFT = 1 / 16  # of the field. A shot that moved further has enough new cells to count.
+_NEIGHBOURS = 2  # a field that is shot again follows soon after
 
 
 @dataclass(frozen=True, eq=False)
 class _Look:
     """What is kept of a field to tell whether it repeats another."""
 
-    fingerprint: fingerprint.Fingerprint
+    fingerprint: Fingerprint
     thumbnail: np.ndarray
     sharpness: float
 
@@ -56,51 +60,53 @@ def analyse_fields(
     analysed = [page for pages in each(analyse_file, list(case.photographs), "Analysing", progress) for page in pages]
     fields = [field for field, _ in analysed]
     for copy, kept in _repeats(fields, {i: look for i, (_, look) in enumerate(analysed) if look}).items():
-        note = f"The same field as {fields[kept].name}, which is counted in its place."
         fields[copy] = replace(
-            fields[copy], status="duplicate", findings=nothing, candidates=nothing, notes=[note], preview=b""
+            fields[copy],
+            status="duplicate",
+            findings=nothing,
+            candidates=nothing,
+            notes=[f"The same field as {fields[kept].name}, which is counted in its place."],
+            preview=jpeg(fitted(from_jpeg(fields[copy].preview), PREVIEW_PIXELS / 8), 70),
         )
     return fields
 
 
 def _analyse(
     field: Field, path: Path, header: Header, model: Model, scale: float | None, min_score: float | None
-) -> tuple[Field, _Look]:
+) -> tuple[Field, _Look | None]:
     preprocessing = model.card.preprocessing
     photo = read_photo(path, header, max(model.pixels_needed(header, scale), 0.9 * PREVIEW_PIXELS))
     view = prepare(photo, preprocessing, scale)
+    picture = preview(photo.pixels, view.pixels.size / 3 / preprocessing.network_pixels)
+    field = replace(field, width=photo.width, height=photo.height, preview=picture)
+    if is_black(photo.pixels):
+        return replace(field, status="excluded", notes=["It is black."]), None
+
     found = model.detector(view)
     counted = model.passes(found, min_score)
-    field = replace(
-        field,
-        width=photo.width,
-        height=photo.height,
-        status="ok",
-        findings=found[counted],
-        candidates=found[~counted & (found.scores >= _CANDIDATE_SCORE)],
-        preview=preview(photo.pixels, view.pixels.size / 3 / preprocessing.network_pixels),
-    )
-    small = fingerprint.thumbnail(view.pixels)
-    identity = fingerprint.Fingerprint(hashlib.sha256(field.preview).hexdigest(), fingerprint.pattern_of(small))
+    candidates = found[~counted & (found.scores >= _CANDIDATE_SCORE)]
+    grey = preprocessing.colour and counted.any() and not has_colour(view.pixels)
+    field = replace(field, status="ok", findings=found[counted], candidates=candidates, notes=[NO_COLOUR] * bool(grey))
+
+    small = thumbnail(view.pixels)
     edges = cv2.Laplacian(cv2.cvtColor(view.pixels, cv2.COLOR_RGB2GRAY), cv2.CV_16S)
-    return field, _Look(identity, small, cv2.meanStdDev(edges)[1].item())
+    fingerprint = Fingerprint.of(hashlib.sha256(picture).hexdigest(), small)
+    return field, _Look(fingerprint, small, cv2.meanStdDev(edges)[1].item())
 
 
 def _repeats(fields: list[Field], looks: dict[int, _Look]) -> dict[int, int]:
     """Each field that repeats another, with the one to count: the sharpest, or else the one named most plainly."""
-    indices, seen = list(looks), list(looks.values())
-    pairs = fingerprint.copies([look.fingerprint for look in seen]) + [
-        (a, b)
-        for b in range(len(seen))
-        for a in range(max(0, b - _NEIGHBOURS), b)
-        if fingerprint.same_field_shifted(seen[a].thumbnail, seen[b].thumbnail)
-    ]
+    seen = list(looks.values())
+    neighbours = [(a, b) for b in range(len(seen)) for a in range(max(0, b - _NEIGHBOURS), b)]
+    leaders = same_fields(
+        [look.fingerprint for look in seen], [look.thumbnail for look in seen], _MOST_SHIFT, neighbours
+    )
     sets = defaultdict(list)
-    for index, leader in zip(indices, fingerprint.connected(len(seen), pairs), strict=True):
+    for index, leader in zip(looks, leaders, strict=True):
         sets[leader].append(index)
     repeats: dict[int, int] = {}
     for members in sets.values():
-        sharp_enough = 0.9 * max(looks[i].sharpness for i in members)
+        sharp_enough = 0.97 * max(looks[i].sharpness for i in members)
         kept = min((i for i in members if looks[i].sharpness >= sharp_enough), key=lambda i: len(fields[i].file))
         repeats |= {i: kept for i in members if i != kept}
     return repeats

@@ -30,22 +30,15 @@ def write_case_pdf(result: Result, text: dict[str, Any], shown: list[Shown], pat
         for entry in (entry for entries in chosen.values() for entry in entries):
             by_field[entry.field].append(entry)
         list(each(lambda field: _write_cut_outs(field, by_field[field], folder), list(by_field), "", silent))
-        example = max(result.counted_fields, key=lambda f: (len(set(f.findings.labels)), -abs(len(f.findings) - 20)))
-        (folder / "field.jpg").write_bytes(example.preview)
-
         data = text | {
             "gallery": {
-                name: [{"file": _file(e), "caption": f"{e.score:.2f} · field {e.number}"} for e in entries]
+                name: [
+                    {"file": _file(e), "caption": f"{e.score:.2f}{'' if e.counted else '*'} · field {e.number}"}
+                    for e in entries
+                ]
                 for name, entries in chosen.items()
             },
-            "example": {
-                "title": f"Field {result.fields.index(example) + 1}: {example.name}",
-                "aspect": example.width / example.height,
-                "boxes": [
-                    {"name": name, "box": (box / ([example.width, example.height] * 2)).tolist()}
-                    for name, box in zip(example.findings.names, example.findings.boxes, strict=True)
-                ],
-            },
+            "example": _example(result, folder),
             "counted": _listed(
                 [f"{n}:\N{NO-BREAK SPACE}{f.name}" for n, f in enumerate(result.fields, 1) if f.status == "ok"]
             ),
@@ -69,6 +62,20 @@ def _selection(shown: list[Shown]) -> dict[str, list[Shown]]:
             entries[i] for i in sorted({round(k * (len(entries) - 1) / (_PER_CLASS - 1)) for k in range(_PER_CLASS)})
         ]
         for name, entries in by_class.items()
+    }
+
+
+def _example(result: Result, folder: Path) -> dict[str, Any] | None:
+    """One field with its boxes: the most varied, and not too crowded to read."""
+    if not result.counted_fields:
+        return None
+    field = max(result.counted_fields, key=lambda f: (len(set(f.findings.labels)), -abs(len(f.findings) - 20)))
+    (folder / "field.jpg").write_bytes(field.preview)
+    boxes = (field.findings.boxes / ([field.width, field.height] * 2)).tolist()
+    return {
+        "title": f"Field {result.fields.index(field) + 1}: {field.name}",
+        "aspect": field.width / field.height,
+        "boxes": [{"name": name, "box": box} for name, box in zip(field.findings.names, boxes, strict=True)],
     }
 
 

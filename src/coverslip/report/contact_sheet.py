@@ -17,7 +17,7 @@ from coverslip.report.pages import write_page
 from coverslip.report.wording import plural, tags
 
 _PICTURES = 48
-_PICTURE_PIXELS = 560 * 420
+_PICTURE_PIXELS = 720 * 540
 _MOST_PROBLEMS = 2000
 
 

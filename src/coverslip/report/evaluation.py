@@ -14,6 +14,7 @@ from coverslip.images.preview import PREVIEW_PIXELS, cut_out, square_around
 from coverslip.metrics.mistakes import Mistake
 from coverslip.report.pages import placed, write_page
 
+FILES = METRICS, PAGE = "metrics.json", "evaluation.html"
 _COLUMNS = {
     "ap50": "AP50",
     "ap50_95": "AP50-95",
@@ -32,10 +33,10 @@ def write_evaluation(
     metrics: dict[str, Any], assay: Assay, samples: Sequence[Sample], mistakes: Sequence[Mistake], out: Path
 ) -> Path:
     with output_folder(out) as folder:
-        (folder / "metrics.json").write_text(json.dumps(metrics, indent=1))
+        (folder / METRICS).write_text(json.dumps(metrics, indent=1))
         write_page(
             "evaluation.html",
-            folder / "evaluation.html",
+            folder / PAGE,
             metrics=metrics,
             colors=assay.colors,
             columns=_COLUMNS,
@@ -43,7 +44,7 @@ def write_evaluation(
             figure=figure,
             mistakes=[_pictured(mistake, samples[mistake.field]) for mistake in mistakes],
         )
-    return out / "evaluation.html"
+    return out / PAGE
 
 
 def measured_rows(metrics: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:

@@ -16,11 +16,12 @@ def worded(result: Result, assay: Assay, model_terms: str) -> dict[str, Any]:
     left_out = [{"name": f.name, "reason": " ".join(f.notes)} for f in result.fields if f.status != "ok"]
     cautions = [SYNTHETIC] * result.synthetic + result.notes
     if unreadable := len(result.unreadable):
-        cautions.append(f"{plural(unreadable, 'photograph')} could not be read, and nothing in them is counted.")
+        cautions.append(f"{plural(unreadable, 'photograph')} could not be read or counted.")
     headline, others = _headline(result, assay)
     return {
         "title": assay.title or assay.name,
         "case": result.case,
+        "identity": " · ".join([f"Case {result.case}", *(f"{_heading(k)} {v}" for k, v in result.identifiers.items())]),
         "facts": [
             *([_heading(key), value] for key, value in result.info.items()),
             ["Analysed", result.date],
@@ -61,10 +62,14 @@ def _heading(key: str) -> str:
 def _headline(result: Result, assay: Assay) -> tuple[str, str]:
     """The answer, and what it leaves open."""
     summary = result.summary
+    if not summary["fields_counted"]:
+        return "No usable field", "Nothing can be concluded from these photographs."
     if not summary["denominator"]["count"]:
         return f"No {assay.whole.name} were found", "Nothing can be concluded from these fields."
     if not assay.patterns:
         return f"{summary['denominator']['count']:,} {assay.whole.name} counted", ""
+    if summary["denominator"]["count"] < assay.whole.min_for_patterns:
+        return assay.wording.too_few, f"A pattern needs at least {assay.whole.min_for_patterns}."
     named = {
         status: [name for name, pattern in summary["patterns"].items() if pattern["status"] == status]
         for status in ("present", "borderline", "absent", NOT_ASSESSED)
@@ -72,9 +77,7 @@ def _headline(result: Result, assay: Assay) -> tuple[str, str]:
     words = assay.wording
     found = [f"{name} pattern" for name in named["present"]]
     found += [f"{name} pattern {words.borderline}" for name in named["borderline"]]
-    if not found and named["absent"]:
-        found = [f"no {' or '.join(named['absent'])} pattern"]
-    headline = "; ".join(found) or f"patterns {words.not_assessed}"
+    headline = "; ".join(found) or (words.no_pattern if named["absent"] else f"patterns {words.not_assessed}")
     unknown = "; ".join(named[NOT_ASSESSED])
     return headline[0].upper() + headline[1:], unknown and f"Patterns {words.not_assessed}: {unknown}."
 
@@ -99,7 +102,7 @@ def _class_rows(result: Result, assay: Assay) -> list[dict[str, Any]]:
 
 def _grades(result: Result, assay: Assay) -> dict[str, Any]:
     if not (grading := result.summary.get("grading")):
-        return {"grades": [], "grades_title": "", "grades_note": "", "grades_heading": ""}
+        return {"grades": [], "grades_title": "", "grades_line": "", "grades_note": "", "grades_heading": ""}
     counted, protocol = result.summary["fields_counted"], grading["protocol_fields"]
     note = f"Grades follow {grading['source']}."
     if grading["withheld"]:
@@ -115,9 +118,13 @@ def _grades(result: Result, assay: Assay) -> dict[str, Any]:
         }
         for name, row in result.summary["grades"].items()
     ]
+    rows = [] if grading["withheld"] else rows
+    title = "Provisional grades" if grading["provisional"] else "Grades"
+    given = ", ".join(f"{row['name']} {row['grade']}" for row in rows if row["assessed"])
     return {
-        "grades": [] if grading["withheld"] else rows,
-        "grades_title": "Provisional grades" if grading["provisional"] else "Grades",
+        "grades": rows,
+        "grades_title": title,
+        "grades_line": given and f"{title}: {given}.",
         "grades_heading": f"In {protocol} fields",
         "grades_note": note,
     }
@@ -146,7 +153,7 @@ def _notes(result: Result, assay: Assay) -> list[str]:
         )
     unproven = [e for n, e in result.summary["classes"].items() if n in assay.whole.classes and e["reason"]]
     if included := sum(entry["count"] for entry in unproven):
-        notes.append(f"The {assay.whole.name} include {plural(included, 'candidate')}, and no weak ones.")
+        notes.append(f"The {assay.whole.name} include the {plural(included, 'candidate')} that passed a threshold.")
     if outside := [name for name in assay.class_names if name not in assay.whole.classes]:
         notes.append(f"Shares and patterns are of all {assay.whole.name}, which leaves out: {', '.join(outside)}.")
     if assay.patterns:

@@ -66,7 +66,9 @@ class Trainer:
         record = self._resume(state) if (state := checkpoint.load()) else Record()
         started, saved_at, validating = time.monotonic() - record.seconds, -math.inf, 0.0
         losses: Counter[str] = Counter()
-        validated_at, remark = record.steps, f", resumed at step {record.steps}" if state else ""
+        validated_at, remark = record.steps, ""
+        if state:
+            progress("Resuming", 1, f"at step {record.steps}")
 
         def spent() -> float:
             return min(1, max(record.seconds / budget.seconds, record.steps / budget.steps))

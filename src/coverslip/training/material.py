@@ -10,6 +10,7 @@ import numpy as np
 from coverslip.core import geometry
 from coverslip.core.findings import Findings
 from coverslip.datasets.dataset import Sample
+from coverslip.images.illumination import has_colour
 from coverslip.images.photo import read_photo
 from coverslip.images.prepare import Preprocessing, View, prepare
 
@@ -31,7 +32,9 @@ class Material:
         for sample in samples:
             by_size[sample.header.width, sample.header.height].append(sample)
         usual = max(by_size, key=lambda size: sum(len(sample.findings) for sample in by_size[size]))
-        field = Preprocessing(field_width=usual[0], field_height=usual[1], zoom=1, mpp=mpp)
+        some = samples[:: math.ceil(len(samples) / 8)]
+        colour = all(has_colour(read_photo(s.path, s.header, 256 * 256).pixels) for s in some if len(s.findings))
+        field = Preprocessing(field_width=usual[0], field_height=usual[1], zoom=1, mpp=mpp, colour=colour)
 
         # An image of another size is the same field on another camera, or another area on the same
         # camera. The size of its objects tells which.

@@ -11,10 +11,14 @@ from coverslip.assays.storage import load_assay
 from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress, silent
 from coverslip.core.result import Result, count
+from coverslip.files.reading import printable
 from coverslip.images.case import open_case
+from coverslip.images.synthetic import FILE_PREFIX
 from coverslip.inference.model import Model, load_model
-from coverslip.inference.pipeline import analyse_fields
+from coverslip.inference.pipeline import NO_COLOUR, analyse_fields
 from coverslip.report.case_files import write_case
+
+_FEW_GREY = 0.1  # with a larger share of grey fields, nothing is assessed
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,14 +58,21 @@ def analyze(
     if set(rules.class_names) != set(classes):
         raise CoverslipError(f'The assay "{rules.name}" must have exactly the model\'s classes: {", ".join(classes)}.')
 
-    fields = analyse_fields(opened, model, model.scale_for(scale, mpp), min_score, progress)
-    if not (counted := sum(field.status == "ok" for field in fields)):
+    scale = model.scale_for(scale, mpp)
+    fields = analyse_fields(opened, model, scale, min_score, progress)
+    if all(field.status == "unreadable" for field in fields):
         raise CoverslipError(f"No photograph in {case} could be read. {fields[0].name}: {fields[0].notes[0]}")
-    evidence = {name: Evidence(q.examples, q.recall or 0) for name, q in model.card.quality.classes.items()}
-    notes = list(opened.notes)
+    counted, notes = sum(field.status == "ok" for field in fields), list(opened.notes)
     if min_score is not None:
         notes.append(f"Objects were counted from a score of {min_score:g}, in place of the model's tuned thresholds.")
-    details = {str(key): str(value) for key, value in (info or {}).items()}
+    if scale is not None:
+        notes.append(f"The photographs were taken to have {scale:.3g} pixels for each pixel of the model's images.")
+    void = None
+    if grey := sum(NO_COLOUR in field.notes for field in fields):
+        void = "the photographs are grey" if grey > _FEW_GREY * counted else None
+        notes.append(f"The model tells cells apart by colour, and {grey} of the {counted} fields have none.")
+    evidence = {name: Evidence(q.examples, q.recall or 0, void) for name, q in model.card.quality.classes.items()}
+    details = {printable(str(key)): printable(str(value)) for key, value in (info or {}).items()}
     return Analysis(
         case=details.pop("case", "") or opened.name,
         date=datetime.date.today().isoformat(),
@@ -73,7 +84,7 @@ def analyze(
         summary=summarize(rules, count(classes, fields), counted, evidence),
         info=details,
         notes=notes,
-        synthetic=False,
+        synthetic=all(field.file.startswith(FILE_PREFIX) for field in fields),
         assay=rules,
         model_terms=model.card.data.terms,
     )

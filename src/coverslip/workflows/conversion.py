@@ -15,7 +15,7 @@ from coverslip.datasets.groups import write_groups
 from coverslip.datasets.reading import FORMATS, read_dataset
 from coverslip.files.output import output_folder, without_reports, written_files
 from coverslip.files.parallel import each
-from coverslip.files.reading import visible_files
+from coverslip.files.reading import printable, visible_files
 from coverslip.images.photo import SUFFIXES, read_photo
 
 WRITABLE = [name for name, module in FORMATS.items() if hasattr(module, "write")]
@@ -61,7 +61,7 @@ def _new_names(dataset: Dataset, inner: str) -> Iterator[PurePosixPath]:
     """A place for each image under its split, where no two would share a label file."""
     taken: set[str] = set()
     for sample in dataset.samples:
-        old = PurePosixPath(sample.file)
+        old = PurePosixPath(printable(sample.file))
         kept = [part for part in old.parts[:-1] if part.lower() not in ROLE_FOLDERS and not split_named([part])]
         stem = base = PurePosixPath(sample.split or "", inner, *kept, old.stem).as_posix()
         while stem.casefold() in taken:

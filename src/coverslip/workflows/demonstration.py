@@ -1,13 +1,12 @@
 """`demo`: the real model and report, on a synthetic case."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from coverslip.core.progress import Progress, silent
 from coverslip.files.output import check_destination, output_folder
 from coverslip.files.parallel import each
 from coverslip.images.preview import jpeg
-from coverslip.images.synthetic import nasal_field
+from coverslip.images.synthetic import FILE_PREFIX, nasal_field
 from coverslip.inference.model import load_model
 from coverslip.report.case_files import FILES
 from coverslip.workflows.analysis import Analysis, analyze
@@ -22,7 +21,7 @@ def demo(out: str | Path, progress: Progress = silent) -> Analysis:
     with output_folder(case) as folder:
         drawn = each(lambda seed: jpeg(nasal_field(seed), 90), range(_FIELDS), "Drawing", progress)
         for number, data in enumerate(drawn, 1):
-            (folder / f"synthetic-{number:02}.jpg").write_bytes(data)
-    analysis = replace(analyze(case, model, info={"case": "synthetic-demo"}, progress=progress), synthetic=True)
+            (folder / f"{FILE_PREFIX}{number:02}.jpg").write_bytes(data)
+    analysis = analyze(case, model, info={"case": "synthetic-demo"}, progress=progress)
     analysis.save(out)
     return analysis

@@ -69,6 +69,7 @@ def evaluate(
         "dataset": source.root.resolve().name,
         "split": split,
         "images": len(samples),
+        "tuned_on": len(recognised(samples, model.split()["valid"])),
         **measure(fields, model.assay),
         "files": [sample.file for sample in samples],
         "not_scored": [{"file": file, "reason": reason} for file, reason in skipped.items()],
@@ -81,13 +82,15 @@ def _unseen(dataset: Dataset, split: str, model: Model) -> tuple[list[Sample], d
     seen = model.split()
     present = [name for name in SPLITS if dataset.split(name)]
     samples = dataset.split(split) or dataset.split(None)
+    if split == "valid" and not dataset.split(split):  # the model may have made its own
+        samples = recognised(dataset.samples, seen["valid"]) or samples
     if not samples and present:
         raise CoverslipError(f"{dataset.root} has no {split} split. Give --split with one of: {', '.join(present)}.")
-    if split == "valid" and not dataset.split(split):  # the model made its own
-        samples = recognised(samples, seen["valid"]) or samples
 
-    learnt_from = recognised(dataset.samples, seen["train"] + (seen["valid"] if split != "valid" else []))
-    kept, skipped = scorable(samples, learnt_from + (dataset.split("train") if split != "train" else []))
+    off_limits = seen["train"] + seen["related"] + (seen["valid"] if split != "valid" else [])
+    scored = set(samples)
+    others = [sample for sample in dataset.split("train") if sample not in scored]
+    kept, skipped = scorable(samples, recognised(dataset.samples, off_limits) + others)
     if not kept:
         raise CoverslipError(
             f"No image in {dataset.root} can be scored: each was used to train or tune {model.card.name}, shares a "

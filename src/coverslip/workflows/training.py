@@ -4,6 +4,7 @@ import importlib.util
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,10 @@ from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress, silent
 from coverslip.datasets.checks import checked
 from coverslip.datasets.dataset import SPLITS, Dataset, Problem, Sample, joined
+from coverslip.datasets.folder import split_named
 from coverslip.datasets.reading import read_dataset
 from coverslip.datasets.recognition import recognised
-from coverslip.datasets.splits import scorable, with_splits
+from coverslip.datasets.splits import related, scorable, with_splits
 from coverslip.files.output import check_destination
 from coverslip.images.fingerprint import Fingerprint
 from coverslip.inference.card import TrainingData
@@ -60,6 +62,8 @@ def train(
         raise CoverslipError("Give at least one dataset to train on.")
     for source in sources:
         source.require_objects()
+    if len(sources) > 1:
+        sources = [_split_by_name(source) for source in sources]
     chosen = chosen or _assay_of(sources, out)
     chosen = chosen.grouped(grouping) if grouping else chosen
 
@@ -84,8 +88,11 @@ def train(
         credit=" ".join(filter(None, [credit, parent.card.data.credit if parent else ""])),
         terms=" ".join(filter(None, [terms, parent.card.data.terms if parent else ""])),
     )
+    members = {name: dataset.split(name) for name in SPLITS}
+    members["related"] = related(members["valid"] + members["test"], learning)
     split = {
-        name: earlier.get(name, []) + [s.fingerprint for s in dataset.split(name) if s.fingerprint] for name in SPLITS
+        name: earlier.get(name, []) + [sample.fingerprint for sample in samples if sample.fingerprint]
+        for name, samples in members.items()
     }
     minutes = DEFAULT_MINUTES if minutes is None and epochs is None else minutes
     fit(
@@ -114,6 +121,12 @@ def _check_options(out: Path, minutes: float | None, epochs: int | None, seed: i
         raise CoverslipError(
             f"{out} already holds a model, which results may refer to. Delete it, or give another --out."
         )
+
+
+def _split_by_name(dataset: Dataset) -> Dataset:
+    """As in `train data/train data/valid`, where each folder is one split."""
+    split = split_named([dataset.root.resolve().name])
+    return replace(dataset, samples=[replace(sample, split=sample.split or split) for sample in dataset.samples])
 
 
 def _assay_of(sources: Sequence[Dataset], out: Path) -> Assay:

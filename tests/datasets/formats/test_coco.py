@@ -1,10 +1,14 @@
 import numpy as np
 import pytest
 from drawn import messages, objects_of, save, texture, write
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from pycocotools import mask
 
 from coverslip import CoverslipError, read_dataset
 from coverslip.core import outlines
+from coverslip.datasets.formats.coco import _unpacked
 
 
 def coco(folder, annotations, file_name="a.jpg"):
@@ -76,3 +80,20 @@ def test_the_layout_of_coco_itself_gives_the_splits(tmp_path):
         ("train2017/1.jpg", "train"),
         ("val2017/1.jpg", "valid"),
     ]
+
+
+@given(arrays(bool, (150, 20), elements=st.booleans(), fill=st.booleans()))
+def test_compressed_runs_unpack_as_pycocotools_packs_them(pixels):
+    edges = np.flatnonzero(np.diff(pixels.ravel("F"), prepend=False))
+    packed = mask.encode(np.asfortranarray(pixels, np.uint8))["counts"].decode()
+    assert _unpacked(packed) == np.diff([0, *edges, pixels.size]).tolist()
+
+
+def test_a_box_that_cvat_turned_is_turned(tmp_path):
+    dataset = coco(tmp_path, [{"bbox": [50, 65, 100, 20], "attributes": {"rotation": 90}}])
+    assert objects_of(dataset) == [("a", [90, 25, 110, 125])]
+
+
+def test_an_outline_given_twice_is_used_once(tmp_path):
+    dataset = coco(tmp_path, [{"segmentation": [[10, 10, 30, 10, 20, 30]]}] * 2)
+    assert len(objects_of(dataset)) == 1 and "twice" in messages(dataset)[0]

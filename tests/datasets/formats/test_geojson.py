@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from drawn import messages, objects_of, save, texture, write
 
@@ -29,3 +30,13 @@ def test_an_object_without_a_class_among_classified_ones_is_reported(tmp_path):
     write(tmp_path / "a.geojson", [feature("Polygon", [RING], "pearl"), feature("Polygon", [HOLE], None)])
     dataset = read_dataset(tmp_path)
     assert dataset.counts() == {"pearl": 1} and "has no class" in messages(dataset)[0]
+
+
+def test_the_region_that_qupath_searched_is_no_cell(tmp_path):
+    save(texture(), tmp_path / "a.jpg")
+    cells = [feature("Polygon", [(np.array(HOLE) + shift).tolist()], "cell") for shift in (0, 15)]
+    for cell in cells:
+        cell["properties"]["objectType"] = "detection"
+    write(tmp_path / "a.geojson", [feature("Polygon", [RING], "cell"), *cells])
+    dataset = read_dataset(tmp_path)
+    assert dataset.counts() == {"cell": 2} and "regions" in messages(dataset)[0]

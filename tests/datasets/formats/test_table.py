@@ -32,6 +32,7 @@ def test_points_are_read_however_the_sheet_was_saved(tmp_path, text):
         "filename,width,height,class,xmin,ymin,xmax,ymax\na.jpg,200,150,cell,10,20,40,60",
         "file,label,x0,y0,x1,y1\na.jpg,cell,10,20,40,60",
         "file,label,x1,y1,x2,y2\na.jpg,cell,10,20,40,60",
+        "Image,Label,X,Y,BX,BY,Width,Height\na.jpg,cell,25,40,10,20,30,40",
         "file,label,x,y,w,h\na.jpg,cell,10,20,30,40",
         "file,label,cx,cy,width,height\na.jpg,cell,25,40,30,40",
     ],

@@ -10,6 +10,8 @@ _SIPAKMED_CELL = re.compile(r"(\d{3})_\d{2}")  # field, then cell
 
 
 def sources(folder: Folder) -> list[Path]:
+    if folder.mentioning((".xml",), b"<annotations"):  # CVAT's own format: the folders are not classes
+        return []
     classes = {image: _class_of(image, folder) for image in folder.images}
     return [image for image, name in classes.items() if name] if len(set(classes.values()) - {None}) > 1 else []
 

@@ -15,7 +15,7 @@ from coverslip.core.findings import Findings, Outline
 from coverslip.datasets.collector import MALFORMED, Collector
 from coverslip.datasets.dataset import Dataset
 from coverslip.datasets.folder import Folder
-from coverslip.datasets.labels import Label, ring
+from coverslip.datasets.labels import Label, ring, rotated
 from coverslip.files.reading import read_json
 from coverslip.images.photo import Header
 
@@ -47,7 +47,7 @@ def _read_document(document: dict[str, Any], source: Path, collector: Collector)
 
     split = collector.folder.split_of_listing(source)
     for key, entry in images.items():
-        image = collector.folder.image_referred_to(source, entry["file_name"], split)
+        image = collector.images.referred_to(source, entry["file_name"], split)
         own = annotations.pop(key, [])
         if not image:
             collector.missing_image(source, entry["file_name"])
@@ -89,21 +89,40 @@ def _label(annotation: dict[str, Any], names: dict[str, str], header: Header) ->
             return Label(name, (), outline)
         if len(point := annotation.get("keypoints") or []) == 3:
             return Label(name, (float(point[0]), float(point[1])))
-    return Label(name, (x, y, x + width, y + height), outline)
+    angle = float((annotation.get("attributes") or {}).get("rotation") or 0)
+    return rotated(Label(name, (x, y, x + width, y + height), outline), angle)
 
 
 def _from_run_lengths(encoded: dict[str, Any], header: Header) -> Outline:
-    from pycocotools import mask
-
     height, width = encoded["size"]
     if sorted((width, height)) != sorted((header.width, header.height)):
         raise ValueError(f"its mask is {width}×{height}, unlike the image")
-    if isinstance(encoded["counts"], list):
-        if sum(encoded["counts"]) != width * height:
-            raise ValueError("its runs do not add up to the image")
-        encoded = mask.frPyObjects(encoded, height, width)
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # its own use of NumPy
-        return outlines.from_mask(mask.decode(encoded))
+    counts = encoded["counts"]
+    runs = np.array(counts if isinstance(counts, list) else _unpacked(counts), dtype=np.int64)
+    if runs.sum() != width * height or runs.min() < 0:
+        raise ValueError("its runs do not add up to the image")
+    # Runs go down each column, background first. Only the object's own columns are drawn.
+    runs = runs[: len(runs) // 2 * 2]
+    if not runs[1::2].any():
+        return []
+    column, runs[0] = divmod(runs[0], height)
+    pixels = np.repeat(np.arange(len(runs), dtype=np.uint8) % 2, runs)
+    return outlines.from_mask(np.pad(pixels, (0, -len(pixels) % height)).reshape(-1, height).T, (column, 0))
+
+
+def _unpacked(text: str) -> list[int]:
+    """COCO's compressed runs: five bits a character, each run after the third as a step from two before."""
+    runs: list[int] = []
+    value = shift = 0
+    for code in (ord(character) - 48 for character in text):
+        value, shift = value | (code & 0x1F) << shift, shift + 5
+        if shift > 60:
+            raise ValueError("a run is too long")
+        if not code & 0x20:
+            signed = value - (1 << shift) if code & 0x10 else value
+            runs.append(signed + (runs[-2] if len(runs) > 2 else 0))
+            value = shift = 0
+    return runs
 
 
 def document(classes: Sequence[str], images: Sequence[tuple[str, int, int, Findings]]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """GeoJSON as QuPath reads and writes it, one file per image."""
 
+import itertools
 import json
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,6 +15,7 @@ from coverslip.core.findings import Findings
 from coverslip.datasets.collector import Collector
 from coverslip.datasets.dataset import Dataset
 from coverslip.datasets.folder import Folder
+from coverslip.datasets.formats.lossy import boxes_lost
 from coverslip.datasets.labels import UNNAMED, Label, ring
 from coverslip.files.reading import read_json
 
@@ -27,19 +29,33 @@ def read(sources: list[Path], collector: Collector) -> None:
     for source in sources:
         with collector.reading(source):
             document = read_json(source)
-            if not (image := collector.folder.image_named_like(source)):
+            if not (image := collector.images.named_like(source)):
                 collector.missing_image(source, source.stem)
                 continue
             features = document if isinstance(document, list) else document.get("features", [document])
-            labels = []
+            detected: list[Label] = []
+            drawn: list[Label] = []
             for position, feature in enumerate(features, 1):
                 with collector.reading(source, f"Feature {position}"):
-                    labels += _labels(feature)
+                    kind = (feature.get("properties") or {}).get("objectType")
+                    (detected if kind in ("cell", "detection") else drawn).extend(_labels(feature))
+            # QuPath exports the region that it searched along with the cells that it found there.
+            labels = detected + [label for label in drawn if not _encloses_several(label, detected)]
+            if regions := len(detected) + len(drawn) - len(labels):
+                collector.problem(
+                    source, f"Annotations that enclose detections are regions, and were left out: {regions}."
+                )
             found.append((image, source, labels))
     # Where some objects have a class, one without is a slip, and the collector reports it.
     classified = any(label.name for _, _, labels in found for label in labels)
     for image, source, labels in found:
         collector.add(image, source, labels if classified else [replace(label, name=UNNAMED) for label in labels])
+
+
+def _encloses_several(region: Label, detected: list[Label]) -> bool:
+    x0, y0, x1, y1 = (region.box * 2)[:4]
+    inside = (o for o in detected if x0 <= o.box[0] and y0 <= o.box[1] and o.box[-2] <= x1 and o.box[-1] <= y1)
+    return len(list(itertools.islice(inside, 2))) > 1
 
 
 def _labels(feature: dict[str, Any]) -> list[Label]:
@@ -83,4 +99,4 @@ def write(dataset: Dataset, out: Path) -> list[str]:
     colors = assay_for("labels", dataset.classes or [UNNAMED]).colors
     for sample in dataset.samples:
         sample.path.with_suffix(".geojson").write_text(json.dumps(document(sample.findings, colors)))
-    return []
+    return boxes_lost(dataset, "GeoJSON")

@@ -21,13 +21,17 @@ def sources(folder: Folder) -> list[Path]:
 
 
 def read(sources: list[Path], collector: Collector) -> None:
-    folder = collector.folder
-    for source in sources:
+    own_images = {source: collector.images.named_like(source) for source in sources}
+    taken = set(own_images.values())  # `imagePath` is often stale, so it cannot claim another file's image
+    for source, image in own_images.items():
         with collector.reading(source):
             document = read_json(source)
             named = document.get("imagePath") or source.stem
-            if not (image := folder.image_named_like(source) or folder.image_referred_to(source, named)):
-                collector.missing_image(source, named)
+            if not image and (image := collector.images.referred_to(source, named)) in taken:
+                image = None
+            taken.add(image)
+            if not image:
+                collector.missing_image(source, source.stem)
                 continue
             objects: dict[object, Label] = {}
             for position, shape in enumerate(document["shapes"], 1):

@@ -23,7 +23,7 @@ def read(sources: list[Path], collector: Collector) -> None:
     for source in sources:
         by_field[source.parent, _CELL.sub(r"\1", source.stem)].append(source)
     for (parent, stem), files in by_field.items():
-        image = folder.image_named_like(files[0], stem)
+        image = collector.images.named_like(files[0], stem)
         if not image or image.parent != parent:  # every class numbers its fields from 001
             collector.missing_image(files[0], stem)
             continue

@@ -16,20 +16,12 @@ from coverslip.images.photo import Header
 
 _HEADINGS = {
     "file": groups.FILE_HEADINGS,
-    "class": (
-        "class",
-        "label",
-        "classname",
-        "bethesdasystem",
-        "celltype",
-        "category",
-        "classification",
-        "type",
-        "name",
-    ),
+    "class": ("class", "label", "classname", "bethesdasystem", "celltype", "category", "classification", "type"),
+    "name": ("name",),  # the class, unless another column might be
+    "group": groups.GROUP_HEADINGS,
     "split": ("split", "set", "subset"),
-    "x0": ("xmin", "x0"),
-    "y0": ("ymin", "y0"),
+    "x0": ("xmin", "x0", "bx"),
+    "y0": ("ymin", "y0", "by"),
     "x1": ("xmax", "right"),
     "y1": ("ymax", "bottom"),
     "xa": ("x1",),  # the first corner beside x2, the second beside x0
@@ -93,6 +85,7 @@ def _read_table(table: Table, collector: Collector) -> None:
     table.check_decimal_marks(shape)
 
     by_image: dict[tuple[str, str | None], list[Label]] = defaultdict(list)
+    first_rows: dict[str, dict[str, str]] = {}
     file_split = folder.split_of_listing(source)
     for line, row in table.rows():
         with collector.reading(source, f"Line {line}"):
@@ -101,17 +94,22 @@ def _read_table(table: Table, collector: Collector) -> None:
                 raise ValueError(f'"{row["split"]}" is not train, valid or test')
             if not row["file"]:
                 raise ValueError("it names no image")
-            placed = row.get("class") or any(row[column] for column in shape)  # a name alone is a negative
-            labels = [Label(row.get("class", UNNAMED), _place(row, shape))] if placed else []
+            name = row.get("class", row.get("name", UNNAMED))
+            placed = name not in ("", UNNAMED) or any(row[column] for column in shape)  # else a negative
+            labels = [Label(name, _place(row, shape))] if placed else []
             by_image[row["file"], split] += labels
+            first_rows.setdefault(row["file"], row)
     if 0 < max((max(label.box) for labels in by_image.values() for label in labels), default=0) <= 1.01:
         raise CoverslipError(f"{source} gives coordinates from 0 to 1. Give them in pixels.")
 
     for (name, split), labels in by_image.items():
-        if not (image := folder.image_referred_to(source, name, split)):
+        if not (image := collector.images.referred_to(source, name, split)):
             collector.missing_image(source, name)
         elif header := collector.header(image):
-            collector.add(image, source, _points_if_sized_as(header, labels, shape), split=split)
+            labels, size = _with_image_size(labels, first_rows[name], shape, header)
+            collector.add(
+                image, source, labels, size, split, groups.group_key(first_rows[name].get("group", "")) or None
+            )
 
 
 def _place(row: dict[str, str], shape: tuple[str, ...]) -> tuple[float, ...]:
@@ -124,12 +122,19 @@ def _place(row: dict[str, str], shape: tuple[str, ...]) -> tuple[float, ...]:
     return x, y, x + width, y + height
 
 
-def _points_if_sized_as(header: Header, labels: list[Label], shape: tuple[str, ...]) -> list[Label]:
-    """Beside a point, the columns width and height may be those of the image."""
+def _with_image_size(
+    labels: list[Label], row: dict[str, str], shape: tuple[str, ...], header: Header
+) -> tuple[list[Label], tuple[float, float] | None]:
+    """Width and height are the image's beside corners, and beside x and y if no box could be so large."""
+    if not (row.get("width", "").isdecimal() and row.get("height", "").isdecimal()):
+        return labels, None
+    size = float(row["width"]), float(row["height"])
     if "width" not in shape:
-        return labels
+        return labels, size
     boxes = np.array([label.box for label in labels]).reshape(-1, 4)
-    if not np.allclose(geometry.sizes(boxes), (header.width, header.height)):
-        return labels
+    overflows = (boxes != geometry.clip(boxes, header.width, header.height)).any()
+    large = size[0] * size[1] > header.width * header.height / 5
+    if not (large and overflows and np.allclose(geometry.sizes(boxes), size)):
+        return labels, None
     points = geometry.centers(boxes) if "cx" in shape else boxes[:, :2]
-    return [Label(label.name, tuple(point)) for label, point in zip(labels, points, strict=True)]
+    return [Label(label.name, tuple(point)) for label, point in zip(labels, points, strict=True)], size

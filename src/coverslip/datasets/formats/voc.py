@@ -11,7 +11,7 @@ from coverslip.datasets.collector import Collector
 from coverslip.datasets.dataset import Dataset
 from coverslip.datasets.folder import Folder, split_named
 from coverslip.datasets.formats.lossy import as_boxes, points_lost
-from coverslip.datasets.labels import Label
+from coverslip.datasets.labels import Label, rotated
 from coverslip.files.reading import read_text, read_xml
 from coverslip.files.tables import number
 
@@ -26,7 +26,7 @@ def read(sources: list[Path], collector: Collector) -> None:
     folder, splits = collector.folder, _image_sets(collector)
     unmatched = []
     for source in sources:
-        if image := folder.image_named_like(source):
+        if image := collector.images.named_like(source):
             _read_file(source, image, splits, collector)
         else:
             unmatched.append(source)
@@ -35,7 +35,7 @@ def read(sources: list[Path], collector: Collector) -> None:
     for source in unmatched:
         with collector.reading(source):
             name = read_xml(source).findtext("filename") or source.stem
-            if (image := folder.image_referred_to(source, name, folder.split_of(source))) and image not in taken:
+            if (image := collector.images.referred_to(source, name, folder.split_of(source))) and image not in taken:
                 taken.add(image)
                 _read_file(source, image, splits, collector)
             else:
@@ -51,7 +51,9 @@ def _read_file(source: Path, image: Path, splits: dict[Path, list[str]], collect
         for position, element in enumerate(root.iterfind("object"), 1):
             with collector.reading(source, f"Object {position}"):
                 corners = {child.tag: child.text for child in element.iterfind("bndbox/*")}
-                labels.append(Label(element.findtext("name", ""), tuple(number(corners[c]) for c in _CORNERS)))
+                label = Label(element.findtext("name", ""), tuple(number(corners[c]) for c in _CORNERS))
+                angle = element.findtext("attributes/attribute[name='rotation']/value")
+                labels.append(rotated(label, number(angle or 0)))
         sides = (root.findtext(f"size/{side}", "").strip() for side in ("width", "height"))
         width, height = (number(side) if re.fullmatch(r"\d+([.,]\d*)?", side) else 0 for side in sides)
         listed: list[str | None] = [*splits.get(image, [])]
@@ -64,9 +66,11 @@ def _image_sets(collector: Collector) -> dict[Path, list[str]]:
     folder, splits = collector.folder, defaultdict[Path, list[str]](list)
     for listing in folder.ending(".txt"):
         if listing.parent.name.lower() in ("main", "imagesets") and (split := split_named([listing.stem])):
+            if listing.stem.lower() == "trainval":  # only the other two lists together
+                continue
             dataset = listing.parents[listing.parent.name.lower() == "main"].parent
             for name in filter(None, map(str.strip, read_text(listing).splitlines())):
-                if not (image := folder.image_referred_to(dataset / listing.name, name)):
+                if not (image := collector.images.referred_to(dataset / listing.name, name)):
                     collector.problem(listing, f'It lists "{name}", which is missing.')
                 elif split not in splits[image]:
                     splits[image].append(split)

@@ -13,8 +13,9 @@ from coverslip.core.errors import CoverslipError
 from coverslip.core.findings import Outline
 from coverslip.datasets.collector import Collector
 from coverslip.datasets.dataset import Dataset
+from coverslip.datasets.finder import ImageFinder
 from coverslip.datasets.folder import Folder, split_named
-from coverslip.datasets.formats.lossy import as_boxes, points_lost
+from coverslip.datasets.formats.lossy import as_boxes, boxes_lost, points_lost
 from coverslip.datasets.labels import Label, ring
 from coverslip.files.reading import read_bytes, read_text, too_deep
 from coverslip.files.tables import number
@@ -26,7 +27,8 @@ _MAX_YAML_BYTES = 1_000_000
 
 def sources(folder: Folder) -> list[Path]:
     texts = [path for path in folder.ending(".txt") if path.name.lower() not in _NAME_LISTS]
-    labels = [path for path in texts if folder.image_named_like(path) or _LABEL_LINE.search(read_bytes(path))]
+    images = ImageFinder(folder)
+    labels = [path for path in texts if images.named_like(path) or _LABEL_LINE.search(read_bytes(path))]
     # A note that shares an image's name does not make a YOLO dataset.
     return labels if _name_files(folder) or any(_LABEL_LINE.search(read_bytes(path)) for path in labels) else []
 
@@ -35,20 +37,27 @@ def read(sources: list[Path], collector: Collector) -> None:
     folder = collector.folder
     names: dict[Path, dict[int, str]] = {}
     splits: dict[Path, str] = {}
+    most_words = None
     for path in _name_files(folder):
         if path.name.lower() in _NAME_LISTS:
             names.setdefault(path.parent, dict(enumerate(map(str.strip, read_text(path).splitlines()))))
         else:
             settings = _read_yaml(path)
             names[path.parent] = _names(settings["names"], path)
-            splits |= _splits(settings, path, folder)
+            splits |= _splits(settings, path, collector)
+            most_words = 5 if "kpt_shape" in settings else None  # the keypoints after a box are no polygon
+            for place, other in names.items():
+                if path.parent in place.parents and any(
+                    names[path.parent].get(i, n) != n for i, n in other.items() if n
+                ):
+                    raise CoverslipError(f"{path} and the class list in {place} disagree. Remove the wrong one.")
 
     def split_of(image: Path) -> str | None:
         return next((splits[place] for place in (image, *image.parents) if place in splits), None)
 
     labelled = set()
     for source in sources:
-        if not (image := folder.image_named_like(source)):
+        if not (image := collector.images.named_like(source)):
             collector.missing_image(source, source.stem)
         elif header := collector.header(image):
             labelled.add(image)
@@ -58,7 +67,7 @@ def read(sources: list[Path], collector: Collector) -> None:
                 labels = []
                 for line, words in lines:
                     with collector.reading(source, f"Line {line}"):
-                        labels.append(_label(words, own_names, size))
+                        labels.append(_label(words[:most_words], own_names, size))
                 if labels or not lines:  # a file of nothing but broken lines is no negative
                     collector.add(image, source, labels, split=split_of(image))
     for image in folder.images:
@@ -104,7 +113,7 @@ def _names_for(source: Path, names: dict[Path, dict[int, str]]) -> dict[int, str
     return nearest or next(iter(names.values()))
 
 
-def _splits(settings: dict[str, Any], path: Path, folder: Folder) -> dict[Path, str]:
+def _splits(settings: dict[str, Any], path: Path, collector: Collector) -> dict[Path, str]:
     """The split of each folder or image that data.yaml names.
 
     Its paths are often another machine's, or start with a stray "..", so only their ends are trusted.
@@ -118,7 +127,9 @@ def _splits(settings: dict[str, Any], path: Path, folder: Folder) -> dict[Path, 
             ends = (path.parent.joinpath(*parts[i:]) for i in range(len(parts)) if ":" not in parts[i])
             place = next((end for end in ends if end.exists()), None) if isinstance(entry, str) else None
             if place and place.suffix == ".txt":
-                listed = (folder.image_named_like(path, line.strip()) for line in read_text(place).splitlines() if line)
+                listed = (
+                    collector.images.named_like(path, line.strip()) for line in read_text(place).splitlines() if line
+                )
                 splits = dict.fromkeys(filter(None, listed), split) | splits
             elif place:
                 splits.setdefault(place, split)
@@ -130,7 +141,7 @@ def _label(words: list[str], names: dict[int, str], size: np.ndarray) -> Label:
     kind, *values = map(number, words)
     if not names.get(int(kind)) or kind != int(kind):
         raise ValueError(f"the class {words[0]} has no name")
-    if min(values[:4]) > 2:
+    if min(values[:4], default=0) > 2:
         raise ValueError("its coordinates are pixels, and YOLO's run from 0 to 1")
     if len(values) in (4, 5):  # a fifth is a model's confidence
         middle, extent = ring(values[:4]) * size
@@ -163,7 +174,7 @@ def write(dataset: Dataset, out: Path) -> list[str]:
     settings["names"] = dict(enumerate(dataset.classes))
     (out / "data.yaml").write_text(yaml.safe_dump(settings, allow_unicode=True, sort_keys=False), encoding="utf-8")
     note = f"YOLO has one ring per object: {simplified} outlines had holes filled or parts joined."
-    return ([note] if simplified else []) + points_lost(dataset, "YOLO")
+    return ([note] if simplified else []) + boxes_lost(dataset, "YOLO") + points_lost(dataset, "YOLO")
 
 
 def _one_ring(outline: Outline) -> np.ndarray:

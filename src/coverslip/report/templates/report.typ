@@ -16,7 +16,7 @@
   footer: context small(grid(
     columns: (1fr, auto),
     gutter: 8pt,
-    [Case #data.case · #data.title · Draft, not signed],
+    [#data.identity · #data.title · Draft, not signed],
     [Page #counter(page).display("1 of 1", both: true)],
   )),
 )
@@ -37,7 +37,7 @@
 }
 #block(width: 100%, stroke: (left: 2.5pt + accent), fill: rgb("#f5f2fa"), inset: 9pt)[
   #text(size: 13.5pt, weight: "bold", fill: accent, data.headline) \
-  #data.subline
+  #if data.grades_line != "" [#strong(data.grades_line) #linebreak()]#data.subline
 ]
 
 = Counts
@@ -99,7 +99,7 @@
 #pagebreak()
 #if data.gallery.len() > 0 [
   = A selection of the cells
-  #small[From the surest to the least sure of each type, with score and field. The file report.html shows them all.]
+  #small[From the surest to the least sure of each type, with score and field. A star marks one that is under the threshold. The file report.html shows them all.]
 ]
 #for row in data.classes.filter(row => row.name in data.gallery) {
   block(breakable: false, above: 8pt)[
@@ -115,7 +115,7 @@
   ]
 }
 
-#let example = block(breakable: false, {
+#let example = if data.example != none { block(breakable: false, {
   heading(data.example.title)
   let height = calc.min(70mm, 88mm / data.example.aspect)
   let width = height * data.example.aspect
@@ -130,7 +130,7 @@
       })
     }
   })
-})
+}) }
 
 #let fields = [
   #if data.left_out.len() > 0 [

@@ -3,13 +3,14 @@ import numpy as np
 import pytest
 from drawn import texture
 
-from coverslip.images.fingerprint import Fingerprint, connected, copies, pattern_of, thumbnail
+from coverslip.images.fingerprint import Fingerprint, thumbnail
 from coverslip.images.preview import from_jpeg, jpeg
+from coverslip.images.repeats import same_fields
 
 
 def pictures(images):
-    prints = [Fingerprint(str(i), pattern_of(thumbnail(np.ascontiguousarray(p)))) for i, p in enumerate(images)]
-    return connected(len(prints), copies(prints))
+    small = [thumbnail(np.ascontiguousarray(pixels)) for pixels in images]
+    return same_fields([Fingerprint.of(str(i), grey) for i, grey in enumerate(small)], small, 1 / 8)
 
 
 @pytest.mark.parametrize(
@@ -17,6 +18,8 @@ def pictures(images):
     [
         np.fliplr,
         np.flipud,
+        lambda p: np.roll(p, (20, 50), (0, 1)),
+        lambda p: np.roll(p, (-45, 30), (0, 1))[::-1],
         np.rot90,
         lambda p: np.rot90(p, 2),
         lambda p: np.rot90(p, 3),
@@ -42,3 +45,12 @@ def test_empty_fields_are_not_copies_of_each_other():
 
 def test_two_thousand_unrelated_pictures_have_no_copies():
     assert pictures(texture(seed, (64, 64)) for seed in range(2000)) == list(range(2000))
+
+
+def test_sparse_fields_that_share_a_scale_bar_are_not_copies():
+    fields = [np.full((768, 1024, 3), 228, np.uint8) for _ in range(8)]
+    for number, field in enumerate(fields):
+        field[700:730, 700:990] = 0
+        if number < 4:
+            cv2.circle(field, (200 + 170 * number, 250 + 60 * number), 20 + 4 * number, (190, 160, 210), -1)
+    assert pictures(fields) == list(range(8))
