@@ -16,7 +16,7 @@ from coverslip.core.findings import Findings, Outline
 from coverslip.datasets.dataset import SPLITS, Dataset, Problem, Sample
 from coverslip.datasets.finder import ImageFinder
 from coverslip.datasets.folder import Folder
-from coverslip.datasets.labels import Label, repair, ring
+from coverslip.datasets.labels import UNNAMED, Label, repair, ring
 from coverslip.images.orientation import turn_points
 from coverslip.images.photo import Header, read_headers
 
@@ -159,10 +159,11 @@ class Collector:
 
     def _class(self, spelling: str, source: Path) -> int:
         if spelling not in self._by_spelling:
-            if class_key(spelling) not in self._by_key:
-                self._by_key[class_key(spelling)] = len(self._by_key)
-                self._named_in[" ".join(spelling.split())] = self.folder.name(source)
-            self._by_spelling[spelling] = self._by_key[class_key(spelling)]
+            name = " ".join(re.sub(r"[\x00-\x1f]", " ", spelling).split()) or UNNAMED
+            if class_key(name) not in self._by_key:
+                self._by_key[class_key(name)] = len(self._by_key)
+                self._named_in[name] = self.folder.name(source)
+            self._by_spelling[spelling] = self._by_key[class_key(name)]
         return self._by_spelling[spelling]
 
     def _upright(

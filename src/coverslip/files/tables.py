@@ -13,6 +13,7 @@ from coverslip.files.reading import read_text
 
 _TITLE_ROWS = 30
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_THOUSANDS = re.compile(r"(?<=\d)(?:[\s'](?=\d{3}(?!\d))|,(?=\d{3}\.)|\.(?=\d{3},))")
 _GROUPED = re.compile(r"[1-9]\d?([.,])\d{3}")  # 1.234 is either about one pixel or about a thousand
 
 
@@ -82,8 +83,9 @@ def open_table(path: Path, headings: Mapping[str, Sequence[str]], needed: Sequen
 
 
 def number(text: object) -> float:
-    """A number with a decimal point or a decimal comma. Raises ValueError."""
-    return float(str(text).replace(",", "."))
+    """A number with a decimal point or comma, and any thousands separator that cannot be one. Raises ValueError."""
+    plain = _THOUSANDS.sub("", str(text))
+    return float(plain.replace(",", "."))
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]], encoding: str = "utf-8") -> None:
