@@ -28,7 +28,7 @@ def test_an_install_outside_the_checkout_analyses_without_torch(source, case, tm
     else:
         pytest.skip("this copy is not a git checkout")
     call(python, "-m", "pip", "uninstall", "--yes", "coverslip")
-    call(python, "-m", "pip", "install", "--no-compile", package)
+    call(python, "-m", "pip", "install", package)
 
     call(python, "-c", "import importlib.util; assert not importlib.util.find_spec('torch')")
     call(environment / "bin" / "coverslip", "analyze", case, "--model", "nasal", "--out", "report", cwd=tmp_path)

@@ -13,13 +13,12 @@ import numpy as np
 from coverslip.core import geometry
 from coverslip.core.findings import Findings
 from coverslip.images.illumination import GLASS
-from coverslip.images.prepare import View
+from coverslip.images.prepare import SIDE_MULTIPLE, View
 from coverslip.images.tiles import tiles
 from coverslip.inference.card import Decoding
 
 Network = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
-_SIDE_MULTIPLE = 32
 _TILE_SIDE = 768
 _FAINTEST = 0.02  # a box that is less likely than this to be any object is not considered
 _VOTING_OVERLAP = 0.6
@@ -94,4 +93,4 @@ def _distinct(boxes: np.ndarray, certainty: np.ndarray, overlap: float) -> np.nd
 
 
 def _round_up(side: float) -> int:
-    return int(-(-side // _SIDE_MULTIPLE) * _SIDE_MULTIPLE)
+    return int(-(-side // SIDE_MULTIPLE) * SIDE_MULTIPLE)

@@ -49,7 +49,7 @@ class Material:
         sides = np.concatenate([geometry.sizes(material.taught(s).boxes) / material.scale(s) for s in samples])
         labels = np.concatenate([sample.findings.labels for sample in samples])
         zoom = zoom or _zoom_for(np.sqrt(sides.prod(axis=1)), labels)
-        largest = float(np.percentile(sides.max(axis=1), 99.5)) * zoom
+        largest = round(float(np.percentile(sides.max(axis=1), 99.5)) * zoom, 1)
         return replace(material, preprocessing=field.model_copy(update={"zoom": zoom}), largest_object=largest)
 
     def scale(self, sample: Sample) -> float:

@@ -19,7 +19,7 @@ from coverslip.training.material import Material
 _OVERLAPS = (0.35, 0.45, 0.6)
 _ENOUGH = 20  # examples of a class, for a figure of its own to mean something
 _LOWEST_THRESHOLD = 0.2  # below this a count could only be made right with findings that are mostly wrong
-_EVEN_ODDS = 0.5
+_PRIOR_FIELDS = 20  # with a class in this many fields, its own threshold and the pooled one weigh the same
 
 
 @dataclass(frozen=True)
@@ -101,13 +101,16 @@ class Validation:
 def threshold(label: int, found: Sequence[Findings], truth: Sequence[Findings], max_false: float | None) -> float:
     """The score at which as many of a class are counted as are labelled.
 
-    It is then raised until the fields without that class get at most `max_false` each.
+    A few crowded or half-labelled fields can sway that, so it is drawn toward the same score for all classes
+    pooled. It is then raised until the fields without that class get at most `max_false` each.
     """
     scores = [findings.scores[findings.labels == label] for findings in found]
     examples = [int(labels.counts()[label]) for labels in truth]
-    limit = max(_keeping(np.concatenate(scores), sum(examples)), _LOWEST_THRESHOLD)
-    if sum(examples) < _ENOUGH:
-        limit = float(np.average([limit, _EVEN_ODDS], weights=[sum(examples), _ENOUGH - sum(examples)]))
+    own = _keeping(np.concatenate(scores), sum(examples))
+    pooled = _keeping(np.concatenate([findings.scores for findings in found]), sum(map(len, truth)))
+    limit = max(
+        float(np.average([own, pooled], weights=[np.count_nonzero(examples), _PRIOR_FIELDS])), _LOWEST_THRESHOLD
+    )
     clean = [field for field, count in zip(scores, examples, strict=True) if not count]
     if max_false is not None and clean:
         false = np.sort(np.concatenate(clean))[::-1]
