@@ -54,7 +54,7 @@ def scorable(samples: Sequence[Sample], learnt_from: Sequence[Sample]) -> tuple[
     reasons = {}
     for sample in samples:
         if sample.picture in pictures:
-            reasons[sample.file] = "it, or a copy of it, was used in training"
+            reasons[sample.file] = "it, or a copy of it, was used in training or tuning"
         elif sample.group in groups:
             reasons[sample.file] = "its patient or slide was used in training"
         elif kept.setdefault(sample.fingerprint or sample, sample) is not sample:

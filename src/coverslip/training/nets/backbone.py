@@ -50,7 +50,7 @@ class Backbone(nn.Module):
     def _probe(self, frozen_stride: int) -> tuple[list[int], list[nn.Module]]:
         """Run once, to learn the maps' widths and which layers work at `frozen_stride` or finer.
 
-        Those layers cost half of a step on a CPU, and what they learnt of edges and colours carries over.
+        Those layers are slow to train on a CPU, and what they learnt of edges and colours carries over.
         """
         ran: list[tuple[nn.Module, int]] = []
         hooks = [
