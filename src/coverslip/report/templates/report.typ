@@ -49,8 +49,11 @@
     swatch(row) + marked(row, row.name),
     marked(row, if row.assessed { strong(row.count) } else { row.count }),
     row.percent,
-    small(row.interval),
-    rect(width: row.bar * 1%, height: 4pt, fill: rgb(row.color)),
+    if row.assessed {
+      (small(row.interval), rect(width: row.bar * 1%, height: 4pt, fill: rgb(row.color)))
+    } else {
+      table.cell(colspan: 2, small(row.interval))
+    },
   )).flatten(),
 )
 
