@@ -108,9 +108,7 @@ def threshold(label: int, found: Sequence[Findings], truth: Sequence[Findings], 
     examples = [int(labels.counts()[label]) for labels in truth]
     own = _keeping(np.concatenate(scores), sum(examples))
     pooled = _keeping(np.concatenate([findings.scores for findings in found]), sum(map(len, truth)))
-    limit = max(
-        float(np.average([own, pooled], weights=[np.count_nonzero(examples), _PRIOR_FIELDS])), _LOWEST_THRESHOLD
-    )
+    limit = max(float(np.average([own, pooled], weights=[sum(map(bool, examples)), _PRIOR_FIELDS])), _LOWEST_THRESHOLD)
     clean = [field for field, count in zip(scores, examples, strict=True) if not count]
     if max_false is not None and clean:
         false = np.sort(np.concatenate(clean))[::-1]
