@@ -6,6 +6,7 @@ import numpy as np
 _SIDE = 256  # the search runs on a copy of about this size
 _DARK = 0.45  # of the glass's brightness
 _GREY = 40  # the widest gap between the channels of a ring. Densely stained cells have more colour.
+_CORNERS = [0, 0, -1, -1], [0, -1, 0, -1]  # rows and columns
 _FLAT = 5  # levels within which padding is one colour
 
 
@@ -18,10 +19,8 @@ def lit_area(pixels: np.ndarray) -> np.ndarray | None:
     lit = np.zeros(pixels.shape[:2], np.uint8)
     cv2.fillConvexPoly(lit, np.array(outline) * step + step // 2, 1)
     rim = max(3, round(0.012 * np.sqrt(cv2.countNonZero(lit))))  # a ring's edge is out of focus
-    for edge, inner in (lit[:step], lit[step]), (lit[-step:], lit[-step - 1]):
-        edge[:] = inner
-    for edge, inner in (lit.T[:step], lit.T[step]), (lit.T[-step:], lit.T[-step - 1]):
-        edge[:] = inner  # where the field runs off the picture, it has no rim
+    for lines in lit, lit.T:  # where the field runs off the picture, it has no rim
+        lines[:step], lines[-step:] = lines[step], lines[-step - 1]
     inside = cv2.erode(lit, np.ones((rim, rim), np.uint8))
     return inside if inside.any() else None
 
@@ -39,9 +38,9 @@ def _inside_ring(small: np.ndarray) -> list | None:
 
 
 def _inside_padding(small: np.ndarray) -> list | None:
-    colour = np.median(small[[0, 0, -1, -1], [0, -1, 0, -1]], axis=0)
+    colour = np.median(small[_CORNERS], axis=0)
     flat = cv2.inRange(small, colour - _FLAT, colour + _FLAT) > 0
-    if flat[[0, 0, -1, -1], [0, -1, 0, -1]].sum() < 3 or not (found := _enclosed(flat)):
+    if flat[_CORNERS].sum() < 3 or not (found := _enclosed(flat)):
         return None
     outline, outside = found
     # Overexposed glass is flat too, but what lies on it is neither a large circle nor a rectangle.
@@ -61,7 +60,7 @@ def _enclosed(surround: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
         cv2.fillConvexPoly(inside, outline, 1)
         border = cv2.dilate(inside, np.ones((7, 7), np.uint8)) > cv2.dilate(inside, np.ones((3, 3), np.uint8))
         convex = cv2.contourArea(contour) > 0.93 * cv2.contourArea(outline)
-        cuts_corners = inside[[0, 0, -1, -1], [0, -1, 0, -1]].sum() <= 2  # a dark nucleus may fill one
+        cuts_corners = inside[_CORNERS].sum() <= 2  # a dark nucleus may fill one
         if convex and cuts_corners and 0.02 < inside.mean() < 0.99 and border.any() and surround[border].mean() > 0.9:
             return outline, inside == 0
     return None

@@ -49,7 +49,7 @@ class Model:
         """How many pixels of a photograph are worth decoding."""
         preprocessing = self.card.preprocessing
         if scale is None:
-            return 4 * preprocessing.network_pixels  # with room for a black surround to be cut away
+            return 4 * preprocessing.network_pixels  # with room for a surround to be cut away
         needed = header.width * header.height * min(preprocessing.zoom / scale, 1e6) ** 2
         if needed > _MAX_NETWORK_MEGAPIXELS * 1e6:
             raise CoverslipError(

@@ -4,6 +4,7 @@ import json
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from coverslip.assays.assay import Assay
 from coverslip.core.errors import CoverslipError
@@ -34,8 +35,9 @@ def write_case(result: Result, assay: Assay, model_terms: str, out: Path) -> Pat
     with output_folder(out, replaces=_GEOJSON) as folder, ThreadPoolExecutor(1) as beside:
         pdf = beside.submit(write_case_pdf, result, text, shown, folder / PDF)
         write_case_page(result, text, shown, folder / PAGE)
-        (folder / RESULT).write_text(json.dumps(result.to_json()))
-        _write_table(result, folder / TABLE)
+        document = result.to_json()
+        (folder / RESULT).write_text(json.dumps(document))
+        _write_table(document, folder / TABLE)
         images = [(field.file, field.width, field.height, field.findings) for field in result.counted_fields]
         (folder / COCO).write_text(json.dumps(coco.document(result.classes, images)))
         for field in result.counted_fields:
@@ -59,11 +61,13 @@ def _keep_other_patients_report(result: Result, out: Path) -> None:
             )
 
 
-def _write_table(result: Result, path: Path) -> None:
+def _write_table(document: dict[str, Any], path: Path) -> None:
+    case = document["case"]
     header = ["case", "file", "page", "label", "score", "x0", "y0", "x1", "y1", "center_x", "center_y"]
     rows = (
-        [result.case, field["file"], field.get("page"), found["label"], found["score"], *found["box"], *found["center"]]
-        for field in (entry.to_json() for entry in result.counted_fields)
+        [case, field["file"], field.get("page"), found["label"], found["score"], *found["box"], *found["center"]]
+        for field in document["fields"]
+        if field["status"] == "ok"
         for found in field["findings"]
     )
     write_table(path, header, rows, encoding="utf-8-sig")  # without the mark, Excel garbles accents

@@ -14,6 +14,7 @@ from coverslip.datasets.reading import read_dataset
 from coverslip.datasets.recognition import recognised
 from coverslip.datasets.splits import scorable
 from coverslip.files.parallel import each
+from coverslip.images.fingerprint import Fingerprint
 from coverslip.images.photo import read_photo
 from coverslip.inference.model import Model, load_model
 from coverslip.metrics.detection import Judged, measure
@@ -56,7 +57,8 @@ def evaluate(
     source.require_objects()
     labelled = checked(source.under(model.assay), progress)
     split = split_named([split or source.root.resolve().name]) or "test"
-    samples, skipped = _unseen(labelled, split, model)
+    seen = model.split()
+    samples, skipped = _unseen(labelled, split, seen, model.card.name)
 
     def judge(sample: Sample) -> Judged:
         found = model.find(read_photo(sample.path, sample.header, model.pixels_needed(sample.header, scale)), scale)
@@ -69,7 +71,7 @@ def evaluate(
         "dataset": source.root.resolve().name,
         "split": split,
         "images": len(samples),
-        "tuned_on": len(recognised(samples, model.split()["valid"])),
+        "tuned_on": len(recognised(samples, seen["valid"])),
         **measure(fields, model.assay),
         "files": [sample.file for sample in samples],
         "not_scored": [{"file": file, "reason": reason} for file, reason in skipped.items()],
@@ -78,8 +80,9 @@ def evaluate(
     return Evaluation(metrics, model.assay, samples, worst_mistakes(fields), labelled.problems)
 
 
-def _unseen(dataset: Dataset, split: str, model: Model) -> tuple[list[Sample], dict[str, str]]:
-    seen = model.split()
+def _unseen(
+    dataset: Dataset, split: str, seen: dict[str, list[Fingerprint]], model_name: str
+) -> tuple[list[Sample], dict[str, str]]:
     present = [name for name in SPLITS if dataset.split(name)]
     samples = dataset.split(split) or dataset.split(None)
     if split == "valid" and not dataset.split(split):  # the model may have made its own
@@ -93,7 +96,7 @@ def _unseen(dataset: Dataset, split: str, model: Model) -> tuple[list[Sample], d
     kept, skipped = scorable(samples, recognised(dataset.samples, off_limits) + others)
     if not kept:
         raise CoverslipError(
-            f"No image in {dataset.root} can be scored: each was used to train or tune {model.card.name}, shares a "
+            f"No image in {dataset.root} can be scored: each was used to train or tune {model_name}, shares a "
             "patient with one that was, or is unreadable. Give images that the model has not seen."
         )
     return kept, skipped
