@@ -68,6 +68,40 @@ def write_discs(folder, count, first_seed=0, size=(224, 160), names=None):
     return folder
 
 
+def write_outlined_discs(folder, count, first_seed=0):
+    """The same discs, outlined in LabelMe files."""
+    circle = np.column_stack([f(np.linspace(0, 2 * np.pi, 24, endpoint=False)) for f in (np.cos, np.sin)])
+    for seed in range(first_seed, first_seed + count):
+        pixels, objects = discs_field(seed)
+        save(pixels, folder / f"{seed}.jpg")
+        rings = [(name, (np.add(box[:2], box[2:]) + circle * (box[2] - box[0])) / 2) for name, box in objects]
+        shapes = [{"label": name, "shape_type": "polygon", "points": ring.tolist()} for name, ring in rings]
+        write(folder / f"{seed}.json", {"imagePath": f"{seed}.jpg", "shapes": shapes})
+    return folder
+
+
+def tissue(seed, crowded, size=(96, 96)):
+    """Pink stroma with few nuclei, or with many."""
+    rng = np.random.default_rng(seed)
+    pixels = cv2.addWeighted(
+        texture(seed, size), 0.15, np.full((size[1], size[0], 3), (235, 170, 200), np.uint8), 0.85, 0
+    )
+    for x, y in rng.integers(0, size, (size[0] * size[1] // (130 if crowded else 1500), 2)).tolist():
+        cv2.circle(pixels, (x, y), 4, (70, 40, 130), -1)
+    return pixels
+
+
+def write_tissues(folder, count, first_seed=0):
+    """Class folders of the `oscc` assay, with two images for each patient."""
+    rows = ["file,group,microscope"]
+    for seed in range(first_seed, first_seed + count):
+        name = f"{('Normal', 'OSCC')[seed // 2 % 2]}/{seed}_{(100, 400)[seed % 2]}x.png"
+        save(tissue(seed, crowded=seed // 2 % 2), folder / name)
+        rows.append(f"{name},patient {seed // 2},{'AB'[seed // 4 % 2]}")
+    write(folder / "groups.csv", "\n".join(rows))
+    return folder
+
+
 def objects_of(dataset, index=0):
     found = dataset.samples[index].findings
     return sorted(zip(found.names, found.boxes.round(2).tolist(), strict=True))

@@ -9,10 +9,11 @@ if TYPE_CHECKING:
     from coverslip.core.findings import Findings
     from coverslip.core.result import Result
     from coverslip.datasets.reading import read_dataset
-    from coverslip.inference.model import load_model
+    from coverslip.inference.storage import load_model
     from coverslip.workflows.analysis import analyze
     from coverslip.workflows.catalogue import catalogue
     from coverslip.workflows.checking import check
+    from coverslip.workflows.comparison import compare
     from coverslip.workflows.conversion import convert
     from coverslip.workflows.demonstration import demo
     from coverslip.workflows.evaluation import evaluate
@@ -25,6 +26,7 @@ __all__ = [
     "analyze",
     "catalogue",
     "check",
+    "compare",
     "convert",
     "demo",
     "evaluate",
@@ -42,11 +44,12 @@ _HOMES = {
     "analyze": "workflows.analysis",
     "catalogue": "workflows.catalogue",
     "check": "workflows.checking",
+    "compare": "workflows.comparison",
     "convert": "workflows.conversion",
     "demo": "workflows.demonstration",
     "evaluate": "workflows.evaluation",
     "load_assay": "assays.storage",
-    "load_model": "inference.model",
+    "load_model": "inference.storage",
     "read_dataset": "datasets.reading",
     "train": "workflows.training",
 }

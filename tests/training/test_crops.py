@@ -6,20 +6,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coverslip import read_dataset
-from coverslip.training.augment import Augmentation
-from coverslip.training.crops import OVERSAMPLING, Cropper
+from coverslip.training.crops import OVERSAMPLING, Cropper, Cropping
 from coverslip.training.material import Material
 
 
 @pytest.fixture(scope="module")
 def cropper(tmp_path_factory):
     samples = read_dataset(write_discs(tmp_path_factory.mktemp("large"), 2, size=(1500, 900))).samples
-    material = Material.of(samples, 25, 1, None)
+    material = Material.of(samples, 25, lambda *_: 1, None)
     return Cropper(
         [material.taught(sample) for sample in samples],
         lambda index: material.view(samples[index], OVERSAMPLING),
         np.array([material.network_pixels(sample) for sample in samples]),
-        Augmentation(crop=160, paste=2),
+        Cropping(crop=160, paste=2),
     )
 
 
@@ -27,7 +26,7 @@ def cropper(tmp_path_factory):
 def test_labels_follow_their_objects_through_cutting_turning_and_pasting(cropper, seed):
     crop = cropper(np.random.default_rng(seed))
     assert crop.pixels.shape == (160, 160, 3) and crop.whole.any()
-    for box, label in zip(crop.boxes[crop.whole], crop.labels[crop.whole], strict=True):
+    for box, label in zip(crop.found.boxes[crop.whole], crop.found.labels[crop.whole], strict=True):
         x0, y0, x1, y1 = box.round().astype(int)
         red, _, blue = np.moveaxis(crop.pixels[y0:y1, x0:x1].astype(int), 2, 0)
         of_its_colour = (red - blue if label else blue - red) > 25
@@ -41,5 +40,5 @@ def test_the_size_of_its_objects_tells_a_finer_camera_from_a_larger_area(tmp_pat
     save(cv2.resize(pixels, None, fx=2, fy=2), tmp_path / "finer.jpg")
     write(tmp_path / "finer.xml", voc([(name, 2 * np.array(box)) for name, box in objects], (448, 320)))
     samples = read_dataset(tmp_path).samples
-    material = Material.of(samples, 25, None, None)
+    material = Material.of(samples, 25, lambda *_: None, None)
     assert {sample.header.width: material.scale(sample) for sample in samples} == {224: 1, 448: 2, 672: 1}

@@ -1,13 +1,7 @@
 import numpy as np
 import pytest
-import torch
-from drawn import texture
 
-from coverslip import CoverslipError
 from coverslip.core.findings import Findings
-from coverslip.inference.runtime import OnnxNetwork
-from coverslip.training import export
-from coverslip.training.recipes import RECIPES, load_recipe
 from coverslip.training.tuning import threshold
 
 
@@ -42,14 +36,3 @@ def test_a_class_seen_in_few_fields_borrows_the_threshold_of_all(fields, expecte
 
     pairs = [field([0.9, 0.7], 1, 1)] * fields + [field([0.4] * 2000, 0, 1000)]
     assert threshold(1, *zip(*pairs, strict=True), None) == pytest.approx(expected, abs=0.01)
-
-
-@pytest.mark.parametrize("name", RECIPES)
-def test_an_export_matches_torch_at_any_size_and_a_wrong_one_is_refused(name):
-    torch.manual_seed(0)
-    network = load_recipe(name)({}).network(3, "hub").eval()
-    exported = OnnxNetwork(export.to_onnx(network, 3))
-    images = [texture(0, (200, 150)), texture(1, (64, 320))]
-    assert export.difference(exported, network, images) < 0.005
-    with pytest.raises(CoverslipError, match="differs"):
-        export.difference(lambda batch: tuple(output + 0.1 for output in exported(batch)), network, images)

@@ -15,6 +15,9 @@ from coverslip.core.schema import Schema
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Names = Annotated[list[Name], Field(min_length=1)]
+Task = Literal["detect", "segment", "classify"]
+
+UNCERTAIN = "uncertain"  # the label of a field whose class is in doubt
 
 PALETTE = (
     *("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#b8a800"),
@@ -32,6 +35,7 @@ class ObjectClass(Schema):
     aliases: list[Name] = Field(default_factory=list)
     color: str | None = None
     max_false_per_field: float | None = Field(default=None, ge=0)
+    wording: Name | None = None  # what a report says of a field with this class, in place of its name
 
     @field_validator("color")
     @classmethod
@@ -72,6 +76,32 @@ class Pattern(Schema):
     over_percent: dict[Name, Annotated[float, Field(gt=0, lt=100)]] = Field(min_length=1)
 
 
+class Screening(Schema):
+    """Flags the few suspicious cells among many, and lists them worst first."""
+
+    name: Name = "abnormal"
+    grouping: Name  # the one that a report uses unless another is chosen
+    flag: dict[Name, Names]  # for each grouping, the groups to flag, from the mildest to the worst
+    max_false_per_field: float = Field(default=3, gt=0)
+    candidates: int = Field(default=12, ge=1)  # cells under the threshold that are shown all the same
+    statements: list[Name] = Field(default_factory=list)  # printed under every headline
+
+
+class Sizes(Schema):
+    """Reports the objects' sizes, and the share of the tissue that they cover."""
+
+    noun: Name
+
+
+class Decision(Schema):
+    """How a field gets its class. The classes are listed from the mildest to the worst."""
+
+    negative: Name | None = None  # if given, the square of a field that is least like this class decides
+    caution: float = Field(default=3, ge=1)  # how much worse a wrong `negative` is than any other wrong class
+    max_uncertain: float = Field(default=0.1, ge=0, le=1)  # share of the validation fields
+    graded: bool = False  # whether a case has a predominant and a worst class
+
+
 class Proof(Schema):
     """What a model must have shown for a class before the report may say that there are none."""
 
@@ -97,7 +127,7 @@ class Assay(Schema):
 
     name: Name
     title: str = ""
-    task: Literal["detect", "segment", "classify"] = "detect"
+    task: Task = "detect"
     recipe: Name | None = None
     settings: dict[str, Any] = Field(default_factory=dict)
     classes: list[ObjectClass] = Field(min_length=1)
@@ -107,6 +137,9 @@ class Assay(Schema):
     denominator: Denominator | None = None
     grading: Grading | None = None
     patterns: list[Pattern] = Field(default_factory=list)
+    screening: Screening | None = None
+    sizes: Sizes | None = None
+    decision: Decision | None = None
     proof: Proof = Field(default_factory=Proof)
     wording: Wording = Field(default_factory=Wording)
 
@@ -116,12 +149,36 @@ class Assay(Schema):
 
     @property
     def colors(self) -> dict[str, str]:
-        return {entry.name: entry.color or PALETTE[i % len(PALETTE)] for i, entry in enumerate(self.classes)}
+        colors = {entry.name: entry.color or PALETTE[i % len(PALETTE)] for i, entry in enumerate(self.classes)}
+        return colors | ({UNCERTAIN: "#8a8f98"} if self.task == "classify" else {})
 
     @property
     def whole(self) -> Denominator:
         """What percentages are a share of."""
         return self.denominator or Denominator(name="objects", classes=list(self.class_names))
+
+    @property
+    def groups(self) -> dict[str, list[str]]:
+        """The classes of each group that a screening report counts."""
+        return self.groupings[self.screening.grouping] if self.screening else {}
+
+    @property
+    def flagged_groups(self) -> dict[str, list[str]]:
+        """Those of `groups` that are flagged, from the mildest to the worst."""
+        names = self.screening.flag[self.screening.grouping] if self.screening else []
+        return {name: self.groups[name] for name in names}
+
+    @property
+    def flagged(self) -> list[str]:
+        return [name for members in self.flagged_groups.values() for name in members]
+
+    def screened_by(self, grouping: str) -> Assay:
+        """The same classes, counted and flagged by another grouping."""
+        if not self.screening or grouping not in self.screening.flag:
+            known = ", ".join(self.screening.flag) if self.screening else "none"
+            raise CoverslipError(f'The assay "{self.name}" cannot flag by the grouping "{grouping}". It has: {known}.')
+        screening = self.screening.model_copy(update={"grouping": grouping})
+        return self.model_copy(update={"screening": screening})
 
     @cached_property
     def spellings(self) -> dict[str, str | None]:
@@ -139,8 +196,14 @@ class Assay(Schema):
             ObjectClass(name=group, aliases=[spelling for name in members for spelling in spelt.pop(name)])
             for group, members in groups.items()
         ]
+        screening = None
+        if self.screening and grouping in self.screening.flag:
+            update = {"grouping": grouping, "flag": {grouping: self.screening.flag[grouping]}}
+            screening = self.screening.model_copy(update=update)
         return Assay(
-            **self.model_dump(include={"title", "task", "recipe", "settings", "point_radius", "proof"}),
+            **self.model_dump(include={"title", "task", "recipe", "settings", "point_radius", "sizes", "proof"}),
+            screening=screening,
+            groupings={grouping: {group: [group] for group in groups}} if screening else {},
             name=f"{self.name}-{grouping}",
             classes=classes,
             ignore=[*self.ignore, *(spelling for dropped in spelt.values() for spelling in dropped)],
@@ -162,11 +225,28 @@ class Assay(Schema):
         """Each key that lists classes, with what it lists and what it may list."""
         for name, groups in self.groupings.items():
             yield f"groupings.{name}", [c for members in groups.values() for c in members], self.class_names
+        if self.screening:
+            yield "screening.grouping", [self.screening.grouping], list(self.screening.flag)
+            yield "screening.flag", list(self.screening.flag), list(self.groupings)
+            for name, flagged in self.screening.flag.items():
+                yield f"screening.flag.{name}", flagged, list(self.groupings[name])
+        if self.decision and self.decision.negative:
+            yield "decision.negative", [self.decision.negative], self.class_names
         yield "denominator.classes", self.whole.classes, self.class_names
         for i, row in enumerate(self.grading.rows if self.grading else [], 1):
             yield f"grading.rows[{i}].classes", row.classes, self.class_names
         for i, pattern in enumerate(self.patterns, 1):
             yield f"patterns[{i}].over_percent", list(pattern.over_percent), self.whole.classes
+
+    @model_validator(mode="after")
+    def _suits_its_task(self) -> Self:
+        of_objects = ("denominator", "grading", "patterns", "screening", "sizes")
+        for key in of_objects if self.task == "classify" else ("decision",):
+            if getattr(self, key):
+                raise ValueError(f'{key}: does not apply to the task "{self.task}"')
+        if self.task == "classify" and (len(self.classes) < 2 or UNCERTAIN in map(class_key, self.class_names)):
+            raise ValueError(f'classes: there must be at least two, and none may be named "{UNCERTAIN}"')
+        return self
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:

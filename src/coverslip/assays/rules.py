@@ -23,17 +23,10 @@ class Evidence:
 def summarize(assay: Assay, counts: Mapping[str, int], fields: int, evidence: Mapping[str, Evidence]) -> dict[str, Any]:
     """Percentages, grades and patterns for `counts` over `fields` counted fields."""
     total = sum(counts[name] for name in assay.whole.classes)
-    classes: dict[str, dict[str, Any]] = {}
-    for name in assay.class_names:
-        doubt = _doubt(assay, [name], evidence)
-        shared = total > 0 and not doubt and name in assay.whole.classes
-        classes[name] = {
-            "count": counts[name],
-            "status": NOT_ASSESSED if doubt else "assessed",
-            "reason": doubt,
-            "percent": round(100 * counts[name] / total, 1) if shared else None,
-            "interval": [round(100 * end, 1) for end in wilson(counts[name], total)] if shared else None,
-        }
+    classes = {
+        name: counted(counts[name], total if name in assay.whole.classes else 0, doubt(assay, [name], evidence))
+        for name in assay.class_names
+    }
     summary: dict[str, Any] = {
         "fields_counted": fields,
         "denominator": {"name": assay.whole.name, "count": total},
@@ -45,12 +38,47 @@ def summarize(assay: Assay, counts: Mapping[str, int], fields: int, evidence: Ma
     return summary
 
 
+def summarize_screening(
+    assay: Assay, counts: Mapping[str, int], evidence: Mapping[str, Evidence], flags: Mapping[str | None, Evidence]
+) -> dict[str, Any]:
+    """Counts by group. `flags` is how well each flagged group was flagged, and under None all of them as one.
+
+    A group that is not in `flags` is as proven as its classes are.
+    """
+    assert assay.screening
+    total = sum(counts[name] for name in assay.whole.classes)
+
+    def row(key: str | None, names: Sequence[str]) -> dict[str, Any]:
+        reason = doubt(assay, [""], {"": flags[key]}) if key in flags else doubt(assay, names, evidence)
+        return counted(sum(counts[name] for name in names), total, reason)
+
+    return {
+        "name": assay.screening.name,
+        "grouping": assay.screening.grouping,
+        "flagged": row(None, assay.flagged),
+        "groups": {g: row(g, names) | {"flagged": g in assay.flagged_groups} for g, names in assay.groups.items()},
+        "adequacy": NOT_ASSESSED,
+    }
+
+
+def counted(count: int, total: int, reason: str | None) -> dict[str, Any]:
+    """A count with its share of `total`, unless there is a `reason` not to trust it."""
+    shared = total > 0 and not reason and count <= total
+    return {
+        "count": count,
+        "status": NOT_ASSESSED if reason else "assessed",
+        "reason": reason,
+        "percent": round(100 * count / total, 1) if shared else None,
+        "interval": [round(100 * end, 1) for end in wilson(count, total)] if shared else None,
+    }
+
+
 def scaled_count(count: int, fields: int, protocol_fields: int) -> int:
     """`count` as if over the protocol's fields: to the nearest cell, halves up, and never 0 if one was seen."""
     return max((2 * count * protocol_fields + fields) // (2 * fields), min(count, 1))
 
 
-def _doubt(assay: Assay, names: Sequence[str], evidence: Mapping[str, Evidence]) -> str | None:
+def doubt(assay: Assay, names: Sequence[str], evidence: Mapping[str, Evidence]) -> str | None:
     """Why the model cannot be trusted to have seen these classes, taken together. None if it can."""
     if void := evidence[names[0]].void:
         return void
@@ -75,7 +103,7 @@ def _graded(
     for row in grading.rows:
         count = sum(counts[name] for name in row.classes)
         scaled, grade = None, None
-        if _doubt(assay, row.classes, evidence):
+        if doubt(assay, row.classes, evidence):
             grade = NOT_ASSESSED
         elif not withheld:
             scaled = scaled_count(count, fields, grading.fields)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from coverslip.assays.assay import PALETTE, Assay, ObjectClass
+from coverslip.assays.assay import PALETTE, Assay, ObjectClass, Task
 from coverslip.core.errors import CoverslipError, mistakes_by_key
 from coverslip.files.reading import read_text, too_deep
 
@@ -33,10 +33,14 @@ def load_assay(assay: Assay | str | Path) -> Assay:
         raise CoverslipError(f"{path} has a mistake. {mistakes_by_key(error)}.") from error
 
 
-def assay_for(name: str, classes: Sequence[str]) -> Assay:
+def assay_for(name: str, classes: Sequence[str], task: Task = "detect") -> Assay:
     """A plain assay that counts `classes` and has no other rule."""
     entries = [ObjectClass(name=c, color=PALETTE[i % len(PALETTE)]) for i, c in enumerate(classes)]
-    return Assay(name=name, title=f"Cell count: {name}", classes=entries)
+    title = f"{'Classified fields' if task == 'classify' else 'Cell count'}: {name}"
+    try:
+        return Assay(name=name, title=title, task=task, classes=entries)
+    except ValidationError as error:
+        raise CoverslipError(f"No assay can be made from these labels. {mistakes_by_key(error)}.") from error
 
 
 def write_assay(assay: Assay, path: Path) -> None:

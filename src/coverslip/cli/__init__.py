@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from coverslip.cli import analyze, check, convert, demo, evaluate, listing, train
+from coverslip.cli import analyze, check, compare, convert, demo, evaluate, listing, train
 from coverslip.cli.terminal import REFUSED, tell
 from coverslip.core.errors import CoverslipError
 
@@ -15,7 +15,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in demo.demo, analyze.analyze, check.check, train.train, evaluate.evaluate, convert.convert:
+for command in (
+    demo.demo,
+    analyze.analyze,
+    check.check,
+    train.train,
+    evaluate.evaluate,
+    compare.compare,
+    convert.convert,
+):
     app.command()(command)
 app.command("list")(listing.list_all)
 

@@ -26,9 +26,10 @@ def analyze(
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="Printed in the report, as in patient_id=123.")
     ] = None,
     assay: Annotated[str | None, typer.Option(metavar="FILE", help="Report by these rules, not the model's.")] = None,
+    grouping: Annotated[str | None, typer.Option(metavar="NAME", help="Flag cells by this grouping.")] = None,
     subfolders: Annotated[bool, typer.Option("--subfolders", help="All subfolders are of this specimen.")] = False,
 ) -> None:
-    """Count the cells of one specimen, and write its report."""
+    """Count the cells of one specimen, or classify its fields, and write its report."""
     from coverslip.files.output import check_destination
     from coverslip.report.case_files import FILES
 
@@ -42,6 +43,7 @@ def analyze(
             mpp=mpp,
             info=options.pairs("--info", info),
             assay=assay,
+            grouping=grouping,
             subfolders=subfolders,
             progress=progress,
         )
@@ -61,6 +63,6 @@ def say_result(analysis: Analysis, out: Path) -> None:
         tell(f"warning: {field['name']} is not counted. {field['reason']}")
     say(f"{analysis.case}: {text['headline']}. {text['subline']}")
     say_table([(row["name"], row["count"], row["percent"]) for row in text["classes"]])
-    if grades := text["grades_line"] or text["grades_note"]:
-        say(grades)
+    for line in filter(None, [text["emphasis"] or text.get("grades_note"), *text["statements"]]):
+        say(line)
     say(f"Report: {out / 'report.html'} and report.pdf")

@@ -8,4 +8,4 @@ def list_all() -> None:
         say(heading)
         for name, lines in entries.items():
             for index, line in enumerate(filter(None, lines)):
-                say(f"  {'' if index else name:10}{line}")
+                say(f"  {'' if index else name:21}{line}")

@@ -17,6 +17,10 @@ Scale = Annotated[
 Format = Annotated[
     str | None, typer.Option("--format", metavar="NAME", help="The label format, for a folder that holds several.")
 ]
+Minutes = Annotated[float | None, typer.Option(metavar="N", help="The time that a training takes. [default: 15]")]
+Epochs = Annotated[int | None, typer.Option(metavar="N", help="Passes over the data, in place of --minutes.")]
+Assay = Annotated[str | None, typer.Option(metavar="NAME|FILE", help="By default, one is made from the labels.")]
+Grouping = Annotated[str | None, typer.Option(metavar="NAME", help="Take the groups of this grouping as the classes.")]
 
 
 def pairs(option: str, texts: list[str] | None) -> dict[str, str]:

@@ -14,7 +14,7 @@ from coverslip.core.progress import Progress
 if TYPE_CHECKING:
     from coverslip.datasets.dataset import Problem
 
-REFUSED, INCOMPLETE = 2, 3
+REFUSED, INCOMPLETE, INTERRUPTED = 2, 3, 130
 _LOG_SECONDS = 15
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # a file's name must not drive the terminal
 
@@ -41,6 +41,15 @@ def tell_problems(problems: Sequence[Problem], most: int = 8) -> None:
         tell(f"warning: {problem.file}: {problem.message}")
     if len(problems) > most:
         tell(f"warning: and {len(problems) - most} more, which `coverslip check` lists.")
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        tell("Interrupted. Run the same command again to go on.")
+        raise SystemExit(INTERRUPTED) from None
 
 
 @contextmanager

@@ -7,34 +7,26 @@ import typer
 
 import coverslip
 from coverslip.cli import options
-from coverslip.cli.terminal import INCOMPLETE, say, say_table, showing_progress, tell, tell_problems
+from coverslip.cli.terminal import INCOMPLETE, resumable, say, say_table, showing_progress, tell_problems
 
 if TYPE_CHECKING:
     from coverslip.datasets.dataset import Problem
     from coverslip.inference.model import Model
 
-_INTERRUPTED = 130
-
 
 def train(
     datasets: Annotated[list[Path], typer.Argument(metavar="DATASET...", help="Folders of images and labels.")],
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The model's folder.")],
-    assay: Annotated[
-        str | None, typer.Option(metavar="NAME|FILE", help="By default, one is made from the datasets' classes.")
-    ] = None,
+    assay: options.Assay = None,
     recipe: Annotated[str | None, typer.Option(metavar="NAME", help="By default, the assay's.")] = None,
-    minutes: Annotated[float | None, typer.Option(metavar="N", help="The time to take. [default: 15]")] = None,
-    epochs: Annotated[
-        int | None, typer.Option(metavar="N", help="Passes over the data, in place of --minutes.")
-    ] = None,
+    minutes: options.Minutes = None,
+    epochs: options.Epochs = None,
     start: Annotated[str | None, typer.Option("--from", metavar="MODEL", help="A model to train on from.")] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Decides the splits and every random choice.")] = 0,
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A recipe's setting.")
     ] = None,
-    grouping: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Learn the groups of one of the assay's groupings.")
-    ] = None,
+    grouping: options.Grouping = None,
     mpp: Annotated[float | None, typer.Option(metavar="M", help="The images' microns per pixel.")] = None,
     credit: Annotated[str, typer.Option(metavar="TEXT", help="Who made the data, for the card.")] = "",
     terms: Annotated[str, typer.Option(metavar="TEXT", help="The data's terms of use, for the card.")] = "",
@@ -47,35 +39,32 @@ def train(
         problems.extend(found)
         tell_problems(found)
 
-    try:
-        with showing_progress() as progress:
-            model = coverslip.train(
-                datasets,
-                out,
-                assay,
-                recipe=recipe,
-                minutes=minutes,
-                epochs=epochs,
-                start=start,
-                seed=seed,
-                settings=options.pairs("--set", settings),
-                grouping=grouping,
-                format=format_name,
-                mpp=mpp,
-                credit=credit,
-                terms=terms,
-                progress=progress,
-                on_problems=warn,
-            )
-    except KeyboardInterrupt:
-        tell("Interrupted. Run the same command again to go on.")
-        raise typer.Exit(_INTERRUPTED) from None
+    with resumable(), showing_progress() as progress:
+        model = coverslip.train(
+            datasets,
+            out,
+            assay,
+            recipe=recipe,
+            minutes=minutes,
+            epochs=epochs,
+            start=start,
+            seed=seed,
+            settings=options.pairs("--set", settings),
+            grouping=grouping,
+            format=format_name,
+            mpp=mpp,
+            credit=credit,
+            terms=terms,
+            progress=progress,
+            on_problems=warn,
+        )
     _say_model(model)
     if any(problem.unread for problem in problems):
         raise typer.Exit(INCOMPLETE)
 
 
 def _say_model(model: Model) -> None:
+    from coverslip.inference.card import ObjectCard
     from coverslip.report.evaluation import figure
 
     card = model.card
@@ -83,8 +72,13 @@ def _say_model(model: Model) -> None:
         f"Trained on {card.data.images} images for {card.training.epochs:g} epochs. On {card.quality.images} set aside:"
     )
     rows = [
-        [name, q.examples, figure("ap50", q.ap50), figure("recall", q.recall), f"{card.thresholds[name]:.2f}"]
+        [name, q.examples, figure("", q.recall), figure("", q.precision), f"{card.thresholds[name]:.2f}"]
         for name, q in card.quality.classes.items()
     ]
-    say_table([["", "labels", "AP50", "recall", "threshold"], *rows])
+    say_table([["", "labels", "recall", "precision", "threshold"], *rows])
+    if isinstance(card, ObjectCard):
+        say(f"Mean AP50: {figure('', card.quality.ap50)}")
+        if flagging := card.flagging_for(card.assay):
+            recall, false = figure("", flagging.overall.recall), flagging.overall.false_flags_per_field
+            say(f"Cells are flagged from {flagging.threshold:.2f}: recall {recall}, {false:.1f} false flags per field")
     say(f"Model: {model.folder}, with its assay in assay.toml and its learning curves in curves.png")

@@ -47,9 +47,25 @@ class Findings:
         )
 
     @classmethod
-    def predicted(cls, classes: Sequence[str], boxes: np.ndarray, class_scores: np.ndarray) -> Findings:
-        """Objects that each take their most probable class."""
-        return cls(tuple(classes), boxes, class_scores.argmax(axis=1), class_scores.max(axis=1), class_scores)
+    def predicted(
+        cls, classes: Sequence[str], boxes: np.ndarray, scores: np.ndarray, outlines: Sequence[Outline | None] = ()
+    ) -> Findings:
+        """Objects that each take their most probable class. `scores` has a column per class."""
+        return cls(tuple(classes), boxes, scores.argmax(axis=1), scores.max(axis=1), scores, tuple(outlines) or None)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Findings]) -> Findings:
+        """The rows of one or more findings with the same classes."""
+        class_scores = [part.class_scores for part in parts if part.class_scores is not None]
+        outlines = [part.outline(row) for part in parts for row in range(len(part))]
+        return cls(
+            parts[0].classes,
+            np.concatenate([part.boxes for part in parts]),
+            np.concatenate([part.labels for part in parts]),
+            np.concatenate([part.scores for part in parts]),
+            np.concatenate(class_scores) if len(class_scores) == len(parts) else None,
+            tuple(outlines) if any(outlines) else None,
+        )
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -80,6 +96,16 @@ class Findings:
     def outline(self, row: int) -> Outline | None:
         return self.outlines[row] if self.outlines else None
 
+    def are(self, names: Sequence[str]) -> np.ndarray:
+        """Which objects have one of the classes `names`."""
+        return np.isin(self.labels, [self.classes.index(name) for name in names])
+
+    def chance_of(self, names: Sequence[str]) -> np.ndarray:
+        """Each object's score for being any of the classes `names`."""
+        if self.class_scores is None:
+            return self.scores * self.are(names)
+        return self.class_scores[:, [self.classes.index(name) for name in names]].sum(axis=1)
+
     def counts(self) -> np.ndarray:
         """The number of objects of each class."""
         return np.bincount(self.labels, minlength=len(self.classes))
@@ -92,12 +118,15 @@ class Findings:
         )
         return replace(self, boxes=np.hstack([np.minimum(a, b), np.maximum(a, b)]), outlines=outlines)
 
+    def shifted(self, x: float, y: float) -> Findings:
+        return self.moved(lambda points: points + np.array([x, y]))
+
     def renamed(self, classes: Sequence[str], new_names: Mapping[str, str | None]) -> Findings:
         """Move to another list of classes. Several may merge; one without a new name is dropped."""
         index = {name: i for i, name in enumerate(classes)}
         target = np.array([index.get(new_names.get(name) or "", -1) for name in self.classes], dtype=np.intp)
         if self.class_scores is not None:
             merged = self.class_scores @ (target[:, None] == np.arange(len(classes)))
-            return replace(Findings.predicted(classes, self.boxes, merged), outlines=self.outlines)
+            return Findings.predicted(classes, self.boxes, merged, self.outlines or ())
         kept = self[target[self.labels] >= 0]
         return replace(kept, classes=tuple(classes), labels=target[kept.labels])

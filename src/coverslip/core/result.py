@@ -1,12 +1,12 @@
 """What the analysis of one case found, and its form in `result.json`."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import numpy as np
-
 from coverslip.core.findings import Findings
+from coverslip.core.measures import measures
 
 FORMAT = 1
 _TINY_SCORE = 0.001
@@ -25,12 +25,28 @@ class Field:
     notes: list[str] = field(default_factory=list)
     page: int | None = None  # from 1, in a file that has several
     preview: bytes = field(default=b"", repr=False)  # a JPEG for the report, without the camera's metadata
+    mpp: float | None = None  # microns per pixel, where that is known
+    tissue: float | None = None  # its area in pixels, where the assay reports sizes
+    label: str | None = None  # these three are of a classified field
+    probabilities: dict[str, float] | None = None
+    maps: dict[str, bytes] = field(default_factory=dict, repr=False)  # JPEGs: "evidence", and "region" if one was taken
 
     @property
     def name(self) -> str:
         return self.file if self.page is None else f"{self.file} page {self.page}"
 
+    def measured(self, findings: Findings, row: int) -> dict[str, float]:
+        """The size of one of its findings or candidates, if that has an outline or the assay reports sizes."""
+        return measures(findings, row, self.mpp) if findings.outline(row) or self.tissue is not None else {}
+
     def to_json(self) -> dict[str, Any]:
+        if self.probabilities is None:
+            content: dict[str, Any] = {
+                "findings": _objects(self, self.findings),
+                "candidates": _objects(self, self.candidates),
+            }
+        else:
+            content = {"label": self.label, "probabilities": {k: round(v, 4) for k, v in self.probabilities.items()}}
         return {
             "file": self.file,
             **({} if self.page is None else {"page": self.page}),
@@ -38,8 +54,8 @@ class Field:
             "height": self.height,
             "status": self.status,
             "notes": self.notes,
-            "findings": _objects(self.findings),
-            "candidates": _objects(self.candidates),
+            **({} if self.mpp is None else {"mpp": round(self.mpp, 5)}),
+            **content,
         }
 
 
@@ -48,7 +64,7 @@ class Result:
     case: str
     date: str
     assay_name: str
-    classes: tuple[str, ...]
+    classes: tuple[str, ...]  # for classified fields, "uncertain" too
     model_name: str
     model_sha256: str
     fields: list[Field]
@@ -91,11 +107,15 @@ class Result:
 
 
 def count(classes: tuple[str, ...], fields: list[Field]) -> dict[str, int]:
-    totals = sum((entry.findings.counts() for entry in fields if entry.status == "ok"), np.zeros(len(classes), int))
-    return dict(zip(classes, totals.tolist(), strict=True))
+    """Objects of each class, or fields where those are classified."""
+    totals: Counter[str | None] = Counter()
+    for entry in fields:
+        if entry.status == "ok":
+            totals.update([entry.label, *entry.findings.names])
+    return {name: totals[name] for name in classes}
 
 
-def _objects(findings: Findings) -> list[dict[str, Any]]:
+def _objects(field: Field, findings: Findings) -> list[dict[str, Any]]:
     objects = []
     boxes, centers = findings.boxes.round(1).tolist(), findings.centers.round(1).tolist()
     for row, name in enumerate(findings.names):
@@ -105,6 +125,7 @@ def _objects(findings: Findings) -> list[dict[str, Any]]:
             every = zip(findings.classes, findings.class_scores[row].round(4).tolist(), strict=True)
             scores |= {other: value for other, value in every if value >= _TINY_SCORE}
         objects.append({"label": name, "score": score, "scores": scores, "box": boxes[row], "center": centers[row]})
+        objects[-1] |= field.measured(findings, row)
         if outline := findings.outline(row):
-            objects[-1]["polygon"] = max((part[0] for part in outline), key=len).round(1).tolist()
+            objects[-1]["polygon"] = max((part[0] for part in outline), key=len).round(2).tolist()
     return objects

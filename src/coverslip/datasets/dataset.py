@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from coverslip.assays.assay import Assay, class_key
+from coverslip.assays.assay import Assay, Task, class_key
 from coverslip.core.errors import CoverslipError, UnreadableError
 from coverslip.core.findings import Findings
 from coverslip.images.fingerprint import Fingerprint
@@ -43,6 +43,7 @@ class Sample:
     label: str | None = None  # the class of the whole image
     split: str | None = None
     group: str | None = None  # the patient or slide
+    traits: Mapping[str, str] = field(default_factory=dict)  # such as its microscope, from groups.csv
     fingerprint: Fingerprint | None = None  # set by the checks, as is `picture`
     picture: int | None = None  # the same number for all copies of one picture
 
@@ -67,15 +68,20 @@ class Dataset:
         images = Counter(sample.label for sample in samples)
         return {name: int(objects[i]) + images[name] for i, name in enumerate(self.classes)}
 
-    def require_objects(self) -> None:
-        if any(sample.label for sample in self.samples):
+    def require_labels_for(self, task: Task) -> None:
+        if task != "classify" and any(sample.label for sample in self.samples):
             raise CoverslipError(
                 f"{self.root} was read as one folder per class, with no object labels. This needs boxes, points "
-                "or outlines; whole-image classes can only be checked."
+                'or outlines; whole-image classes suit an assay whose task is "classify".'
             )
-        if not any(len(sample.findings) for sample in self.samples):
+        if not any(sample.label or len(sample.findings) for sample in self.samples):
             cause = f" {self.problems[0].file}: {self.problems[0].message}" if self.problems else ""
             raise CoverslipError(f"{self.root} has no usable label.{cause} `coverslip check` lists every problem.")
+        if task == "segment" and not any(sample.findings.outlines for sample in self.samples):
+            raise CoverslipError(
+                f'{self.root} has only boxes or points, and the task "segment" needs outlines. Give polygons or '
+                'masks, or use an assay and a recipe whose task is "detect".'
+            )
 
     def under(self, assay: Assay) -> Dataset:
         """The same labels in the assay's classes, found through its aliases."""

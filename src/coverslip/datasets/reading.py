@@ -41,9 +41,12 @@ def read_dataset(path: str | Path, format: str | None = None) -> Dataset:
             FORMATS[name].read([source for source in sources if source not in blank], collector)
             for source, image in blank.items():
                 collector.add(image, source)
-            groups = read_groups(collector)
+            groups, traits = read_groups(collector)
             dataset = collector.dataset(name)
-            return replace(dataset, samples=[replace(s, group=groups.get(s.path, s.group)) for s in dataset.samples])
+            samples = [
+                replace(s, group=groups.get(s.path, s.group), traits=traits.get(s.path, {})) for s in dataset.samples
+            ]
+            return replace(dataset, samples=samples)
     raise CoverslipError(
         f"{path} has no labels in a known format ({format or ', '.join(FORMATS)}). "
         "Give the folder that holds both the images and their label files."

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from coverslip.core.errors import CoverslipError
 from coverslip.core.linking import connected
 from coverslip.datasets.dataset import SPLITS, Dataset, Sample
 
@@ -27,9 +28,8 @@ def with_splits(dataset: Dataset, seed: int) -> Dataset:
 
     def share_out(origin: str | None, units: list[list[int]]) -> None:
         names = SPLITS if origin is None and len(units) >= _FEWEST_FOR_TEST else SPLITS[:2]
-        loads = [[len(unit), *dataset.counts([samples[i] for i in unit]).values()] for unit in units]
         shares = np.array([_SHARES[name] for name in names])
-        for unit, choice in zip(units, _choices(np.array(loads), shares / shares.sum(), seed), strict=True):
+        for unit, choice in zip(units, _choices(_loads(dataset, units), shares / shares.sum(), seed), strict=True):
             for i in unit:
                 samples[i] = replace(samples[i], split=names[choice])
 
@@ -44,6 +44,28 @@ def with_splits(dataset: Dataset, seed: int) -> Dataset:
     for origin, movable in free.items():
         share_out(origin, movable)
     return replace(dataset, samples=samples)
+
+
+def in_folds(dataset: Dataset, folds: int) -> list[Dataset]:
+    """One dataset for each fold, in which that fold is `test`. The dataset's own test split takes no part."""
+    pool = replace(dataset, samples=[sample for sample in dataset.samples if sample.split != "test"] or dataset.samples)
+    units = _units(pool.samples)
+    if len(units) < max(folds, 4):
+        raise CoverslipError(f"{dataset.root} has only {len(units)} patients or slides, too few for {folds} folds.")
+    chosen = _choices(_loads(pool, units), np.full(folds, 1 / folds), 0)
+    fold_of = {i: fold for unit, fold in zip(units, chosen, strict=True) for i in unit}
+    return [
+        with_splits(
+            replace(
+                pool,
+                samples=[
+                    replace(s, split="test" if fold_of[i] == fold else "train") for i, s in enumerate(pool.samples)
+                ],
+            ),
+            0,
+        )
+        for fold in range(folds)
+    ]
 
 
 def scorable(samples: Sequence[Sample], learnt_from: Sequence[Sample]) -> tuple[list[Sample], dict[str, str]]:
@@ -78,6 +100,10 @@ def _units(samples: Sequence[Sample]) -> list[list[int]]:
     for i, leader in enumerate(connected(len(samples), pairs)):
         units[leader].append(i)
     return list(units.values())
+
+
+def _loads(dataset: Dataset, units: list[list[int]]) -> np.ndarray:
+    return np.array([[len(unit), *dataset.counts([dataset.samples[i] for i in unit]).values()] for unit in units])
 
 
 def _choices(loads: np.ndarray, shares: np.ndarray, seed: int) -> np.ndarray:

@@ -12,7 +12,7 @@ from pathlib import Path
 from coverslip.core.errors import CoverslipError
 
 MANIFEST = ".coverslip.json"  # the checksum of each file that coverslip wrote in a folder
-_MAIN_FILES = ("report.html", "result.json", "evaluation.html", "check.html", "card.json")
+_MAIN_FILES = ("report.html", "result.json", "evaluation.html", "check.html", "comparison.html", "card.json")
 
 
 def sha256(path: Path) -> str:
@@ -56,7 +56,7 @@ def check_destination(folder: Path, names: Iterable[str]) -> None:
 
 
 @contextmanager
-def output_folder(folder: Path, replaces: str | None = None) -> Iterator[Path]:
+def output_folder(folder: Path, replaces: str | tuple[str, ...] = ()) -> Iterator[Path]:
     """Yield a scratch folder, whose files move to `folder` once the block has ended well.
 
     Files of an earlier run whose names start with `replaces` are removed if this run has no such file.
@@ -73,7 +73,7 @@ def output_folder(folder: Path, replaces: str | None = None) -> Iterator[Path]:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _publish(scratch: Path, folder: Path, replaces: str | None) -> None:
+def _publish(scratch: Path, folder: Path, replaces: str | tuple[str, ...]) -> None:
     new = {p.relative_to(scratch).as_posix(): [sha256(p)] for p in scratch.rglob("*") if p.is_file()}
     if not folder.exists():
         (scratch / MANIFEST).write_text(json.dumps(new))
@@ -93,7 +93,7 @@ def _publish(scratch: Path, folder: Path, replaces: str | None) -> None:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (scratch / name).replace(folder / name)
     for name in old.keys() - new.keys():
-        if replaces is not None and name.startswith(replaces) and _unchanged(folder / name, old.pop(name)):
+        if name.startswith(replaces) and _unchanged(folder / name, old.pop(name)):
             (folder / name).unlink()
     record(old | new)
 

@@ -5,7 +5,7 @@ import io
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from coverslip.core.errors import CoverslipError
@@ -43,6 +43,11 @@ class Table:
                 yield reader.line_num, cells
         except csv.Error as error:
             raise CoverslipError(f"{self.path}, line {reader.line_num}, is not valid CSV: {error}.") from error
+
+    def with_every_column(self) -> "Table":
+        """The same table, whose `unknown` columns go by their headings."""
+        others = {heading.strip(): self._header.index(heading) for heading in self.unknown}
+        return replace(self, columns=others | self.columns, unknown=[])
 
     def check_decimal_marks(self, columns: Sequence[str]) -> None:
         """Refuse a number such as 1.234, unless other numbers show that its mark is a decimal one."""

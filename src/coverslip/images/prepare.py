@@ -1,4 +1,4 @@
-"""The one preprocessing that training and analysis share."""
+"""The one preprocessing that training and analysis share, for models that find objects."""
 
 import math
 from dataclasses import dataclass
@@ -15,21 +15,26 @@ from coverslip.images.surround import lit_area
 SIDE_MULTIPLE = 32  # of the images that a network takes
 
 
-class Preprocessing(Schema):
-    field_width: int = Field(gt=0)  # a typical training image, in its own pixels
+class TrainingField(Schema):
+    """What a model's training images were like."""
+
+    field_width: int = Field(gt=0)  # a typical one, in its own pixels
     field_height: int = Field(gt=0)
-    zoom: float = Field(gt=0, le=8)  # network pixels per training pixel
     mpp: float | None = Field(default=None, gt=0)  # microns per training pixel
-    colour: bool = True  # whether the training images had any
+    colour: bool = True  # whether they had any
+
+    def scale_of_field(self, width: float, height: float) -> float:
+        """The scale at which an image of this size shows the area of one field."""
+        return math.sqrt(width * height / (self.field_width * self.field_height))
+
+
+class Preprocessing(TrainingField):
+    zoom: float = Field(gt=0, le=8)  # network pixels per training pixel
 
     @property
     def network_pixels(self) -> float:
         """The area of one field as the network sees it."""
         return self.field_width * self.field_height * self.zoom**2
-
-    def scale_of_field(self, width: float, height: float) -> float:
-        """The scale at which an image of this size shows the area of one field."""
-        return math.sqrt(width * height / (self.field_width * self.field_height))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,27 +1,41 @@
 """`card.json`: everything about a model except its weights."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from coverslip.assays.assay import Assay
 from coverslip.core.schema import Schema
-from coverslip.images.prepare import Preprocessing
+from coverslip.images.prepare import Preprocessing, TrainingField
+from coverslip.images.squares import Framing
 
 
 class Decoding(Schema):
     """How the network's many overlapping boxes become one finding per object."""
 
-    overlap: float = Field(default=0.45, gt=0, le=1)  # boxes with a higher IoU are one object
+    overlap: float = Field(default=0.45, gt=0, le=1)  # boxes or outlines with a higher IoU are one object
     largest_object: float = Field(default=128, gt=0)  # in network pixels; tiles overlap by this much
     slope: float = Field(default=1, gt=0)  # with `offset`, Platt's calibration of "this is an object"
     offset: float = 0
+    tile: int | None = Field(default=None, ge=64)  # the side of a network that takes only one size
+    most_objects: int | None = Field(default=None, ge=1)  # that a network with a fixed number of answers can hold
+
+
+class Calibration(Schema):
+    """Probabilities are the softmax of `slope` times a classifier's logits, plus `offsets`."""
+
+    slope: float = Field(gt=0)
+    offsets: list[float]
 
 
 class ClassQuality(Schema):
     examples: int
     recall: float | None
     precision: float | None
+
+
+class ObjectClassQuality(ClassQuality):
     ap50: float | None
     count_error: float | None
 
@@ -31,9 +45,36 @@ class Quality(Schema):
 
     split: str
     images: int
+    classes: Mapping[str, ClassQuality]
+
+
+class ObjectQuality(Quality):
     any_cell_ap50: float | None
     ap50: float | None
-    classes: dict[str, ClassQuality]
+    classes: Mapping[str, ObjectClassQuality]
+
+
+class FieldQuality(Quality):
+    auc: float | None
+    balanced_accuracy: float | None
+    uncertain: float | None
+
+
+class FlagQuality(Schema):
+    examples: int
+    ap50: float | None
+    recall: float | None  # flagged at all
+    recall_in_group: float | None  # flagged, and put in this group
+    false_flags_per_field: float | None
+
+
+class Flagging(Schema):
+    """The threshold for flagging a cell as any of `classes`, and how it did on the validation split."""
+
+    classes: list[str]
+    threshold: float
+    overall: FlagQuality
+    groups: dict[str, FlagQuality]
 
 
 class TrainingData(Schema):
@@ -53,7 +94,9 @@ class Training(Schema):
     epochs: float
     minutes: float
     hardware: str
-    export_difference: float  # the largest gap between a score in ONNX Runtime and in torch
+    export_difference: float  # the gap between a score in ONNX Runtime and in torch
+    parameters: int | None = None
+    details: dict[str, Any] = Field(default_factory=dict)  # what the recipe worked out, such as its anchors
 
 
 class Card(Schema):
@@ -62,8 +105,7 @@ class Card(Schema):
     created: str
     sha256: str  # of model.onnx
     assay: Assay
-    preprocessing: Preprocessing
-    decoding: Decoding
+    preprocessing: TrainingField
     thresholds: dict[str, float]
     data: TrainingData
     training: Training
@@ -74,4 +116,30 @@ class Card(Schema):
         for key, table in ("thresholds", self.thresholds), ("quality.classes", self.quality.classes):
             if set(table) != set(self.assay.class_names):
                 raise ValueError(f"{key}: must have one entry for each class of the assay")
+        return self
+
+
+class ObjectCard(Card):
+    """Of a model whose task is `detect` or `segment`."""
+
+    preprocessing: Preprocessing
+    quality: ObjectQuality
+    decoding: Decoding
+    flagging: list[Flagging] = Field(default_factory=list)  # one for each grouping that the assay can flag by
+
+    def flagging_for(self, assay: Assay) -> Flagging | None:
+        return next((entry for entry in self.flagging if set(entry.classes) == set(assay.flagged)), None)
+
+
+class FieldCard(Card):
+    """Of a model whose task is `classify`."""
+
+    preprocessing: Framing
+    quality: FieldQuality
+    calibration: Calibration
+
+    @model_validator(mode="after")
+    def _calibrates_every_class(self) -> Self:
+        if len(self.calibration.offsets) != len(self.assay.classes):
+            raise ValueError("calibration.offsets: must have one entry for each class of the assay")
         return self

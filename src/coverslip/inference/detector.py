@@ -1,28 +1,26 @@
-"""From a prepared field to findings, for any network with the detection outputs.
+"""From a prepared field to findings, for any network whose task is `detect` or `segment`."""
 
-A network takes `image` (batch, height, width, 3; uint8 RGB; sides a multiple of 32) and gives `boxes`
-(batch, n, 4) and `scores` (batch, n, classes), with no overlaps removed.
-"""
-
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from coverslip.core import geometry
+from coverslip.core import geometry, outlines
 from coverslip.core.findings import Findings
 from coverslip.images.illumination import GLASS
 from coverslip.images.prepare import SIDE_MULTIPLE, View
 from coverslip.images.tiles import tiles
 from coverslip.inference.card import Decoding
-
-Network = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+from coverslip.inference.merging import distinct, voted
+from coverslip.inference.network import Network
 
 _TILE_SIDE = 768
 _FAINTEST = 0.02  # a box that is less likely than this to be any object is not considered
-_VOTING_OVERLAP = 0.6
+_FAINT, _MOST_FAINT = 0.2, 4000  # and of the faint ones in a tile, only the likeliest are
 _SEAM_MARGIN = 8  # two tiles may each place one object's centre just on the other's side
+_CROWDED = 0.5  # of a network's answers. With more objects than this, it may have had no room for others.
+_CLOSER_LOOKS = 3  # each makes room for about 2.5 times as many
 
 
 @dataclass(frozen=True)
@@ -33,63 +31,72 @@ class Detector:
 
     def __call__(self, view: View) -> Findings:
         """Every object that the network suspects, however faintly, most certain first."""
-        height, width = view.pixels.shape[:2]
         overlap = _round_up(min(self.decoding.largest_object * 1.25 + 2 * _SEAM_MARGIN, _TILE_SIDE))
-        found = []
-        for tile in tiles(width, height, max(_TILE_SIDE, 3 * overlap), overlap):
+        side = self.decoding.tile or max(_TILE_SIDE, 3 * overlap)
+        found = self._in_tiles(view.pixels, side, min(overlap, side // 2), _CLOSER_LOOKS)
+        found = found[view.is_lit(found.centers)]
+        return found[np.argsort(-found.scores, kind="stable")].moved(view.to_photo)
+
+    def _in_tiles(self, pixels: np.ndarray, side: int, overlap: int, looks: int) -> Findings:
+        parts, at_seam = [], []
+        for tile in tiles(pixels.shape[1], pixels.shape[0], side, overlap):
             x0, y0, x1, y1 = tile.box
-            boxes, scores = self._look(view.pixels[y0:y1, x0:x1])
-            boxes += (x0, y0, x0, y0)
-            middles = geometry.centers(boxes)
-            kept = tile.owns(middles, _SEAM_MARGIN) & view.is_lit(middles)
-            found.append((boxes[kept], scores[kept], ~tile.owns(middles[kept], -2 * _SEAM_MARGIN)))
-        boxes, scores, at_seam = (np.concatenate(column) for column in zip(*found, strict=True))
+            found = self._look(pixels[y0:y1, x0:x1], looks).shifted(x0, y0)
+            parts.append(found[tile.owns(found.centers, _SEAM_MARGIN)])
+            at_seam.append(~tile.owns(parts[-1].centers, -2 * _SEAM_MARGIN))
+        found, kept = Findings.joined(parts), ~np.concatenate(at_seam)
+        seam = np.flatnonzero(~kept)
+        kept[seam[distinct(found[seam], self.decoding.overlap)]] = True
+        return found[kept]
 
-        seam = np.flatnonzero(at_seam)
-        kept = ~at_seam
-        kept[seam[_distinct(boxes[seam], scores[seam].sum(axis=1), self.decoding.overlap)]] = True
-        findings = Findings.predicted(self.classes, boxes[kept], self._calibrated(scores[kept]))
-        return findings[np.argsort(-findings.scores, kind="stable")].moved(view.to_photo)
-
-    def _look(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _look(self, pixels: np.ndarray, looks: int) -> Findings:
+        """The objects in one tile. A tile too crowded for the network is looked at again, a quarter at a time."""
         height, width = pixels.shape[:2]
-        boxes, scores = (output[0] for output in self.network(padded(pixels)[None]))
-        likely = scores.sum(axis=1) > _FAINTEST
-        boxes, scores = geometry.clip(boxes[likely], width, height), scores[likely].astype(float)
-        sized = geometry.sizes(boxes).min(axis=1) >= 1
-        return _merged(boxes[sized], scores[sized], self.decoding.overlap)
+        found = self._decoded(likely(self.network(padded(pixels, self.decoding.tile)[None])), width, height)
+        most, sure = self.decoding.most_objects, found.boxes[found.chance_of(self.classes) > 0.5]
+        # Boxes that lie several deep come from a network that has not learnt yet, and not from a crowd.
+        if most and looks and len(sure) > _CROWDED * most and geometry.areas(sure).sum() < 2 * width * height:
+            overlap = max(width, height) // 4
+            return self._in_tiles(pixels, (max(width, height) + overlap + 1) // 2, overlap, looks - 1)
+        return self._calibrated(found)
 
-    def _calibrated(self, scores: np.ndarray) -> np.ndarray:
-        total = scores.sum(axis=1, keepdims=True)
-        return scores / total / (1 + np.exp(-self.decoding.slope * logit(total) - self.decoding.offset))
+    def _decoded(self, outputs: Sequence[np.ndarray], width: int, height: int) -> Findings:
+        boxes, scores, *masks = (output[0] for output in outputs)
+        if not masks:
+            found = Findings.predicted(self.classes, geometry.clip(boxes, width, height), scores.astype(float))
+            return voted(found[geometry.sizes(found.boxes).min(axis=1) >= 1], self.decoding.overlap)
+        rings = [outlines.traced(mask, box) for mask, box in zip(masks[0], boxes.astype(float), strict=True)]
+        shapes = [[[ring[0][0].clip(0, (width, height))]] if ring else None for ring in rings]
+        tight = np.array([outlines.bounds(shape) if shape else (0,) * 4 for shape in shapes]).reshape(-1, 4)
+        found = Findings.predicted(self.classes, tight, scores.astype(float), shapes)
+        found = found[geometry.sizes(tight).min(axis=1) >= 1]
+        return found[distinct(found, self.decoding.overlap)]
+
+    def _calibrated(self, found: Findings) -> Findings:
+        assert found.class_scores is not None
+        total = found.class_scores.sum(axis=1, keepdims=True)
+        scores = found.class_scores / total / (1 + np.exp(-self.decoding.slope * logit(total) - self.decoding.offset))
+        return Findings.predicted(self.classes, found.boxes, scores, found.outlines or ())
 
 
-def padded(pixels: np.ndarray) -> np.ndarray:
-    """Add glass below and to the right, up to a size that a network takes."""
-    below, right = (_round_up(side) - side for side in pixels.shape[:2])
+def likely(outputs: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """A network's outputs for one image, without the rows that cannot matter."""
+    certainty = outputs[1][0].sum(axis=1)
+    rows = np.flatnonzero(certainty > _FAINTEST)
+    if len(rows) > (room := int((certainty > _FAINT).sum()) + _MOST_FAINT):
+        rows = np.argpartition(-certainty, room)[:room]
+    return [output[:, rows] for output in outputs]
+
+
+def padded(pixels: np.ndarray, side: int | None = None) -> np.ndarray:
+    """Add glass below and to the right, up to `side` or else to a size that a network takes."""
+    below, right = ((side or _round_up(length)) - length for length in pixels.shape[:2])
     return cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_CONSTANT, value=(GLASS,) * 3)
 
 
 def logit(probability: np.ndarray) -> np.ndarray:
     probability = probability.clip(1e-4, 1 - 1e-4)
     return np.log(probability / (1 - probability))
-
-
-def _merged(boxes: np.ndarray, scores: np.ndarray, overlap: float) -> tuple[np.ndarray, np.ndarray]:
-    """Keep the best box of each object, and let the boxes that agree with it vote on its edges and class."""
-    certainty = scores.sum(axis=1)
-    kept = _distinct(boxes, certainty, overlap)
-    voted = np.empty((len(kept), 4 + scores.shape[1]))
-    ballots = np.hstack([boxes, scores / certainty[:, None]])
-    for start in range(0, len(kept), 128):  # in blocks, to bound the memory of a crowded tile
-        votes = (geometry.iou(boxes[kept[start : start + 128]], boxes) > _VOTING_OVERLAP) * certainty**2
-        voted[start : start + 128] = np.einsum("kn,nc->kc", votes, ballots) / votes.sum(axis=1, keepdims=True)
-    return voted[:, :4], voted[:, 4:] * certainty[kept, None]
-
-
-def _distinct(boxes: np.ndarray, certainty: np.ndarray, overlap: float) -> np.ndarray:
-    rectangles = np.hstack([boxes[:, :2], geometry.sizes(boxes)])
-    return np.array(cv2.dnn.NMSBoxes(rectangles.tolist(), certainty.tolist(), 0, overlap), dtype=np.intp)
 
 
 def _round_up(side: float) -> int:

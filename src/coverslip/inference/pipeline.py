@@ -15,15 +15,12 @@ from coverslip.core.result import Field
 from coverslip.files.parallel import each
 from coverslip.images.case import Case
 from coverslip.images.fingerprint import Fingerprint, thumbnail
-from coverslip.images.illumination import has_colour, is_black
+from coverslip.images.illumination import is_black
 from coverslip.images.photo import Header, read_headers, read_photo
-from coverslip.images.prepare import prepare
 from coverslip.images.preview import PREVIEW_PIXELS, fitted, from_jpeg, jpeg, preview
 from coverslip.images.repeats import same_fields
-from coverslip.inference.model import Model
+from coverslip.inference.readings import Reader
 
-NO_COLOUR = "It is grey, and the model tells cells apart by colour."
-_CANDIDATE_SCORE = 0.15
 _MOST_SHIFT = 1 / 16  # of the field. A shot that moved further has enough new cells to count.
 _NEIGHBOURS = 2  # a field that is shot again follows soon after
 
@@ -37,13 +34,12 @@ class _Look:
     sharpness: float
 
 
-def analyse_fields(
-    case: Case, model: Model, scale: float | None, min_score: float | None, progress: Progress
-) -> list[Field]:
-    nothing = Findings.labelled(model.assay.class_names)
+def analyse_fields(case: Case, reader: Reader, progress: Progress) -> list[Field]:
+    nothing = Findings.labelled(reader.model.assay.class_names)
+    no_class: dict[str, float] | None = {} if reader.assay.task == "classify" else None
 
     def analyse_file(path: Path) -> list[tuple[Field, _Look | None]]:
-        unread = Field(case.photographs[path], 0, 0, "unreadable", nothing, nothing)
+        unread = Field(case.photographs[path], 0, 0, "unreadable", nothing, nothing, probabilities=no_class)
         try:
             headers = read_headers(path)
         except UnreadableError as error:
@@ -52,7 +48,7 @@ def analyse_fields(
         for header in headers:
             field = replace(unread, page=header.page + 1 if len(headers) > 1 else None)
             try:
-                pages.append(_analyse(field, path, header, model, scale, min_score))
+                pages.append(_analyse(field, path, header, reader))
             except UnreadableError as error:
                 pages.append((replace(field, notes=[_sentence(error.reason)]), None))
         return pages
@@ -65,32 +61,25 @@ def analyse_fields(
             status="duplicate",
             findings=nothing,
             candidates=nothing,
+            label=None,
+            probabilities=no_class,
+            maps={},
             notes=[f"The same field as {fields[kept].name}, which is counted in its place."],
             preview=jpeg(fitted(from_jpeg(fields[copy].preview), PREVIEW_PIXELS / 8), 70),
         )
     return fields
 
 
-def _analyse(
-    field: Field, path: Path, header: Header, model: Model, scale: float | None, min_score: float | None
-) -> tuple[Field, _Look | None]:
-    preprocessing = model.card.preprocessing
-    photo = read_photo(path, header, max(model.pixels_needed(header, scale), 0.9 * PREVIEW_PIXELS))
-    view = prepare(photo, preprocessing, scale)
-    picture = preview(photo.pixels, view.pixels.size / 3 / preprocessing.network_pixels)
-    field = replace(field, width=photo.width, height=photo.height, preview=picture)
+def _analyse(field: Field, path: Path, header: Header, reader: Reader) -> tuple[Field, _Look | None]:
+    photo = read_photo(path, header, max(reader.model.pixels_needed(header, reader.scale), 0.9 * PREVIEW_PIXELS))
+    field = replace(field, width=photo.width, height=photo.height, status="ok")
     if is_black(photo.pixels):
-        return replace(field, status="excluded", notes=["It is black."]), None
+        return replace(field, status="excluded", notes=["It is black."], preview=preview(photo.pixels)), None
 
-    found = model.detector(view)
-    counted = model.passes(found, min_score)
-    candidates = found[~counted & (found.scores >= _CANDIDATE_SCORE)]
-    grey = preprocessing.colour and counted.any() and not has_colour(view.pixels)
-    field = replace(field, status="ok", findings=found[counted], candidates=candidates, notes=[NO_COLOUR] * bool(grey))
-
-    small = thumbnail(view.pixels)
-    edges = cv2.Laplacian(cv2.cvtColor(view.pixels, cv2.COLOR_RGB2GRAY), cv2.CV_16S)
-    fingerprint = Fingerprint.of(hashlib.sha256(picture).hexdigest(), small)
+    field, pixels = reader(field, photo)
+    small = thumbnail(pixels)
+    edges = cv2.Laplacian(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.CV_16S)
+    fingerprint = Fingerprint.of(hashlib.sha256(field.preview).hexdigest(), small)
     return field, _Look(fingerprint, small, cv2.meanStdDev(edges)[1].item())
 
 

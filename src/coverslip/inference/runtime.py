@@ -24,8 +24,8 @@ class OnnxNetwork:
         available = onnxruntime.get_available_providers()
         providers = [name for name in ("CUDAExecutionProvider", "CPUExecutionProvider") if name in available]
         self._session = onnxruntime.InferenceSession(graph, options, providers, enable_fallback=False)
-        self.classes = {output.name: output.shape for output in self._session.get_outputs()}["scores"][2]
+        shapes = {output.name: output.shape for output in self._session.get_outputs()}
+        self.outputs, self.classes = tuple(shapes), shapes["scores"][-1]
 
-    def __call__(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        boxes, scores = self._session.run(["boxes", "scores"], {"image": images})
-        return boxes, scores
+    def __call__(self, images: np.ndarray) -> list[np.ndarray]:
+        return self._session.run(None, {"image": images})

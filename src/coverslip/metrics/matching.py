@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from coverslip.core import geometry
+from coverslip.core import outlines
 from coverslip.core.findings import Findings
 
 _BLOCK = 512  # findings per block of the table, which bounds memory in a crowded field
 
 
-def match(boxes: np.ndarray, scores: np.ndarray, truth: Findings, radius: float, overlaps: np.ndarray) -> np.ndarray:
+def match(found: Findings, scores: np.ndarray, truth: Findings, radius: float, overlaps: np.ndarray) -> np.ndarray:
     """For each finding (rows) and each least IoU in `overlaps` (columns): its label's index, or -1.
 
-    Findings choose in order of score, each taking the free label that it overlaps most. A point label
-    matches, at every IoU, a finding whose centre is within `radius`.
+    Findings choose in order of score, each taking the free label that it overlaps most: by outline
+    where both have one. A point label matches, at every IoU, a finding whose centre is within `radius`.
     """
-    matched = np.full((len(boxes), len(overlaps)), -1)
+    matched = np.full((len(found), len(overlaps)), -1)
     if not len(truth):
         return matched
     taken = np.zeros((len(overlaps), len(truth)), dtype=bool)
@@ -22,7 +22,7 @@ def match(boxes: np.ndarray, scores: np.ndarray, truth: Findings, radius: float,
     order = np.argsort(-scores, kind="stable")
     for start in range(0, len(order), _BLOCK):
         rows = order[start : start + _BLOCK]
-        table = _agreement(boxes[rows], truth, radius)
+        table = _agreement(found[rows], truth, radius)
         close = table.max(axis=1) >= overlaps.min()
         for row, agreement in zip(rows[close], table[close], strict=True):
             free = np.where(taken, -1, agreement)
@@ -35,7 +35,7 @@ def match(boxes: np.ndarray, scores: np.ndarray, truth: Findings, radius: float,
 
 def match_at_half(found: Findings, truth: Findings, radius: float) -> np.ndarray:
     """Each finding's label at IoU 0.5, whatever their classes, or -1."""
-    return match(found.boxes, found.scores, truth, radius, np.array([0.5]))[:, 0]
+    return match(found, found.scores, truth, radius, np.array([0.5]))[:, 0]
 
 
 def pair_up(found: Findings, truth: Findings, radius: float) -> np.ndarray:
@@ -52,9 +52,9 @@ def pair_up(found: Findings, truth: Findings, radius: float) -> np.ndarray:
     return partner
 
 
-def _agreement(boxes: np.ndarray, truth: Findings, radius: float) -> np.ndarray:
-    table = geometry.iou(boxes, truth.boxes)
+def _agreement(found: Findings, truth: Findings, radius: float) -> np.ndarray:
+    table = outlines.overlaps(found, truth)
     if (points := truth.is_point).any():
-        distance = np.linalg.norm(geometry.centers(boxes)[:, None] - truth.centers[points], axis=2) / radius
+        distance = np.linalg.norm(found.centers[:, None] - truth.centers[points], axis=2) / radius
         table[:, points] = np.where(distance <= 1, 2 - distance, 0)
     return table

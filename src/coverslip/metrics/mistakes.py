@@ -1,11 +1,12 @@
 """The mistakes that say most about a model, or about its labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from coverslip.core import geometry
+from coverslip.datasets.dataset import Sample
 from coverslip.metrics.detection import Judged
 
 WRONG_CLASS, UNLABELLED, MISSED = "Given the wrong class", "Counted where there is no label", "Missed"
@@ -28,6 +29,16 @@ def worst_mistakes(fields: Sequence[Judged], each_kind: int = 18) -> list[Mistak
     return [
         m for kind in (WRONG_CLASS, UNLABELLED, MISSED) for m in [m for m in mistakes if m.kind == kind][:each_kind]
     ]
+
+
+def worst_labels(samples: Sequence[Sample], chances: Sequence[Mapping[str, float]], most: int = 24) -> list[Mistake]:
+    """A classifier's surest wrong answers."""
+    mistakes = []
+    for index, (sample, answer) in enumerate(zip(samples, chances, strict=True)):
+        if (found := max(answer, key=answer.__getitem__)) != sample.label:
+            box = np.array([*sample.findings.boxes, (0, 0, sample.header.width, sample.header.height)])[0]
+            mistakes.append(Mistake(WRONG_CLASS, index, box, sample.label, found, answer[found]))
+    return sorted(mistakes, key=lambda mistake: -mistake.score)[:most]
 
 
 def _mistakes(index: int, field: Judged) -> Iterator[Mistake]:

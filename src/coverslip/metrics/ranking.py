@@ -31,13 +31,10 @@ class Ranking:
         """Every finding takes part with its score for this class, whichever class it was given."""
         fields, scores, hits = [], [], []
         for field, (findings, labels) in enumerate(zip(found, truth, strict=True)):
-            if findings.class_scores is None:
-                score = np.where(findings.labels == label, findings.scores, 0)
-            else:
-                score = findings.class_scores[:, label]
+            score = findings.chance_of([findings.classes[label]])
             kept = score >= LOWEST_SCORE
             wanted = labels[labels.labels == label]
-            hits.append(match(findings.boxes[kept], score[kept], wanted, radius, OVERLAPS) >= 0)
+            hits.append(match(findings[kept], score[kept], wanted, radius, OVERLAPS) >= 0)
             scores.append(score[kept])
             fields.append(np.full(kept.sum(), field))
         order = np.argsort(-np.concatenate(scores), kind="stable")

@@ -4,48 +4,43 @@ import json
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 from coverslip.assays.assay import Assay
 from coverslip.core.errors import CoverslipError
-from coverslip.core.result import Result
+from coverslip.core.findings import Findings
+from coverslip.core.result import Field, Result
 from coverslip.datasets.formats import coco, geojson
 from coverslip.files.output import check_destination, output_folder
 from coverslip.files.reading import read_json
-from coverslip.files.tables import write_table
 from coverslip.report.case_page import write_case_page
 from coverslip.report.case_pdf import write_case_pdf
-from coverslip.report.gallery import shown_objects
+from coverslip.report.case_tables import COUNTS, FINDINGS, FLAGGED, write_tables
+from coverslip.report.gallery import shown_objects, suspects
 from coverslip.report.wording import worded
 
-FILES = PAGE, PDF, RESULT, TABLE, COCO = (
-    "report.html",
-    "report.pdf",
-    "result.json",
-    "findings.csv",
-    "findings.coco.json",
-)
+PAGE, PDF, RESULT, COCO = "report.html", "report.pdf", "result.json", "findings.coco.json"
+FILES = PAGE, PDF, RESULT, FINDINGS, COCO
 _GEOJSON = "geojson/"
 _LONGEST_NAME = 255  # bytes
 
 
 def write_case(result: Result, assay: Assay, model_terms: str, out: Path) -> Path:
     _keep_other_patients_report(result, out)
-    text, shown = worded(result, assay, model_terms), shown_objects(result)
-    with output_folder(out, replaces=_GEOJSON) as folder, ThreadPoolExecutor(1) as beside:
-        pdf = beside.submit(write_case_pdf, result, text, shown, folder / PDF)
-        write_case_page(result, text, shown, folder / PAGE)
+    text, shown, ranked = worded(result, assay, model_terms), shown_objects(result), suspects(result, assay)
+    with output_folder(out, replaces=(_GEOJSON, COUNTS, FLAGGED)) as folder, ThreadPoolExecutor(1) as beside:
+        pdf = beside.submit(write_case_pdf, result, text, shown, ranked, folder / PDF)
+        write_case_page(result, text, shown, ranked, folder / PAGE)
         document = result.to_json()
         (folder / RESULT).write_text(json.dumps(document))
-        _write_table(document, folder / TABLE)
-        images = [(field.file, field.width, field.height, field.findings) for field in result.counted_fields]
+        write_tables(document, assay, ranked, folder)
+        images = [(f.file, f.width, f.height, _exported(f, result.classes)) for f in result.counted_fields]
         (folder / COCO).write_text(json.dumps(coco.document(result.classes, images)))
         for field in result.counted_fields:
             path = folder / _GEOJSON / f"{field.name}.geojson"
             if len(name := path.name.encode()) > _LONGEST_NAME:
                 path = path.with_name(f"{name[:200].decode(errors='ignore')}-{zlib.crc32(name):x}.geojson")
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(json.dumps(geojson.document(field.findings, assay.colors)))
+            path.write_text(json.dumps(geojson.document(_exported(field, result.classes), assay.colors, field.mpp)))
         pdf.result()
     return out / PAGE
 
@@ -61,13 +56,8 @@ def _keep_other_patients_report(result: Result, out: Path) -> None:
             )
 
 
-def _write_table(document: dict[str, Any], path: Path) -> None:
-    case = document["case"]
-    header = ["case", "file", "page", "label", "score", "x0", "y0", "x1", "y1", "center_x", "center_y"]
-    rows = (
-        [case, field["file"], field.get("page"), found["label"], found["score"], *found["box"], *found["center"]]
-        for field in document["fields"]
-        if field["status"] == "ok"
-        for found in field["findings"]
-    )
-    write_table(path, header, rows, encoding="utf-8-sig")  # without the mark, Excel garbles accents
+def _exported(field: Field, classes: tuple[str, ...]) -> Findings:
+    """A classified field goes to other tools as one box around all of it."""
+    if field.label is None:
+        return field.findings
+    return Findings.labelled(classes, [0, 0, field.width, field.height], [classes.index(field.label)])

@@ -5,25 +5,31 @@ from pathlib import Path
 from typing import Any
 
 from coverslip.core.result import Result
-from coverslip.images.preview import square_around
 from coverslip.report.gallery import Shown
-from coverslip.report.pages import placed, write_page
+from coverslip.report.pages import placed, polygon, write_page
 
 
-def write_case_page(result: Result, text: dict[str, Any], shown: list[Shown], path: Path) -> None:
-    by_class, by_field = defaultdict(list), defaultdict(list)
+def write_case_page(result: Result, text: dict[str, Any], shown: list[Shown], ranked: list[Shown], path: Path) -> None:
+    if "fields" in text:
+        write_page("classified.html", path, text=text, result=result)
+        return
+    by_class = defaultdict(list)
+    by_field: dict[int, dict[int, Shown]] = defaultdict(dict)
     for entry in shown:
         by_class[entry.name].append(entry)
-        by_field[entry.number].append(entry)
+    for entry in ranked + shown:
+        by_field[entry.number][entry.row] = entry
     write_page(
         "report.html",
         path,
         text=text,
         result=result,
+        ranked=ranked,
         by_class=by_class,
         by_field=by_field,
         index={row["name"]: i for i, row in enumerate(text["classes"])},
         placed=placed,
+        polygon=polygon,
         window=_window,
     )
 
@@ -31,6 +37,6 @@ def write_case_page(result: Result, text: dict[str, Any], shown: list[Shown], pa
 def _window(entry: Shown) -> str:
     """CSS that shows one object out of its field's picture, which the page then holds only once."""
     width, height = entry.field.width, entry.field.height
-    left, top, side = square_around(entry.box, width, height)
+    left, top, side = entry.square
     across, down = left / max(width - side, 1e-6), top / max(height - side, 1e-6)
     return f"background-size:{width / side:.1%};background-position:{across:.2%} {down:.2%}"

@@ -8,48 +8,85 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import typst
 
+from coverslip.core import outlines
+from coverslip.core.findings import Outline
 from coverslip.core.progress import silent
 from coverslip.core.result import Field, Result
 from coverslip.files.parallel import each
-from coverslip.images.preview import cut_out, from_jpeg, square_around
+from coverslip.images.preview import PREVIEW_PIXELS, cut_out, fitted, from_jpeg, jpeg
 from coverslip.report.gallery import Shown
 from coverslip.report.pages import TEMPLATES
 
 _PER_CLASS = 9
 _MOST_LISTED = 120  # file names; the page has them all
+_MOST_PICTURED = 60  # suspicious cells, or classified fields
+_MOST_ROWS = 1000  # of the list of flagged cells
 _BEYOND_BUILT_IN_FONTS = re.compile(r"[^\x00-\u052f\u1e00-\u206f]")  # they cover Latin, Greek and Cyrillic
 
 
-def write_case_pdf(result: Result, text: dict[str, Any], shown: list[Shown], path: Path) -> None:
-    chosen = _selection(shown)
+def write_case_pdf(result: Result, text: dict[str, Any], shown: list[Shown], ranked: list[Shown], path: Path) -> None:
     with tempfile.TemporaryDirectory(dir=path.parent) as name:
-        folder = Path(name)
-        by_field: dict[Field, list[Shown]] = defaultdict(list)
-        for entry in (entry for entries in chosen.values() for entry in entries):
-            by_field[entry.field].append(entry)
-        list(each(lambda field: _write_cut_outs(field, by_field[field], folder), list(by_field), "", silent))
-        data = text | {
-            "gallery": {
-                name: [
-                    {"file": _file(e), "caption": f"{e.score:.2f}{'' if e.counted else '*'} · field {e.number}"}
-                    for e in entries
-                ]
-                for name, entries in chosen.items()
-            },
-            "example": _example(result, folder),
+        folder, classified = Path(name), "fields" in text
+        data = text | (_fields(result, text, folder) if classified else _objects(result, shown, ranked, folder))
+        data |= {
             "counted": _listed(
                 [f"{n}:\N{NO-BREAK SPACE}{f.name}" for n, f in enumerate(result.fields, 1) if f.status == "ok"]
             ),
             "left_out": _listed([f"{field['name']}: {field['reason']}" for field in text["left_out"]]),
+            "excluded": _excluded(result, folder) if classified or ranked else [],
         }
         document = json.dumps(data, ensure_ascii=False)
         (folder / "data.json").write_text(document, encoding="utf-8", errors="replace")
-        shutil.copyfile(TEMPLATES / "report.typ", folder / "report.typ")
+        main = "classified.typ" if classified else "report.typ"
+        for template in main, "case.typ":
+            shutil.copyfile(TEMPLATES / template, folder / template)
         # Searching the system's fonts can take longer than all the rest.
         built_in_will_do = not _BEYOND_BUILT_IN_FONTS.search(document)
-        path.write_bytes(typst.compile(str(folder / "report.typ"), ignore_system_fonts=built_in_will_do))
+        path.write_bytes(typst.compile(str(folder / main), ignore_system_fonts=built_in_will_do))
+
+
+def _fields(result: Result, text: dict[str, Any], folder: Path) -> dict[str, Any]:
+    for row in text["fields"][:_MOST_PICTURED]:
+        field = result.fields[row["number"] - 1]
+        for kind, picture in {"field": _reduced(field), **field.maps}.items():
+            (folder / f"{kind}-{row['number']}.jpg").write_bytes(picture)
+    return {"pictured": _MOST_PICTURED}
+
+
+def _objects(result: Result, shown: list[Shown], ranked: list[Shown], folder: Path) -> dict[str, Any]:
+    chosen, flagged = _selection(shown), [entry for entry in ranked if entry.counted]
+    by_field: dict[Field, list[Shown]] = defaultdict(list)
+    for entry in [*ranked[:_MOST_PICTURED], *(entry for entries in chosen.values() for entry in entries)]:
+        by_field[entry.field].append(entry)
+    list(each(lambda field: _write_cut_outs(field, by_field[field], folder), list(by_field), "", silent))
+    return {
+        "gallery": {name: [_pictured(entry) for entry in entries] for name, entries in chosen.items()},
+        "ranked": [_pictured(entry) for entry in ranked[:_MOST_PICTURED]],
+        "flagged": [
+            [e.name, f"{e.suspicion:.2f}", f"{e.number}: {e.field.name}", *map(str, e.center), e.size]
+            for e in flagged[:_MOST_ROWS]
+        ],
+        "unlisted": max(0, len(flagged) - _MOST_ROWS),
+        "example": _example(result, folder),
+    }
+
+
+def _pictured(entry: Shown) -> dict[str, Any]:
+    left, top, side = entry.square
+    return {
+        "file": _file(entry),
+        "name": entry.name,
+        "score": f"{entry.score if entry.suspicion is None else entry.suspicion:.2f}{'' if entry.counted else '*'}",
+        "field": entry.number,
+        "center": "{}, {}".format(*entry.center),
+        "size": entry.size,
+        "ring": _ring(entry.outline, entry.box, (left, top), side)
+        if entry.outline or entry.suspicion is not None
+        else [],
+    }
 
 
 def _selection(shown: list[Shown]) -> dict[str, list[Shown]]:
@@ -66,29 +103,46 @@ def _selection(shown: list[Shown]) -> dict[str, list[Shown]]:
 
 
 def _example(result: Result, folder: Path) -> dict[str, Any] | None:
-    """One field with its boxes: the most varied, and not too crowded to read."""
+    """One field with its findings: the most varied, and not too crowded to read."""
     if not result.counted_fields:
         return None
     field = max(result.counted_fields, key=lambda f: (len(set(f.findings.labels)), -abs(len(f.findings) - 20)))
     (folder / "field.jpg").write_bytes(field.preview)
-    boxes = (field.findings.boxes / ([field.width, field.height] * 2)).tolist()
+    found, size = field.findings, (field.width, field.height)
     return {
         "title": f"Field {result.fields.index(field) + 1}: {field.name}",
         "aspect": field.width / field.height,
-        "boxes": [{"name": name, "box": box} for name, box in zip(field.findings.names, boxes, strict=True)],
+        "objects": [
+            {"name": name, "ring": _ring(found.outline(row), found.boxes[row], (0, 0), size)}
+            for row, name in enumerate(found.names)
+        ],
     }
+
+
+def _excluded(result: Result, folder: Path) -> list[dict[str, Any]]:
+    numbered = [(n, field) for n, field in enumerate(result.fields, 1) if field.status == "excluded"][:_MOST_PICTURED]
+    for number, field in numbered:
+        (folder / f"field-{number}.jpg").write_bytes(_reduced(field))
+    return [{"number": number, "name": field.name, "reason": " ".join(field.notes)} for number, field in numbered]
+
+
+def _ring(outline: Outline | None, box: np.ndarray, corner: Any, extent: Any) -> list[list[float]]:
+    """As shares of a picture."""
+    return (((outline or outlines.rectangle(box))[0][0] - corner) / extent).clip(0, 1).round(4).tolist()
+
+
+def _reduced(field: Field) -> bytes:
+    return jpeg(fitted(from_jpeg(field.preview), PREVIEW_PIXELS / 3), 75)
 
 
 def _write_cut_outs(field: Field, entries: list[Shown], folder: Path) -> None:
     pixels = from_jpeg(field.preview)
     for entry in entries:
-        (folder / _file(entry)).write_bytes(
-            cut_out(pixels, square_around(entry.box, field.width, field.height), field.width)
-        )
+        (folder / _file(entry)).write_bytes(cut_out(pixels, entry.square, field.width))
 
 
 def _file(entry: Shown) -> str:
-    return f"{entry.number}-{entry.row}.jpg"
+    return f"{entry.number}-{entry.row}{'' if entry.suspicion is None else '-ranked'}.jpg"
 
 
 def _listed(lines: list[str]) -> list[str]:

@@ -14,7 +14,7 @@ from coverslip.files.output import output_folder
 from coverslip.images.photo import read_photo
 from coverslip.images.preview import fitted, jpeg
 from coverslip.report.pages import write_page
-from coverslip.report.wording import plural, tags
+from coverslip.report.phrases import plural, tags
 
 _PICTURES = 48
 _PICTURE_PIXELS = 720 * 540

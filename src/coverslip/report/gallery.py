@@ -1,11 +1,17 @@
-"""Which objects a case's report shows for each class."""
+"""Which objects a case's report shows, and in what order."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from coverslip.assays.assay import Assay
 from coverslip.assays.rules import NOT_ASSESSED
+from coverslip.core.findings import Findings, Outline
 from coverslip.core.result import Field, Result
+from coverslip.images.preview import square_around
+from coverslip.inference.counting import as_suspects
+
+_CELL_AROUND_NUCLEUS = 3.2  # a screening model without outlines marks the nucleus, and a screener needs the cell
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,8 +21,28 @@ class Shown:
     row: int  # within the field, counting its findings and then its candidates
     name: str
     box: np.ndarray
+    outline: Outline | None
     score: float
     counted: bool
+    measures: dict[str, float]
+    suspicion: float | None = None  # the chance of any flagged class, in the ranked gallery
+
+    @property
+    def center(self) -> tuple[int, int]:
+        return round((self.box[0] + self.box[2]) / 2), round((self.box[1] + self.box[3]) / 2)
+
+    @property
+    def square(self) -> tuple[float, float, float]:
+        """Left, top and side of its picture."""
+        margin = _CELL_AROUND_NUCLEUS if self.suspicion is not None and not self.outline else 1.15
+        return square_around(self.box, self.field.width, self.field.height, margin)
+
+    @property
+    def size(self) -> str:
+        if not self.measures:
+            return ""
+        key, unit = ("diameter_um", "µm") if "diameter_um" in self.measures else ("diameter", "px")
+        return f"Ø {self.measures[key]:,.{int(self.measures[key] < 20)}f} {unit}"
 
 
 def shown_objects(result: Result) -> list[Shown]:
@@ -24,11 +50,46 @@ def shown_objects(result: Result) -> list[Shown]:
     unproven = {name for name, entry in result.summary["classes"].items() if entry["status"] == NOT_ASSESSED}
     shown = []
     for number, field in enumerate(result.fields, 1):
-        for findings, first in (field.findings, 0), (field.candidates, len(field.findings)):
-            counted = findings is field.findings
-            for row, name in enumerate(findings.names):
-                if counted or name in unproven:
-                    shown.append(
-                        Shown(field, number, first + row, name, findings.boxes[row], findings.scores[row], counted)
-                    )
+        found = Findings.joined([field.findings, field.candidates])
+        for row, name in enumerate(found.names):
+            if row < len(field.findings) or name in unproven:
+                shown.append(_shown(field, number, found, row, row < len(field.findings)))
     return sorted(shown, key=lambda entry: -entry.score)
+
+
+def suspects(result: Result, assay: Assay) -> list[Shown]:
+    """The flagged cells, from the worst group down and the most suspicious first. Then the next most suspicious."""
+    if not assay.screening:
+        return []
+    rank = {name: place for place, names in enumerate(assay.flagged_groups.values()) for name in names}
+    flagged, others = [], []
+    for number, field in enumerate(result.fields, 1):
+        found = Findings.joined([field.findings, field.candidates])
+        is_flagged = found.are(assay.flagged) & (np.arange(len(found)) < len(field.findings))
+        chances, suspected = found.chance_of(assay.flagged), as_suspects(found, assay)
+        flagged += [
+            _shown(field, number, found, row, True, chances[row]) for row in np.flatnonzero(is_flagged).tolist()
+        ]
+        rest = np.flatnonzero(~is_flagged)
+        nearest = rest[np.argsort(-chances[rest])[: assay.screening.candidates]]
+        others += [_shown(field, number, suspected, row, False, chances[row]) for row in nearest]
+    flagged.sort(key=lambda entry: (-rank[entry.name], -(entry.suspicion or 0)))
+    return flagged + sorted(others, key=lambda entry: -(entry.suspicion or 0))[: assay.screening.candidates]
+
+
+def _shown(
+    field: Field, number: int, found: Findings, row: int, counted: bool, suspicion: float | None = None
+) -> Shown:
+    name, score = found.classes[found.labels[row]], float(found.scores[row])
+    return Shown(
+        field,
+        number,
+        int(row),
+        name,
+        found.boxes[row],
+        found.outline(row),
+        score,
+        counted,
+        field.measured(found, row),
+        suspicion,
+    )

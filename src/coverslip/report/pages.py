@@ -7,6 +7,9 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from coverslip.core import outlines
+from coverslip.core.findings import Outline
+
 TEMPLATES = Path(__file__).parent / "templates"
 
 
@@ -18,7 +21,9 @@ def write_page(template: str, path: Path, **values: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.globals["zip"] = zip
     environment.filters["jpeg_url"] = lambda data: "data:image/jpeg;base64," + base64.b64encode(data).decode()
+    environment.filters["png_url"] = lambda data: "data:image/png;base64," + base64.b64encode(data).decode()
     with path.open("w", encoding="utf-8", errors="replace") as stream:
         stream.writelines(environment.get_template(template).generate(values))
 
@@ -28,3 +33,9 @@ def placed(box: np.ndarray, width: float, height: float) -> str:
     x0, y0, x1, y1 = box.tolist()
     edges = y0 / height, 1 - x1 / width, 1 - y1 / height, x0 / width
     return "inset:" + " ".join(f"{edge:.2%}" for edge in edges)
+
+
+def polygon(outline: Outline | None, box: np.ndarray) -> str:
+    """An SVG path along an outline, or else along its box."""
+    rings = [ring for part in outline or outlines.rectangle(box) for ring in part]
+    return "".join("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in ring.tolist()) + "Z" for ring in rings)

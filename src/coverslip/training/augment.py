@@ -1,8 +1,11 @@
-"""Changes of stain, lamp, focus and camera that a model should not care about."""
+"""Changes of stain, lamp, focus, camera and orientation that a model should not care about."""
+
+import re
+from typing import Annotated, Any
 
 import cv2
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from coverslip.core.schema import Schema
 from coverslip.images.illumination import GLASS
@@ -10,19 +13,57 @@ from coverslip.images.illumination import GLASS
 _DENSITY = -np.log((np.arange(256, dtype=np.float32) + 8) / (GLASS + 8))  # of each 8-bit level
 
 
+def _listed(value: Any) -> Any:
+    return re.findall(r"[^\s,+\[\]]+", value) if isinstance(value, str) else value
+
+
+Listed = BeforeValidator(_listed)  # lets `--set` give a list as 3,4,6,3 or 3+4+6+3
+Share = Annotated[float, Field(ge=0, le=1)]
+Strength = Annotated[float, Field(ge=0, le=3)]
+Degrees = Annotated[float, Field(ge=0, le=180)]
+Shear = Annotated[float, Field(ge=0, le=45)]
+
+
 class Augmentation(Schema):
-    crop: int = Field(default=224, ge=64, le=2048, multiple_of=32)  # side of a training piece, in network pixels
-    rotate: float = Field(default=0.5, ge=0, le=1)  # chance of a free angle; flips and right angles always apply
-    scale: float = Field(default=0.22, ge=0, le=1)  # sizes change by a factor of up to exp(scale)
-    stain: float = Field(default=1, ge=0, le=3)
-    lamp: float = Field(default=1, ge=0, le=3)
-    blur: float = Field(default=0.3, ge=0, le=1)  # chance of a softer focus
-    rare: float = Field(default=0.5, ge=0, le=1)  # chance that a piece is cut around an object, rare ones favoured
-    paste: float = Field(default=1, ge=0, le=20)  # objects pasted into a piece, on average
+    flip: bool = True
+    quarter_turns: bool = True
+    rotate: Share = 0.5  # chance of a further turn,
+    degrees: Degrees = 45  # by up to this much either way,
+    angles: Annotated[list[float], Listed] = Field(default_factory=list)  # or else by one of these
+    shear: Shear = 0  # degrees
+    scale: Share = 0.22  # sizes change by a factor of up to exp(scale)
+    stain: Strength = 1
+    lamp: Strength = 1
+    jitter: Strength = 0  # of brightness, contrast, hue and saturation
+    blur: Share = 0.3  # chance of a softer focus
+    noise: Share = 0.2  # chance of a noisier camera
+
+
+def random_turn(settings: Augmentation, rng: np.random.Generator) -> np.ndarray:
+    """A 2×2 matrix that flips, scales, shears and rotates."""
+    degrees = 90.0 * rng.integers(4) * settings.quarter_turns
+    if rng.random() < settings.rotate:
+        degrees += rng.choice(settings.angles) if settings.angles else rng.uniform(-1, 1) * settings.degrees
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    slant = np.tan(np.radians(rng.uniform(-1, 1, 2) * settings.shear))
+    stretch = np.exp(settings.scale * (rng.uniform(-1, 1) + rng.uniform(-0.3, 0.3, 2)))
+    mirror = rng.choice([-1, 1], 2) if settings.flip else 1
+    sheared = np.array([[1, slant[0]], [0, 1]]) @ np.array([[1, 0], [slant[1], 1]])
+    return np.array([[cos, -sin], [sin, cos]]) @ sheared * stretch * mirror
+
+
+def warped(
+    pixels: np.ndarray, turn: np.ndarray, shift: np.ndarray, size: tuple[int, int], mirrored: bool = False
+) -> np.ndarray:
+    """Beyond the image's edge lies glass, or its mirror image."""
+    # OpenCV counts from a pixel's middle, and boxes from its corner.
+    matrix = np.column_stack([turn, shift + turn @ [0.5, 0.5] - 0.5])
+    border = cv2.BORDER_REFLECT if mirrored else cv2.BORDER_CONSTANT
+    return cv2.warpAffine(pixels, matrix, size, borderMode=border, borderValue=(GLASS,) * 3)
 
 
 def rephotograph(pixels: np.ndarray, settings: Augmentation, rng: np.random.Generator) -> np.ndarray:
-    """The same piece of a smear as another lab might have stained and photographed it."""
+    """The same piece of a specimen as another lab might have stained and photographed it."""
     # Stains add up in optical density, so mixing there changes the dyes and leaves the glass alone.
     mixing = np.eye(3) * np.exp(settings.stain * rng.normal(0, 0.06, 3))
     mixing += settings.stain * rng.normal(0, 0.025, (3, 3))
@@ -32,8 +73,18 @@ def rephotograph(pixels: np.ndarray, settings: Augmentation, rng: np.random.Gene
     light = cv2.exp(cv2.transform(cv2.LUT(pixels, _DENSITY), np.column_stack([-mixing, lamp])))
     light = light * (GLASS + 8) - 8
 
+    if settings.jitter:
+        light = cv2.transform(light, _jitter(settings.jitter, rng))
     if rng.random() < settings.blur:
         light = cv2.GaussianBlur(light, (0, 0), rng.uniform(0.3, 1.3))
-    if rng.random() < 0.2:
+    if rng.random() < settings.noise:
         light = light + rng.standard_normal(light.shape, dtype=np.float32) * np.float32(rng.uniform(1, 5))
     return cv2.convertScaleAbs(np.maximum(light, 0))
+
+
+def _jitter(strength: float, rng: np.random.Generator) -> np.ndarray:
+    """A 3×4 colour matrix. Hue turns about the grey axis, and saturation scales the distance from it."""
+    brightness, contrast, hue, saturation = strength * rng.uniform(-1, 1, 4) * [25, 0.1, 0.3, 0.1]
+    grey = np.full((3, 3), 1 / 3)
+    about_grey = np.cos(hue) * (np.eye(3) - grey) + np.sin(hue) * np.cross(np.eye(3), np.full(3, 3**-0.5))
+    return np.column_stack([(1 + contrast) * (grey + (1 + saturation) * about_grey), [brightness - 128 * contrast] * 3])

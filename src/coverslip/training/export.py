@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +13,15 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
+from coverslip.core import geometry
 from coverslip.core.errors import CoverslipError
-from coverslip.inference.detector import Network, padded
+from coverslip.inference.classifier import softmax
+from coverslip.inference.network import OUTPUTS, Network
 
-_HALVED_FROM = 1024  # values in a tensor. Small ones, such as biases, take no room and matter most.
+_HALVED_FROM = 1024  # values in a tensor
 _SCORE_TOLERANCE = 0.03
-_BOX_TOLERANCE = 1.0  # network pixels
+_BOX_TOLERANCE = 0.05  # of the box's side, or of 20 pixels if it is smaller
+_COMPARED = 50  # of a network's likeliest boxes
 
 
 def as_network(module: nn.Module) -> Network:
@@ -26,57 +29,74 @@ def as_network(module: nn.Module) -> Network:
     device = next(module.parameters()).device
 
     @torch.no_grad()
-    def run(images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        boxes, scores = module(torch.from_numpy(images).to(device))
-        return boxes.cpu().numpy(), scores.cpu().numpy()
+    def run(images: np.ndarray) -> list[np.ndarray]:
+        return [output.cpu().numpy() for output in module(torch.from_numpy(images).to(device))]
 
     return run
 
 
-def to_onnx(module: nn.Module, classes: int) -> bytes:
-    """A graph for images of any size, whose large weights are stored in half precision."""
-    stream = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):  # about tracing, which `difference` then checks
+def to_onnx(module: nn.Module, task: str, classes: int, example: np.ndarray, any_size: bool) -> bytes:
+    """A graph whose large weights are stored in half precision, for images like `example` or of any size."""
+    stream, names = io.BytesIO(), OUTPUTS[task]
+    axes = {name: {0: "batch"} | ({} if task == "classify" else {1: "n"}) for name in names}
+    axes["image"] = {0: "batch"} | ({1: "height", 2: "width"} if any_size else {})
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():  # about tracing, which `difference` then checks
         torch.onnx.export(
             module,
-            (torch.zeros(1, 96, 128, 3, dtype=torch.uint8),),
+            (torch.from_numpy(example[None]),),
             stream,  # type: ignore[arg-type]
             input_names=["image"],
-            output_names=["boxes", "scores"],
-            dynamic_axes={"image": {0: "batch", 1: "height", 2: "width"}}
-            | {name: {0: "batch", 1: "n"} for name in ("boxes", "scores")},
+            output_names=list(names),
+            dynamic_axes=axes,
             opset_version=17,
             dynamo=False,
         )
     model = onnx.load_from_string(stream.getvalue())
-    model.graph.output[1].type.tensor_type.shape.dim[2].dim_value = classes
+    model.graph.output[names.index("scores")].type.tensor_type.shape.dim[-1].dim_value = classes
     for tensor in model.graph.initializer:
         values, name = numpy_helper.to_array(tensor), tensor.name
-        if values.dtype == np.float32 and values.size >= _HALVED_FROM:
+        if values.dtype == np.float32 and _fits_in_half(torch.tensor(values)):
             tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), f"{name}.half"))
             model.graph.node.insert(0, helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT))
     return model.SerializeToString()
 
 
-def difference(exported: Network, module: nn.Module, images: Iterable[np.ndarray]) -> float:
-    """The largest gap between the two networks' scores. Refuses an export that would find other things."""
-    largest = 0.0
-    for pixels in images:
-        batch = padded(pixels)[None]
-        (boxes, scores), (true_boxes, true_scores) = exported(batch), as_network(module)(batch)
-        gap = float(np.abs(scores - true_scores).max())
-        shift = np.abs(boxes - true_boxes)[true_scores.sum(axis=2) > 0.1].max(initial=0)
-        if not (gap <= _SCORE_TOLERANCE and shift <= _BOX_TOLERANCE):
-            raise CoverslipError(
-                f"The exported network differs from the trained one (scores by {gap:.3f}, boxes by {shift:.1f} "
-                "pixels), so no model was written. Try another backbone."
-            )
-        largest = max(largest, gap)
-    return largest
+def difference(exported: Network, trained: Network, task: str, images: Iterable[np.ndarray]) -> float:
+    """The gap between the two networks' scores. Refuses an export that would find other things.
+
+    Half precision can tip a near tie, between two boxes or at a tree's branch. So in a network that makes such
+    choices, the gap is the one that three quarters of the answers stay within. Otherwise it is the largest.
+    """
+    compare = _class_gaps if task == "classify" else _object_gaps
+    gaps = np.concatenate([compare(exported(image[None]), trained(image[None])) for image in images])
+    gap, shift = np.percentile(gaps, 100 if task == "detect" else 75, axis=0)
+    if not (gap <= _SCORE_TOLERANCE and shift <= _BOX_TOLERANCE):
+        raise CoverslipError(
+            f"The exported network differs from the trained one (scores by {gap:.3f}, boxes by {shift:.0%}), "
+            "so no model was written. Try another backbone."
+        )
+    return float(gap)
+
+
+def _class_gaps(exported: Sequence[np.ndarray], trained: Sequence[np.ndarray]) -> np.ndarray:
+    return np.array([[np.abs(softmax(exported[0]) - softmax(trained[0])).max(), 0]])
+
+
+def _object_gaps(exported: Sequence[np.ndarray], trained: Sequence[np.ndarray]) -> np.ndarray:
+    """For each of the trained network's likeliest answers, how far the export's scores and box are from it."""
+    (boxes, scores, *masks), (true_boxes, true_scores, *true_masks) = ([o[0] for o in n] for n in (exported, trained))
+    rows = partners = np.argsort(-true_scores.sum(axis=1))[:_COMPARED]
+    if masks:  # such a network has chosen its rows, and their order may differ
+        partners = np.abs(true_boxes[rows, None] - boxes).max(axis=2).argmin(axis=1)
+    gap = np.abs(scores[partners] - true_scores[rows]).max(axis=1)
+    if masks:
+        gap = np.maximum(gap, np.abs(masks[0][partners] - true_masks[0][rows]).mean(axis=(1, 2)))
+    side = np.maximum(geometry.sizes(true_boxes[rows]).max(axis=1), 20)
+    return np.column_stack([gap, np.abs(boxes[partners] - true_boxes[rows]).max(axis=1) / side])
 
 
 def save_weights(weights: dict[str, Tensor], path: Path) -> None:
-    stored = {name: (t.half() if t.ndim > 1 and t.numel() >= _HALVED_FROM else t) for name, t in weights.items()}
+    stored = {name: t.half() if _fits_in_half(t) else t.clone() for name, t in weights.items()}
     path.write_bytes(save({name: tensor.contiguous() for name, tensor in stored.items()}))
 
 
@@ -85,3 +105,9 @@ def load_weights(path: Path) -> dict[str, Tensor]:
         return load_file(path)
     except (OSError, SafetensorError) as error:
         raise CoverslipError(f"{path} is missing or damaged. Copy the model's whole folder again.") from error
+
+
+def _fits_in_half(tensor: Tensor) -> bool:
+    """Vectors, such as a batch norm's, take no room and matter most."""
+    large = tensor.numel() >= _HALVED_FROM and tensor.squeeze().ndim > 1
+    return large and tensor.is_floating_point() and bool(tensor.half().isfinite().all())

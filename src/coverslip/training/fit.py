@@ -4,9 +4,7 @@ import datetime
 import hashlib
 import math
 import time
-from dataclasses import replace
 
-import numpy as np
 import torch
 from torch import nn
 
@@ -14,80 +12,73 @@ from coverslip.assays.storage import write_assay
 from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress
 from coverslip.files.output import output_folder
-from coverslip.inference.card import Card, Training
-from coverslip.inference.model import CARD, GRAPH, SPLIT, WEIGHTS, write_split
+from coverslip.inference.card import Training
 from coverslip.inference.runtime import OnnxNetwork
+from coverslip.inference.seen import SPLIT, write_split
+from coverslip.inference.storage import CARD, GRAPH, WEIGHTS
 from coverslip.training import curves, export, machine
 from coverslip.training.checkpoint import Checkpoint
-from coverslip.training.crops import OVERSAMPLING, Cropper
+from coverslip.training.course import Course
+from coverslip.training.field_course import FieldCourse
 from coverslip.training.job import Job
-from coverslip.training.loop import Budget, Trainer
-from coverslip.training.material import Material
+from coverslip.training.loop import Budget, Record, Trainer
+from coverslip.training.object_course import ObjectCourse
 from coverslip.training.recipes import load_recipe
-from coverslip.training.recipes.base import Recipe
-from coverslip.training.tuning import Validation
+from coverslip.training.recipes.base import Finder, Recipe, Stepwise
+from coverslip.training.recipes.direct import Direct
 
 ASSAY = "assay.toml"
 FILES = (GRAPH, CARD, WEIGHTS, SPLIT, ASSAY, *curves.FILES)
-_MOST_WATCHED = 200  # validation images behind the curves. The thresholds use all of them.
 _FINISHING_SECONDS = 25  # kept back from the budget for export and tuning
 
 
 def fit(job: Job, progress: Progress) -> None:
     recipe = load_recipe(job.recipe)(job.settings)
-    material = Material.of(job.train, job.assay.point_radius, recipe.settings.zoom, job.mpp)
-    cropper = Cropper(
-        [material.taught(sample) for sample in job.train],
-        lambda index: material.view(job.train[index], OVERSAMPLING),
-        np.array([material.network_pixels(sample) for sample in job.train]),
-        recipe.settings,
-    )
-    validation = Validation(job.valid, material, job.assay)
-    spread = sorted(job.valid, key=lambda sample: not len(sample.findings))[
-        :: math.ceil(len(job.valid) / _MOST_WATCHED)
-    ]
-    watched = replace(validation, samples=spread)
-
+    course: Course = ObjectCourse(job, recipe) if isinstance(recipe, Finder) else FieldCourse(job, recipe.settings)
     machine.keep_freed_memory()
     device, network = machine.best_device(), _first_network(job, recipe)
     checkpoint = Checkpoint(job.out, job.digest())
-    trainer = Trainer(
-        recipe, network, cropper, lambda net: watched.figures(watched.find(export.as_network(net))), job.seed, device
-    )
-    record = trainer.run(_budget(job, cropper.crops_per_epoch / recipe.settings.batch), checkpoint, progress)
+    if isinstance(recipe, Stepwise):
+        budget = _budget(job, course.examples_per_epoch / recipe.settings.batch)
+        record = Trainer(recipe, network, course, job.seed, device).run(budget, checkpoint, progress)
+        network.load_state_dict(record.best_weights)
+    else:
+        assert isinstance(recipe, Direct) and isinstance(course, FieldCourse)
+        started, rows = time.monotonic(), recipe.learn(network.to(device), course, progress)
+        record = Record(len(rows), time.monotonic() - started, rows)
 
     progress("Exporting and tuning", 0, "")
-    network.cpu().eval().load_state_dict(record.best_weights)
-    graph = export.to_onnx(network, len(job.assay.classes))
+    network.cpu().eval()
+    task, probes = job.assay.task, course.probes()
+    graph = export.to_onnx(network, task, len(job.assay.classes), probes[0], any_size=course.side is None)
     exported = OnnxNetwork(graph)
-    gap = export.difference(exported, network, (material.view(s).pixels[:768, :768] for s in job.valid[:4]))
-    decoding, thresholds, quality = validation.tune(exported)
-    card = Card(
-        name=job.out.resolve().name,
-        created=datetime.date.today().isoformat(),
-        sha256=hashlib.sha256(graph).hexdigest(),
-        assay=job.assay,
-        preprocessing=material.preprocessing,
-        decoding=decoding,
-        thresholds=thresholds,
-        data=job.data,
-        quality=quality,
-        training=Training(
-            recipe=job.recipe,
-            settings=recipe.settings.model_dump(exclude={"weights"}),
-            started_from=_origin(job, recipe),
-            seed=job.seed,
-            steps=record.steps,
-            epochs=round(record.curves[-1]["epoch"], 1),
-            minutes=round(record.seconds / 60, 1),
-            hardware=machine.describe(device),
-            export_difference=round(gap, 5),
-        ),
+    training = Training(
+        recipe=job.recipe,
+        settings=recipe.settings.model_dump(exclude=recipe.PATHS),
+        started_from=_origin(job, recipe),
+        seed=job.seed,
+        steps=record.steps,
+        epochs=round(record.curves[-1]["epoch"], 1),
+        minutes=round(record.seconds / 60, 1),
+        hardware=machine.describe(device),
+        export_difference=round(export.difference(exported, export.as_network(network), task, probes), 5),
+        parameters=sum(weights.numel() for weights in network.parameters()),
+        details=recipe.details,
     )
+    terms = job.data.terms if recipe.TERMS in job.data.terms else f"{job.data.terms} {recipe.TERMS}".strip()
+    common = {
+        "name": job.out.resolve().name,
+        "created": datetime.date.today().isoformat(),
+        "sha256": hashlib.sha256(graph).hexdigest(),
+        "assay": job.assay,
+        "data": job.data.model_copy(update={"terms": terms}),
+        "training": training,
+    }
+    card = course.card(exported, common)
     with output_folder(job.out) as folder:
         (folder / GRAPH).write_bytes(graph)
         (folder / CARD).write_text(card.model_dump_json(indent=1), encoding="utf-8")
-        export.save_weights(record.best_weights, folder / WEIGHTS)
+        export.save_weights(network.state_dict(), folder / WEIGHTS)
         write_split(folder, job.split)
         write_assay(job.assay, folder / ASSAY)
         curves.write_curves(record.curves, folder)
@@ -105,17 +96,20 @@ def _budget(job: Job, steps_per_epoch: float) -> Budget:
 
 def _first_network(job: Job, recipe: Recipe) -> nn.Module:
     torch.manual_seed(job.seed)
+    if job.start and not isinstance(recipe, Stepwise):
+        raise CoverslipError(f'The recipe "{job.recipe}" cannot train on from a model. Leave out --from.')
     network = recipe.network(len(job.assay.classes), "random" if job.start else recipe.settings.weights)
     if job.start:
         weights, fresh = export.load_weights(job.start.folder / WEIGHTS), network.state_dict()
-        old = job.start.assay.class_names
+        old, new = (recipe.class_rows(assay.class_names) for assay in (job.start.assay, job.assay))
         try:
-            for key in recipe.class_weights:  # a class that both models have keeps what it learnt
-                rows = [
-                    weights[key][old.index(c)] if c in old else fresh[key][i]
-                    for i, c in enumerate(job.assay.class_names)
-                ]
-                weights[key] = torch.stack([row.float() for row in rows])
+            for key, axis in recipe.CLASS_WEIGHTS.items():  # a class that both models have keeps what it learnt
+                learnt, rows = (
+                    tensor.float().unflatten(0, (-1, len(names)) if axis else (len(names), -1)).unbind(axis)
+                    for tensor, names in [(weights[key], old), (fresh[key], new)]
+                )
+                kept = [learnt[old.index(name)] if name in old else rows[i] for i, name in enumerate(new)]
+                weights[key] = torch.stack(kept, axis).flatten(0, 1)
             network.load_state_dict(weights)
         except (KeyError, RuntimeError) as error:
             raise CoverslipError(
@@ -128,4 +122,4 @@ def _first_network(job: Job, recipe: Recipe) -> nn.Module:
 def _origin(job: Job, recipe: Recipe) -> str:
     if job.start:
         return f"the model {job.start.card.name} ({job.start.card.sha256[:12]})"
-    return "random weights" if recipe.settings.weights == "random" else "a pretrained backbone"
+    return "random weights" if recipe.settings.weights == "random" else "pretrained weights"

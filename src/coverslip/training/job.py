@@ -33,9 +33,16 @@ class Job:
 
     def digest(self) -> str:
         """The same for two jobs only if one may go on from the other's checkpoint."""
-        options = [self.assay.class_names, self.recipe, sorted(self.settings.items()), self.minutes, self.epochs]
+        options = [
+            self.assay.task,
+            self.assay.class_names,
+            self.recipe,
+            sorted(self.settings.items()),
+            self.minutes,
+            self.epochs,
+        ]
         digest = hashlib.sha256(repr([*options, self.seed, self.start and self.start.card.sha256]).encode())
         for sample in *self.train, *self.valid:
-            digest.update(repr((sample.fingerprint, sample.split)).encode())
+            digest.update(repr((sample.fingerprint, sample.split, sample.label)).encode())
             digest.update(sample.findings.boxes.tobytes() + sample.findings.labels.tobytes())
         return digest.hexdigest()

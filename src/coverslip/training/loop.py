@@ -1,10 +1,12 @@
 """The training loop: a budget, a running average of the weights, and checkpoints."""
 
 import copy
+import itertools
 import math
 import time
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, deque
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,10 +17,11 @@ from torch import Tensor, nn
 from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress
 from coverslip.training.checkpoint import Checkpoint
-from coverslip.training.crops import Cropper
-from coverslip.training.recipes.base import Recipe
+from coverslip.training.course import Course, Example
+from coverslip.training.export import as_network
+from coverslip.training.recipes.base import Stepwise
 
-_VALIDATIONS = 10
+_AHEAD = 3  # batches that are prepared while a GPU works
 _MOST_TIME_VALIDATING = 0.05
 _SAVE_SECONDS = 20
 _AVERAGE_OVER = 0.1  # the share of the steps so far that the averaged weights mostly come from
@@ -38,16 +41,15 @@ class Record:
     steps: int = 0
     seconds: float = 0
     curves: list[dict[str, float]] = field(default_factory=list)
-    best_score: float = -math.inf
     best_weights: dict[str, Tensor] = field(default_factory=dict)
+    scores: list[float] = field(default_factory=list)  # the mean of each validation's figures
 
 
 @dataclass
 class Trainer:
-    recipe: Recipe
+    recipe: Stepwise
     network: nn.Module
-    cropper: Cropper
-    validate: Callable[[nn.Module], dict[str, float]]  # the mean of its figures picks the weights to keep
+    course: Course
     seed: int
     device: torch.device
 
@@ -70,17 +72,20 @@ class Trainer:
         if state:
             progress("Resuming", 1, f"at step {record.steps}")
 
+        batches, validations = self._batches(record.steps), self.recipe.VALIDATIONS
+
         def spent() -> float:
             return min(1, max(record.seconds / budget.seconds, record.steps / budget.steps))
 
-        while (before := spent()) < 1:
-            losses.update(self._step(record.steps, before))
+        while (before := spent()) < 1 and (rate := self.recipe.rate(before, record.scores)):
+            losses.update(self._step(*next(batches), rate))
+            torch._foreach_lerp_(self._tensors[0], self._tensors[1], 1 / (1 + _AVERAGE_OVER * record.steps))
             record.steps += 1
             record.seconds = time.monotonic() - started
-            epoch = record.steps * self.recipe.settings.batch / self.cropper.crops_per_epoch
-            due = int(spent() * _VALIDATIONS) > int(before * _VALIDATIONS)
+            epoch = record.steps * self.recipe.settings.batch / self.course.examples_per_epoch
+            due = int(spent() * validations) > int(before * validations)
             if spent() == 1 or (due and validating < _MOST_TIME_VALIDATING * budget.seconds):
-                figures = self._keep_if_best(record)
+                figures = self._validate(record)
                 means = {f"{name} loss": total / (record.steps - validated_at) for name, total in losses.items()}
                 record.curves.append({"epoch": epoch, **means, **figures})
                 remark = "".join(f", {name} {value:.3f}" for name, value in figures.items())
@@ -92,30 +97,42 @@ class Trainer:
             progress("Training", spent(), f"epoch {epoch:.1f}{remark}")
         return record
 
-    def _step(self, step: int, spent: float) -> dict[str, float]:
-        rng = np.random.default_rng([self.seed, step])  # seeded by step, so that resuming changes nothing
-        torch.manual_seed(int(rng.integers(2**62)))
-        crops = [self.cropper(rng) for _ in range(self.recipe.settings.batch)]
-        images = torch.from_numpy(np.stack([crop.pixels for crop in crops])).to(self.device)
-        for group, top in zip(self._optimizer.param_groups, self._top_rates, strict=True):
-            group["lr"] = top * self.recipe.rate(spent)
+    def _batches(self, first: int) -> Iterator[tuple[list[Example], int]]:
+        """Each step's examples, and a seed for torch. They go by the step alone, so resuming changes nothing."""
 
-        losses = self.recipe.losses(self.network, images, crops)
-        total = torch.stack(list(losses.values())).sum()
-        if not total.isfinite():
+        def batch(step: int) -> tuple[list[Example], int]:
+            rng = np.random.default_rng([self.seed, step])
+            return [self.course.example(rng) for _ in range(self.recipe.settings.batch)], int(rng.integers(2**62))
+
+        if self.device.type == "cpu":  # where the network already keeps every core busy
+            yield from map(batch, itertools.count(first))
+        with ThreadPoolExecutor(_AHEAD - 1) as pool:
+            ahead = deque(pool.submit(batch, step) for step in range(first, first + _AHEAD))
+            for step in itertools.count(first + _AHEAD):
+                ahead.append(pool.submit(batch, step))
+                yield ahead.popleft().result()
+
+    def _step(self, examples: list[Example], seed: int, rate: float) -> dict[str, float]:
+        torch.manual_seed(seed)
+        images = torch.from_numpy(np.stack([example.pixels for example in examples])).to(self.device)
+        for group, top in zip(self._optimizer.param_groups, self._top_rates, strict=True):
+            group["lr"] = top * rate
+
+        losses = self.recipe.losses(self.network, images, examples)
+        parts = torch.stack(list(losses.values()))
+        total, values = parts.sum(), parts.tolist()
+        if not np.isfinite(values).all():
             raise CoverslipError("Training diverged. Start again with a lower --set learning_rate.")
         self._optimizer.zero_grad()
         total.backward()
         nn.utils.clip_grad_norm_(self.network.parameters(), _MAX_GRADIENT)
         self._optimizer.step()
-        for average, current in zip(*self._tensors, strict=True):
-            average.lerp_(current, 1 / (1 + _AVERAGE_OVER * step))
-        return {name: loss.item() for name, loss in losses.items()}
+        return dict(zip(losses, values, strict=True))
 
-    def _keep_if_best(self, record: Record) -> dict[str, float]:
-        figures = self.validate(self._average)
-        if (score := float(np.mean(list(figures.values())))) >= record.best_score:
-            record.best_score = score
+    def _validate(self, record: Record) -> dict[str, float]:
+        figures = self.course.watch(as_network(self._average))
+        record.scores.append(float(np.mean([value for name, value in figures.items() if not name.endswith("loss")])))
+        if record.scores[-1] == max(record.scores) or not self.recipe.KEEPS_BEST:
             record.best_weights = {k: v.to("cpu", copy=True) for k, v in self._average.state_dict().items()}
         return figures
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,13 +27,19 @@ class Material:
     _pixel_for_pixel: set[tuple[int, int]]  # the image sizes that are not one field
 
     @classmethod
-    def of(cls, samples: Sequence[Sample], point_radius: float, zoom: float | None, mpp: float | None) -> "Material":
+    def of(
+        cls,
+        samples: Sequence[Sample],
+        point_radius: float,
+        zoom_for: Callable[[int, int], float | None],
+        mpp: float | None,
+    ) -> "Material":
+        """`zoom_for` is given a typical image's width and height. If it gives None, the labels' sizes decide."""
         by_size = defaultdict(list)
         for sample in samples:
             by_size[sample.header.width, sample.header.height].append(sample)
         usual = max(by_size, key=lambda size: sum(len(sample.findings) for sample in by_size[size]))
-        some = samples[:: math.ceil(len(samples) / 8)]
-        colour = all(has_colour(read_photo(s.path, s.header, 256 * 256).pixels) for s in some if len(s.findings))
+        colour = in_colour([sample for sample in samples if len(sample.findings)])
         field = Preprocessing(field_width=usual[0], field_height=usual[1], zoom=1, mpp=mpp, colour=colour)
 
         # An image of another size is the same field on another camera, or another area on the same
@@ -48,7 +54,7 @@ class Material:
 
         sides = np.concatenate([geometry.sizes(material.taught(s).boxes) / material.scale(s) for s in samples])
         labels = np.concatenate([sample.findings.labels for sample in samples])
-        zoom = zoom or _zoom_for(np.sqrt(sides.prod(axis=1)), labels)
+        zoom = zoom_for(*usual) or _zoom_for(np.sqrt(sides.prod(axis=1)), labels)
         largest = round(float(np.percentile(sides.max(axis=1), 99.5)) * zoom, 1)
         return replace(material, preprocessing=field.model_copy(update={"zoom": zoom}), largest_object=largest)
 
@@ -64,11 +70,17 @@ class Material:
         preprocessing = self.preprocessing.model_copy(update={"zoom": self.preprocessing.zoom * finer})
         return prepare(photo, preprocessing, 1 if (photo.width, photo.height) in self._pixel_for_pixel else None)
 
-    def taught(self, sample: Sample) -> Findings:
-        """The sample's labels, each with a box."""
+    def taught(self, sample: Sample, outlined: bool = False) -> Findings:
+        """The sample's labels, each with a box, and with their outlines only if asked."""
         found = sample.findings
         nominal = geometry.around(found.centers, np.full((len(found), 2), self.point_side * self.scale(sample)))
-        return replace(found, boxes=np.where(found.is_point[:, None], nominal, found.boxes), outlines=None)
+        boxes = np.where(found.is_point[:, None], nominal, found.boxes)
+        return replace(found, boxes=boxes, outlines=found.outlines if outlined else None)
+
+
+def in_colour(samples: Sequence[Sample]) -> bool:
+    some = samples[:: math.ceil(len(samples) / 8)]
+    return all(has_colour(read_photo(sample.path, sample.header, 256 * 256).pixels) for sample in some)
 
 
 def _median_side(samples: Sequence[Sample]) -> float:

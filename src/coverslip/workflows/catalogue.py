@@ -1,7 +1,7 @@
 """`list`: what comes with coverslip."""
 
 from coverslip.assays.storage import built_in_assays, load_assay
-from coverslip.inference.model import bundled_models, read_card
+from coverslip.inference.storage import bundled_models, read_card
 from coverslip.training.recipes import RECIPES
 
 

@@ -7,7 +7,7 @@ from coverslip.files.output import check_destination, output_folder
 from coverslip.files.parallel import each
 from coverslip.images.preview import jpeg
 from coverslip.images.synthetic import FILE_PREFIX, nasal_field
-from coverslip.inference.model import load_model
+from coverslip.inference.storage import load_model
 from coverslip.report.case_files import FILES
 from coverslip.workflows.analysis import Analysis, analyze
 

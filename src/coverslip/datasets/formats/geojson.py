@@ -12,6 +12,7 @@ import numpy as np
 from coverslip.assays.storage import assay_for
 from coverslip.core import outlines
 from coverslip.core.findings import Findings
+from coverslip.core.measures import measures
 from coverslip.datasets.collector import Collector
 from coverslip.datasets.dataset import Dataset
 from coverslip.datasets.folder import Folder
@@ -72,7 +73,7 @@ def _labels(feature: dict[str, Any]) -> list[Label]:
     return [Label(name, box, None if is_box else outline)]
 
 
-def document(findings: Findings, colors: Mapping[str, str]) -> dict[str, Any]:
+def document(findings: Findings, colors: Mapping[str, str], mpp: float | None = None) -> dict[str, Any]:
     """A model's findings become QuPath detections; labels become annotations, which it can edit."""
     features = []
     for row, (name, is_point) in enumerate(zip(findings.names, findings.is_point, strict=True)):
@@ -90,7 +91,8 @@ def document(findings: Findings, colors: Mapping[str, str]) -> dict[str, Any]:
             "classification": {"name": name, "color": list(bytes.fromhex(colors[name][1:]))},
         }
         if findings.class_scores is not None:
-            properties |= {"objectType": "detection", "measurements": {"score": round(findings.scores[row], 4)}}
+            sizes = measures(findings, row, mpp) if findings.outline(row) else {}
+            properties |= {"objectType": "detection", "measurements": {"score": round(findings.scores[row], 4)} | sizes}
         features.append({"type": "Feature", "geometry": shape, "properties": properties})
     return {"type": "FeatureCollection", "features": features}
 

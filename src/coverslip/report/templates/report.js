@@ -2,11 +2,12 @@
 const FOLDED = 24, MAX_ZOOM = 8;
 
 for (const gallery of document.querySelectorAll(".gallery")) {
-  const count = gallery.children.length;
-  if (count <= FOLDED) continue;
+  const count = gallery.children.length, rest = [...gallery.children].slice(gallery.dataset.shown ?? FOLDED);
+  if (!rest.length) continue;
   const button = Object.assign(document.createElement("button"), { className: "more" });
   button.onclick = () => {
-    button.textContent = gallery.classList.toggle("folded") ? `Show all ${count}` : "Show fewer";
+    for (const picture of rest) picture.classList.toggle("folded");
+    button.textContent = rest[0].classList.contains("folded") ? `Show all ${count}` : "Show fewer";
   };
   button.onclick();
   gallery.after(button);

@@ -1,61 +1,47 @@
-#let data = json("data.json")
-#let soft = rgb("#596574")
-#let accent = rgb("#4b2c85")
-#let rule = 0.4pt + rgb("#c9ced6")
-#let small(body) = text(size: 8.5pt, fill: soft, body)
-#let swatch(row) = box(square(size: 6pt, fill: rgb(row.color))) + h(4pt)
-#let marked(row, body) = if row.assessed { body } else { text(fill: soft, body) }
-// A long identifier or file name may break anywhere, rather than run off the page.
-#show regex("[^\s]{40}"): it => it + sym.zws
+#import "case.typ": *
+#show: case
 
-#set document(title: data.title + ": " + data.case)
-#set text(size: 10pt, font: "Libertinus Serif", number-width: "tabular")
-#set page(
-  paper: "a4",
-  margin: (x: 18mm, top: 16mm, bottom: 20mm),
-  footer: context small(grid(
-    columns: (1fr, auto),
-    gutter: 8pt,
-    [#data.identity · #data.title · Draft, not signed],
-    [Page #counter(page).display("1 of 1", both: true)],
-  )),
-)
-#set table(stroke: (_, y) => (bottom: rule), inset: (x: 4pt, y: 3.6pt))
-#show heading: set text(size: 11pt)
-#show heading: set block(above: 13pt, below: 5pt)
-
-#text(size: 17pt, weight: "bold", data.title)
-#v(-6pt)
-#grid(
-  columns: (auto, 1fr, auto, 1fr),
-  column-gutter: 8pt,
-  row-gutter: 5pt,
-  ..(("Case", data.case), ..data.facts).map(((name, value)) => (text(fill: soft, name), value)).flatten(),
-)
-#for caution in data.cautions {
-  block(width: 100%, fill: rgb("#fff4d6"), inset: 6pt, spacing: 6pt, caution)
+#let class-of(object) = data.classes.find(row => row.name == object.name)
+// `ring` is in shares of the picture.
+#let traced(object, width, height) = if object.ring.len() > 0 {
+  let points = object.ring.map(((x, y)) => (x * width, y * height))
+  place(top + left, polygon(stroke: 0.8pt + rgb(class-of(object).color), ..points))
 }
-#block(width: 100%, stroke: (left: 2.5pt + accent), fill: rgb("#f5f2fa"), inset: 9pt)[
-  #text(size: 13.5pt, weight: "bold", fill: accent, data.headline) \
-  #if data.grades_line != "" [#strong(data.grades_line) #linebreak()]#data.subline
-]
-
-= Counts
-#table(
-  columns: (1fr, 25mm, 22mm, 28mm, 38mm),
-  align: (left, right, right, left, horizon),
-  table.header(small[Type], small[Count], table.cell(colspan: 3, align: left, h(8mm) + small(data.share_heading))),
-  ..data.classes.map(row => (
-    swatch(row) + marked(row, row.name),
-    marked(row, if row.assessed { strong(row.count) } else { row.count }),
-    row.percent,
-    if row.assessed {
-      (small(row.interval), rect(width: row.bar * 1%, height: 4pt, fill: rgb(row.color)))
-    } else {
-      table.cell(colspan: 2, small(row.interval))
-    },
-  )).flatten(),
+#let pictures(cells, across, caption) = grid(
+  columns: (1fr,) * across,
+  gutter: 3pt,
+  ..cells.map(cell => block(breakable: false, stack(
+    spacing: 3pt,
+    layout(size => box(width: size.width, height: size.width, image(cell.file, width: 100%) + traced(cell, size.width, size.width))),
+    par(leading: 2.5pt, caption(cell)),
+  ))),
 )
+#let ranking(cells) = pictures(cells, 6, cell => {
+  text(size: 8.5pt, swatch(class-of(cell)) + strong(cell.name) + " " + cell.score) + linebreak()
+  text(size: 7.5pt, fill: soft)[field #cell.field · #cell.center]
+})
+
+#if data.ranked.len() > 0 [
+  = The most suspicious cells
+  #small[Worst group first, each with its chance of being abnormal, its field and its centre X, Y. A star marks one that is not flagged.]
+  #v(-6pt)
+  #ranking(data.ranked.slice(0, calc.min(12, data.ranked.len())))
+]
+#if data.groups.len() > 0 {
+  grid(
+    columns: (1fr, 1fr),
+    gutter: 6mm,
+    heading[Counts] + count-table("Type", data.classes, bars: false),
+    heading[Groups] + count-table("Group", data.groups, bars: false) + small(data.share_heading + "."),
+  )
+} else [
+  = Counts
+  #count-table("Type", data.classes)
+]
+#if data.sizes.len() > 0 [
+  = Sizes
+  #table(columns: (45mm, 1fr), ..data.sizes.map(((name, value)) => (name, strong(value))).flatten())
+]
 
 #grid(
   columns: (1fr, 1fr),
@@ -86,35 +72,37 @@
     )
   ],
 )
-#small(data.notes.join(" "))
-
-#v(1fr)
-#block(breakable: false)[
-  #data.disclaimer This report is a draft until it is signed.
-  #v(9mm)
-  #grid(
-    columns: (2fr, 2fr, 1fr),
-    gutter: 6mm,
-    ..("Checked by", "Signature", "Date").map(name => block(width: 100%, stroke: (top: 0.5pt), inset: (top: 3pt), small(name))),
-  )
-]
+#signature
 
 #pagebreak()
+#unjudged
+#if data.ranked.len() > 12 [
+  = The next most suspicious
+  #ranking(data.ranked.slice(12))
+]
+#if data.flagged.len() > 0 [
+  = Flagged cells
+  #set text(size: 8.5pt)
+  #table(
+    columns: (auto, auto, auto, 1fr, 14mm, 14mm, auto),
+    align: (right, left, right, left, right, right, right),
+    inset: (x: 4pt, y: 2.4pt),
+    table.header(..("", "Type", "Chance", "Field", "X", "Y", "").map(small)),
+    ..data.flagged.enumerate(start: 1).map(((rank, row)) => (str(rank), row)).flatten(),
+  )
+  #if data.unlisted > 0 { small[And #data.unlisted more, listed in flagged.csv.] }
+]
 #if data.gallery.len() > 0 [
-  = A selection of the cells
+  = A selection of the #if data.sizes.len() > 0 [findings] else [cells]
   #small[From the surest to the least sure of each type, with score and field. A star marks one that is under the threshold. The file report.html shows them all.]
 ]
 #for row in data.classes.filter(row => row.name in data.gallery) {
   block(breakable: false, above: 8pt)[
     #swatch(row)#strong(row.name) #h(4pt) #small(if row.assessed { row.count } else { row.count + ": " + row.interval })
     #v(-7pt)
-    #grid(
-      columns: (1fr,) * 9,
-      gutter: 3pt,
-      ..data.gallery.at(row.name).map(cell => stack(
-        spacing: 2pt, image(cell.file, width: 100%), text(size: 6.5pt, fill: soft, cell.caption),
-      )),
-    )
+    #pictures(data.gallery.at(row.name), 9, cell => text(size: 6.5pt, fill: soft)[
+      #cell.score · field #cell.field#if cell.size != "" { linebreak() + cell.size }
+    ])
   ]
 }
 
@@ -124,29 +112,19 @@
   let width = height * data.example.aspect
   box(width: width, height: height, {
     image("field.jpg", width: width, height: height, fit: "stretch")
-    for found in data.example.boxes {
-      let row = data.classes.find(row => row.name == found.name)
-      let (x0, y0, x1, y1) = found.box
-      place(top + left, dx: x0 * width, dy: y0 * height, {
-        place(rect(width: (x1 - x0) * width, height: (y1 - y0) * height, stroke: 0.9pt + rgb(row.color)))
-        box(fill: white, inset: 1pt, text(size: 6pt, row.tag))
-      })
+    for object in data.example.objects {
+      traced(object, width, height)
+      let (x, y) = object.ring.first()
+      if data.classes.len() > 1 {
+        place(top + left, dx: x * width, dy: y * height, box(fill: white, inset: 1pt, text(size: 6pt, class-of(object).tag)))
+      }
     }
   })
 }) }
 
-#let fields = [
-  #if data.left_out.len() > 0 [
-    = Fields left out
-    #text(size: 8pt, data.left_out.join(linebreak()))
-  ]
-  = Fields counted
-  #text(size: 7pt, fill: soft, par(leading: 3pt, data.counted.join(" · ")))
-]
 #v(6pt)
 #if (data.counted + data.left_out).join().len() < 2400 {
   block(breakable: false, grid(columns: (88mm, 1fr), gutter: 5mm, example, fields))
 } else {
   example + fields
 }
-#small(data.model)

@@ -1,35 +1,35 @@
 """Feature maps from any timm backbone."""
 
-import logging
-from pathlib import Path
 from typing import Any, Self
 
-import timm
 import torch
 from torch import Tensor, nn
 
 from coverslip.core.errors import CoverslipError
-
-logging.getLogger("timm").setLevel(logging.ERROR)  # it warns that the unused classifier is not loaded
+from coverslip.training.nets.pretrained import from_timm
 
 _PROBE_SIDE = 256
 
 
-class Backbone(nn.Module):
-    """Takes uint8 RGB images, channels last, and gives the maps from `stride` down to 1/32.
+def timm_body(name: str, weights: str, **options: Any) -> Any:
+    body = from_timm(name, weights, features_only=True, **options)
+    if "mobilenet" in name:  # its last block only widens the map for a classifier, at some cost
+        body.blocks[-1] = nn.Identity()
+    return body
 
-    `weights` is "hub", "random", or the path of a safetensors file or of a folder that holds one.
-    """
+
+class Backbone(nn.Module):
+    """Takes uint8 RGB images, channels last, and gives a `timm_body`'s maps from `stride` down to 1/32."""
 
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, name: str, weights: str, stride: int, frozen_stride: int) -> None:
+    def __init__(self, body: Any, stride: int, frozen_stride: int = 0) -> None:
         super().__init__()
-        self.body = _create(name, weights)
-        if "mobilenet" in name:  # its last block only widens the map for a classifier, at some cost
-            self.body.blocks[-1] = nn.Identity()
-        reductions = self.body.feature_info.reduction()
+        self.body = body
+        reductions = body.feature_info.reduction()
+        if reductions[-3:] != [8, 16, 32]:
+            raise CoverslipError("That backbone has no pyramid of maps to find objects in. Try resnet18.a1_in1k.")
         self._first = next(i for i, reduction in enumerate(reductions) if reduction >= stride)
         self.strides = reductions[self._first :]
         for key, source in ("mean", "mean"), ("deviation", "std"):
@@ -65,23 +65,3 @@ class Backbone(nn.Module):
             hook.remove()
         coarser = (i for i, (_, side) in enumerate(ran) if side > 1 and side * frozen_stride < _PROBE_SIDE)
         return [features.shape[1] for features in maps], [layer for layer, _ in ran[: next(coarser, 0)]]
-
-
-def _create(name: str, weights: str) -> Any:
-    if not timm.is_model(name):
-        raise CoverslipError(f'timm has no backbone "{name}". Try resnet18.a1_in1k, or leave the setting out.')
-    source = {}
-    if weights not in ("hub", "random"):
-        file = Path(weights) / "model.safetensors" if Path(weights).is_dir() else Path(weights)
-        if file.suffix != ".safetensors" or not file.is_file():
-            raise CoverslipError(f'{file} is not a safetensors file. Set weights to one, "hub" or "random".')
-        source = {"file": str(file)}
-    try:
-        return timm.create_model(
-            name, pretrained=weights != "random", features_only=True, pretrained_cfg_overlay=source
-        )
-    except Exception as error:  # the hub's client, the file and the architecture each fail in their own way
-        raise CoverslipError(
-            f"The pretrained backbone {name} could not be loaded ({str(error).splitlines()[0]}). Connect to "
-            "huggingface.co once, or download its model.safetensors elsewhere and pass --set weights=FOLDER."
-        ) from error

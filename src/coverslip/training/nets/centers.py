@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from coverslip.training.nets.backbone import Backbone
+from coverslip.training.nets.outputs import locations
 
 _PRIOR = 0.02  # the share of locations that start out as objects
 
@@ -41,22 +42,27 @@ class CentersNet(nn.Module):
         nn.init.normal_(self.place.weight, std=0.01)
         self.place.bias = nn.Parameter(torch.tensor([math.log(_PRIOR / (1 - _PRIOR)), 0, 0, 0, 0]))
 
-    def raw(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Per location, row by row: the object logit, the box, and the class logits."""
+    def merged(self, images: Tensor) -> Tensor:
+        """The backbone's maps as one, at the finest stride."""
         features = self.backbone(images)
         merged = self.blends[-1](self.laterals[-1](features[-1]))
         for level in reversed(range(len(features) - 1)):
             coarse = functional.interpolate(merged, scale_factor=2.0, mode="nearest")
             merged = self.blends[level](self.laterals[level](features[level]) + coarse)
+        return merged
+
+    def raw(self, merged: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Per location, row by row: the object logit, the box, and the class logits."""
         place = self.place(self.place_tower(merged)).flatten(2).transpose(1, 2)
         kind = self.kind(self.class_tower(merged)).flatten(2).transpose(1, 2)
 
-        rows, columns = (torch.arange(side, device=images.device) for side in merged.shape[2:])
-        grid = torch.stack(torch.meshgrid(rows, columns, indexing="ij")[::-1], dim=2).reshape(-1, 2)
-        middle = (grid + 0.5 + 2 * place[..., 1:3]) * self.stride
+        middle = (locations(merged) + 0.5 + 2 * place[..., 1:3]) * self.stride
         half = place[..., 3:5].clamp(max=4.0).exp() * (2.5 * self.stride)
         return place[..., 0], torch.cat([middle - half, middle + half], dim=2), kind
 
-    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        presence, boxes, kind = self.raw(images)
+    def answers(self, merged: Tensor) -> tuple[Tensor, Tensor]:
+        presence, boxes, kind = self.raw(merged)
         return boxes, presence.sigmoid().unsqueeze(2) * kind.softmax(dim=2)
+
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
+        return self.answers(self.merged(images))

@@ -1,35 +1,70 @@
-"""What the training loop needs from a recipe."""
+"""What training needs from a recipe."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, ClassVar
 
+import numpy as np
 import torch
 from pydantic import Field, ValidationError
 from torch import Tensor, nn
+from torch.nn import functional
 
 from coverslip.core.errors import CoverslipError, mistakes_by_key
-from coverslip.training.augment import Augmentation
-from coverslip.training.crops import Crop
+from coverslip.core.schema import Schema
+from coverslip.images.steps import Steps
+from coverslip.training.augment import Augmentation, Share
+from coverslip.training.crops import Crop, Cropping
+
+Batch = Annotated[int, Field(ge=2, le=1024)]
+Rate = Annotated[float, Field(gt=0)]
+Weight = Annotated[float, Field(ge=0)]
+SquareSide = Annotated[int, Field(ge=32, le=2048)]
+PatchSide = Annotated[int | None, Field(ge=16)]
+Width = Annotated[int, Field(ge=8, le=1024)]
+
+_WARM_UP = 0.03
 
 
-class Settings(Augmentation):
-    """What `--set` can change in every detection recipe."""
+class Descent(Schema):
+    """The settings of every recipe that learns step by step."""
 
-    zoom: float | None = Field(default=None, gt=0, le=8)  # None: chosen from the sizes of the labels
-    batch: int = Field(default=8, ge=2, le=1024)
-    learning_rate: float = Field(default=4e-3, gt=0)
+    batch: Batch = 8
+    learning_rate: Rate = 4e-3
+    backbone_rate: Weight = 1  # the backbone's share of the learning rate
+    weight_decay: Weight = 1e-4
+
+
+class ObjectSettings(Cropping, Descent):
+    """What `--set` can change in every recipe that finds objects."""
+
+    zoom: float | None = Field(default=None, gt=0, le=8)  # None: the recipe's choice
+    weights: str = "hub"
+
+
+class FieldSettings(Augmentation, Steps):
+    """What `--set` can change in every recipe that classifies."""
+
+    side: SquareSide = 224  # of a square, in network pixels
+    patch: PatchSide = None  # and in the images' pixels. None: as large as fits.
+    whole: bool | None = None  # whether each image shows one cell. None: told from their sizes.
+    shift: Share = 0.1  # of the side
+    balance: Share = 1  # 1 shows every class equally often, and 0 as often as it occurs
     weights: str = "hub"
 
 
 class Recipe(ABC):
-    """One way to train. Its network's `forward` gives the outputs that `inference.detector` describes."""
+    """One way to train. Its network's `forward` gives the outputs that `inference.network` describes."""
 
-    Settings: ClassVar[type[Settings]]
-    class_weights: ClassVar[tuple[str, ...]]  # the network's tensors that have one row per class
+    Settings: ClassVar[type[Schema]]
+    TERMS: ClassVar[str] = ""  # that a model inherits from the recipe's code
+    PATHS: ClassVar[set[str]] = {"weights"}  # settings that can name a place on this machine, and stay out of the card
+    # The network's tensors with rows for each class. 0: a class's rows lie together. 1: the classes take turns.
+    CLASS_WEIGHTS: ClassVar[Mapping[str, int]] = {}
     settings: Any
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
+        self.details: dict[str, Any] = {}  # for the card
         try:
             self.settings = self.Settings.model_validate(settings)
         except ValidationError as error:
@@ -40,14 +75,80 @@ class Recipe(ABC):
     def network(self, classes: int, weights: str) -> nn.Module:
         """A new network, whose backbone starts from `weights`."""
 
+    def class_rows(self, names: Sequence[str]) -> list[str]:
+        """The classes in the order of `CLASS_WEIGHTS`, with "" for the background if it has rows."""
+        return list(names)
+
+
+class Stepwise(Recipe):
+    """A recipe for the training loop."""
+
+    VALIDATIONS: ClassVar[int] = 10
+    KEEPS_BEST: ClassVar[bool] = True  # the weights that did best on validation, rather than the last
+
     @abstractmethod
-    def losses(self, network: Any, images: Tensor, crops: list[Crop]) -> dict[str, Tensor]:
+    def losses(self, network: Any, images: Tensor, examples: list[Any]) -> dict[str, Tensor]:
         """The named losses of one batch. Their sum is minimised, and each is plotted."""
 
-    @abstractmethod
-    def optimizer(self, network: Any) -> torch.optim.Optimizer:
+    def optimizer(self, network: nn.Module) -> torch.optim.Optimizer:
         """An optimiser at its highest learning rates."""
+        return torch.optim.AdamW(self.parameter_groups(network), betas=(0.9, 0.99), fused=True)
 
-    @abstractmethod
-    def rate(self, done: float) -> float:
-        """The share of the highest learning rates to use when `done` of the budget is spent."""
+    def rate(self, done: float, scores: Sequence[float]) -> float:
+        """The share of the highest learning rates to use, or 0 to stop early.
+
+        `done` is the share of the budget that is spent, and `scores` are the validations so far.
+        """
+        return min(0.05 + done / _WARM_UP, 1.0, 0.02 + 1.25 * (1 - done))
+
+    def parameter_groups(self, network: nn.Module) -> list[dict[str, Any]]:
+        groups: dict[tuple[float, float], list[Tensor]] = {}
+        for name, weights in network.named_parameters():
+            if weights.requires_grad:
+                rate = self.settings.backbone_rate if "backbone" in name.split(".") else 1
+                decay = self.settings.weight_decay if weights.ndim > 1 else 0
+                groups.setdefault((rate * self.settings.learning_rate, decay), []).append(weights)
+        return [{"params": params, "lr": lr, "weight_decay": decay} for (lr, decay), params in groups.items()]
+
+
+class Finder(Stepwise):
+    """A recipe whose task is `detect` or `segment`."""
+
+    @property
+    def tile(self) -> int | None:
+        """The side of the images that the network takes, if it takes no other."""
+        return None
+
+    @property
+    def most_objects(self) -> int | None:
+        """How many objects the network can give for one image, if there is a limit."""
+        return None
+
+    def zoom(self, width: int, height: int) -> float | None:
+        """Network pixels per pixel of a field of this size. None leaves it to the sizes of the labels."""
+        return self.settings.zoom
+
+    def study(self, sizes: np.ndarray) -> None:
+        """See the training objects' widths and heights, in network pixels, before the network is made."""
+
+
+class Classifier(Stepwise):
+    """A stepwise recipe whose task is `classify`. Its network is a `nets.classifier.ClassifierNet`."""
+
+    CLASS_WEIGHTS: ClassVar = {"head.weight": 0, "head.bias": 0}
+    SMOOTHING: ClassVar[float] = 0
+
+    def losses(self, network: Any, images: Tensor, examples: list[Any]) -> dict[str, Tensor]:
+        labels = torch.tensor([example.label for example in examples], device=images.device)
+        return {"class": functional.cross_entropy(network.logits(images), labels, label_smoothing=self.SMOOTHING)}
+
+
+def box_targets(crops: Sequence[Crop], device: torch.device, first_label: int = 0) -> list[dict[str, Tensor]]:
+    """Labels as torchvision's detectors take them."""
+    return [
+        {
+            "boxes": torch.tensor(crop.found.boxes, dtype=torch.float32, device=device),
+            "labels": torch.tensor(crop.found.labels + first_label, device=device),
+        }
+        for crop in crops
+    ]

@@ -1,6 +1,6 @@
 """The default detection recipe."""
 
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import torch
@@ -11,22 +11,21 @@ from torchvision.ops import generalized_box_iou_loss
 
 from coverslip.core import geometry
 from coverslip.training.crops import Crop
-from coverslip.training.nets.backbone import Backbone
+from coverslip.training.nets.backbone import Backbone, timm_body
 from coverslip.training.nets.centers import CentersNet
 from coverslip.training.recipes import base
 
 _SPREAD = 0.16  # the deviation of an object's peak, as a share of its box
 _GOOD_OVERLAP = 0.8
-_WARM_UP = 0.03
 
 
-class CentersSettings(base.Settings):
+class CentersSettings(base.ObjectSettings):
     backbone: str = "mobilenetv3_large_100.ra_in1k"
     stride: Literal[4, 8] = 8
-    width: int = Field(default=64, ge=8, le=512)
+    width: base.Width = 64
     frozen_stride: int = Field(default=4, ge=0, le=16)
-    backbone_rate: float = Field(default=0.5, ge=0)
-    weight_decay: float = Field(default=0.05, ge=0)
+    backbone_rate: base.Weight = 0.5
+    weight_decay: base.Weight = 0.05
     background_weight: float = Field(default=0.5, gt=0, le=1)
 
     @field_validator("stride", mode="before")
@@ -35,20 +34,26 @@ class CentersSettings(base.Settings):
         return int(stride)
 
 
-class Centers(base.Recipe):
+class Centers(base.Finder):
     Settings = CentersSettings
-    class_weights = ("kind.weight", "kind.bias")
+    CLASS_WEIGHTS: ClassVar = {"kind.weight": 0, "kind.bias": 0}
     settings: CentersSettings
 
     def network(self, classes: int, weights: str) -> CentersNet:
-        backbone = Backbone(self.settings.backbone, weights, self.settings.stride, self.settings.frozen_stride)
-        return CentersNet(backbone, classes, self.settings.width)
+        return CentersNet(self._backbone(weights), classes, self.settings.width)
 
-    def losses(self, network: CentersNet, images: Tensor, crops: list[Crop]) -> dict[str, Tensor]:
-        presence, boxes, kind = network.raw(images)
+    def losses(self, network: Any, images: Tensor, examples: list[Crop]) -> dict[str, Tensor]:
+        return self._finding_losses(network, network.merged(images), examples)
+
+    def _backbone(self, weights: str) -> Backbone:
+        body = timm_body(self.settings.backbone, weights)
+        return Backbone(body, self.settings.stride, self.settings.frozen_stride)
+
+    def _finding_losses(self, network: CentersNet, merged: Tensor, crops: list[Crop]) -> dict[str, Tensor]:
+        presence, boxes, kind = network.raw(merged)
         targets = zip(*(_targets(crop, network.stride) for crop in crops), strict=True)
         peak, share, judged, true_boxes, labels = (
-            torch.from_numpy(np.stack(target)).to(images.device) for target in targets
+            torch.from_numpy(np.stack(target)).to(merged.device) for target in targets
         )
         inside = share > 0
         share = share[inside] / share.sum().clamp(min=len(crops))
@@ -70,30 +75,14 @@ class Centers(base.Recipe):
             "class": (mistyped * share).sum(),
         }
 
-    def optimizer(self, network: CentersNet) -> torch.optim.Optimizer:
-        groups: dict[tuple[float, float], list[Tensor]] = {}
-        for name, weights in network.named_parameters():
-            if weights.requires_grad:
-                rate = self.settings.backbone_rate if name.startswith("backbone.") else 1
-                decay = self.settings.weight_decay if weights.ndim > 1 else 0
-                groups.setdefault((rate * self.settings.learning_rate, decay), []).append(weights)
-        return torch.optim.AdamW(
-            [{"params": params, "lr": lr, "weight_decay": decay} for (lr, decay), params in groups.items()],
-            betas=(0.9, 0.99),
-            fused=True,
-        )
-
-    def rate(self, done: float) -> float:
-        return min(0.05 + done / _WARM_UP, 1.0, 0.02 + 1.25 * (1 - done))
-
 
 def _targets(crop: Crop, stride: int) -> tuple[np.ndarray, ...]:
     """Per location: its peak's height, its share of its object, whether it is judged, the box, the class."""
     steps = (np.arange(len(crop.pixels) // stride, dtype=np.float32) + 0.5) * stride
     grid = np.stack(np.meshgrid(steps, steps), axis=2).reshape(-1, 2)
     # A first object that covers nothing gives every location an owner.
-    boxes = np.vstack([np.zeros((1, 4)), crop.boxes]).astype(np.float32)
-    whole, labels = np.append(True, crop.whole), np.append(0, crop.labels)
+    boxes = np.vstack([np.zeros((1, 4)), crop.found.boxes]).astype(np.float32)
+    whole, labels = np.append(True, crop.whole), np.append(0, crop.found.labels)
     deviation = np.maximum(geometry.sizes(boxes) * _SPREAD, 0.4 * stride)
     distance = (((grid[:, None] - geometry.centers(boxes)) / deviation) ** 2).sum(axis=2)
     peaks = np.exp(-0.5 * (distance - distance.min(axis=0)))
@@ -105,6 +94,3 @@ def _targets(crop: Crop, stride: int) -> tuple[np.ndarray, ...]:
     mass = np.where(near & judged, peak, 0)
     share = mass / np.maximum(np.bincount(owner, mass, len(boxes)), 1)[owner]
     return peak * judged, share.astype(np.float32), judged, boxes[owner], labels[owner]
-
-
-RECIPE = Centers

@@ -1,0 +1,40 @@
+"""From classified fields to what a report may say."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from coverslip.assays.assay import UNCERTAIN, Assay
+from coverslip.assays.rules import Evidence, counted, doubt
+
+
+def label_for(chances: Mapping[str, float], thresholds: Mapping[str, float]) -> str:
+    """The most probable of the classes that reach their thresholds."""
+    sure = [name for name, chance in chances.items() if chance >= thresholds[name]]
+    return max(sure, key=chances.__getitem__, default=UNCERTAIN)
+
+
+def suspicion(assay: Assay, chances: Mapping[str, float]) -> float:
+    """From 0 to 1: the chance of anything but the negative class, or else how far along the classes a field lies."""
+    if assay.decision and assay.decision.negative:
+        return 1 - chances[assay.decision.negative]
+    return sum(rank * chances[name] for rank, name in enumerate(assay.class_names)) / (len(chances) - 1)
+
+
+def mapped_class(assay: Assay, label: str, chances: Mapping[str, float]) -> str:
+    """The class whose evidence a field's map shows: its own, but what looks suspicious if that is the negative one."""
+    suspects = [name for name in chances if not (assay.decision and name == assay.decision.negative)]
+    return label if label in suspects else max(suspects, key=chances.__getitem__)
+
+
+def summarize_fields(assay: Assay, counts: Mapping[str, int], evidence: Mapping[str, Evidence]) -> dict[str, Any]:
+    """`counts` are the fields of each class, and the uncertain ones."""
+    total = sum(counts.values())
+    classes = {name: counted(counts[name], total, doubt(assay, [name], evidence)) for name in assay.class_names}
+    summary = {"fields_counted": total, "classes": classes | {UNCERTAIN: counted(counts[UNCERTAIN], total, None)}}
+    if assay.decision and assay.decision.graded:
+        seen = [name for name in reversed(assay.class_names) if counts[name]]  # so that a tie goes to the worse
+        return summary | {
+            "predominant": max(seen, key=counts.__getitem__, default=None),
+            "worst": next(iter(seen), None),
+        }
+    return summary

@@ -1,0 +1,27 @@
+"""Labelled regions of images as examples for a classifier."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from coverslip.datasets.dataset import Sample
+
+
+def by_region(samples: Sequence[Sample]) -> list[Sample]:
+    """An image with a class stays as it is. Any other becomes one sample for each of its regions, in its split."""
+    return [
+        example
+        for sample in samples
+        for example in (
+            [sample]
+            if sample.label
+            else [
+                replace(sample, label=name, findings=sample.findings[[row]])
+                for row, name in enumerate(sample.findings.names)
+            ]
+        )
+    ]
+
+
+def scale_of(sample: Sample, scale: float | None = None) -> float | None:
+    """Regions are outlined in images of any extent, which are taken pixel for pixel."""
+    return scale or (1 if len(sample.findings) else None)

@@ -1,0 +1,39 @@
+"""From a network's many overlapping answers to one per object."""
+
+import cv2
+import numpy as np
+
+from coverslip.core import geometry, outlines
+from coverslip.core.findings import Findings
+
+_VOTING_OVERLAP = 0.6
+_BLOCK = 128  # rows of a table of overlaps, which bounds the memory of a crowded tile
+
+
+def voted(found: Findings, overlap: float) -> Findings:
+    """Keep the best box of each object, and let the boxes that agree with it vote on its edges and class."""
+    assert found.class_scores is not None
+    certainty, kept = found.chance_of(found.classes), distinct(found, overlap)
+    ballots = np.hstack([found.boxes, found.class_scores / certainty[:, None]])
+    agreed = np.empty((len(kept), ballots.shape[1]))
+    for start in range(0, len(kept), _BLOCK):
+        votes = (geometry.iou(found.boxes[kept[start : start + _BLOCK]], found.boxes) > _VOTING_OVERLAP) * certainty**2
+        agreed[start : start + _BLOCK] = np.einsum("kn,nc->kc", votes, ballots) / votes.sum(axis=1, keepdims=True)
+    return Findings.predicted(found.classes, agreed[:, :4], agreed[:, 4:] * certainty[kept, None])
+
+
+def distinct(found: Findings, overlap: float) -> np.ndarray:
+    """The rows that no surer one overlaps by more than `overlap`. Cells that merely lie across each other stay."""
+    certainty = found.chance_of(found.classes)
+    if not found.outlines:
+        rectangles = np.hstack([found.boxes[:, :2], geometry.sizes(found.boxes)])
+        return np.array(cv2.dnn.NMSBoxes(rectangles.tolist(), certainty.tolist(), 0, overlap), dtype=np.intp)
+    order, free, kept = np.argsort(-certainty, kind="stable"), np.ones(len(found), bool), []
+    shapes = outlines.shapes(found, np.arange(len(found)))
+    for row in order:
+        if free[row]:
+            kept.append(row)
+            free[row] = False
+            near = np.flatnonzero(free & (geometry.iou(found.boxes[[row]], found.boxes)[0] > overlap / 2))
+            free[near[outlines.shape_overlaps(shapes[row], shapes[near]) > overlap]] = False
+    return np.array(kept, dtype=np.intp)

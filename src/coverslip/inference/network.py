@@ -1,0 +1,19 @@
+"""What every recipe of a task exports, so that nothing after training knows which recipe made a model.
+
+Each network takes `image`: (batch, height, width, 3), uint8 RGB.
+
+detect    One image, whose sides are multiples of 32. `boxes` is (1, n, 4) and `scores` is (1, n, classes), with
+          no overlaps removed. A row of scores sums to the chance that the box holds any object.
+segment   The same, and `masks`, (1, n, m, m): a grid over each box, with the chance that
+          each of its cells is part of the object.
+classify  The image is a square. `scores` is (batch, classes), as logits. `maps` is (batch, classes, rows,
+          columns): the logits that each place in the square would get on its own.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+Network = Callable[[np.ndarray], Sequence[np.ndarray]]
+
+OUTPUTS = {"detect": ("boxes", "scores"), "segment": ("boxes", "scores", "masks"), "classify": ("scores", "maps")}

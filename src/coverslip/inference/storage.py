@@ -1,0 +1,76 @@
+"""Model folders."""
+
+import hashlib
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from coverslip.assays.storage import built_in_assays
+from coverslip.core.errors import CoverslipError, mistakes_by_key
+from coverslip.files.reading import read_json
+from coverslip.inference.card import FieldCard, ObjectCard
+from coverslip.inference.model import FieldModel, Model, ObjectModel
+from coverslip.inference.network import OUTPUTS
+
+GRAPH, CARD, WEIGHTS = "model.onnx", "card.json", "weights.safetensors"
+_BUNDLED = Path(__file__).parents[1] / "models"
+
+
+def bundled_models() -> dict[str, Path]:
+    return {card.parent.name: card.parent for card in sorted(_BUNDLED.glob(f"*/{CARD}"))}
+
+
+def read_card(folder: Path) -> ObjectCard | FieldCard:
+    document = read_json(folder / CARD)
+    if isinstance(document, dict) and isinstance(version := document.get("format"), int) and version > 1:
+        raise CoverslipError(f"The model {folder} was made by a newer coverslip. Upgrade to open it.")
+    try:
+        kind = FieldCard if isinstance(document, dict) and "calibration" in document else ObjectCard
+        return kind.model_validate(document)
+    except ValidationError as error:
+        raise _damaged(folder, f"in {CARD}, {mistakes_by_key(error)}") from error
+
+
+def load_model(model: Model | str | Path) -> Model:
+    """Open a bundled model by its name, or a model folder by its path. No code in it is run."""
+    if isinstance(model, Model):
+        return model
+    bundled = bundled_models().get(model) if isinstance(model, str) else None
+    if bundled and (Path(model) / CARD).is_file():
+        raise CoverslipError(
+            f'"{model}" is both a bundled model and a model folder here. Write ./{model} for the folder, '
+            "or rename it to use the bundled one."
+        )
+    folder = bundled or Path(model)
+    if not (folder / CARD).is_file() and str(model) in built_in_assays():
+        raise CoverslipError(
+            f'No model for the assay "{model}" comes with coverslip, as no labelled images of it were at hand. '
+            f"Train one on your own:\n  coverslip check LABELLED_FOLDER\n"
+            f"  coverslip train LABELLED_FOLDER --assay {model} --out my-{model}\n"
+            f"Then give --model my-{model}. The manual's index, in README.md, leads to the steps for each assay."
+        )
+    if not (folder / CARD).is_file():
+        raise CoverslipError(
+            f'There is no model "{model}". Give a folder with a {CARD}, as `coverslip train` writes it, '
+            f"or one of: {', '.join(bundled_models())}."
+        )
+    from coverslip.inference.runtime import OnnxNetwork
+
+    card = read_card(folder)
+    try:
+        graph = (folder / GRAPH).read_bytes()
+    except OSError as error:
+        raise _damaged(folder, f"{GRAPH}: {error.strerror}") from error
+    if hashlib.sha256(graph).hexdigest() != card.sha256:
+        raise _damaged(folder, f"{GRAPH} does not have the checksum in its card")
+    try:
+        network = OnnxNetwork(graph)
+    except Exception as error:  # ONNX Runtime's errors share no base class
+        raise _damaged(folder, f"ONNX Runtime cannot load {GRAPH}") from error
+    if (network.classes, network.outputs) != (len(card.assay.classes), OUTPUTS[card.assay.task]):
+        raise _damaged(folder, f"{GRAPH} and {CARD} have different tasks or numbers of classes")
+    return FieldModel(folder, card, network) if isinstance(card, FieldCard) else ObjectModel(folder, card, network)
+
+
+def _damaged(folder: Path, cause: str) -> CoverslipError:
+    return CoverslipError(f"The model {folder} is damaged: {cause}. Copy the whole folder again, or train it again.")

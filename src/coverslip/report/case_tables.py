@@ -1,0 +1,62 @@
+"""A case's CSV files."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from coverslip.assays.assay import Assay
+from coverslip.files.tables import write_table
+from coverslip.report.gallery import Shown
+
+FINDINGS, COUNTS, FLAGGED = "findings.csv", "counts.csv", "flagged.csv"
+_MEASURES = ("area", "perimeter", "diameter", "roundness", "area_um2", "perimeter_um", "diameter_um")
+
+
+def write_tables(document: dict[str, Any], assay: Assay, ranked: list[Shown], folder: Path) -> None:
+    """`document` is the content of result.json."""
+    case, fields = document["case"], [field for field in document["fields"] if field["status"] == "ok"]
+
+    def write(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        # Without the mark, Excel garbles accents.
+        write_table(folder / name, ["case", *header], ([case, *row] for row in rows), encoding="utf-8-sig")
+
+    if assay.task == "classify":
+        names = assay.class_names
+        rows = ([f["file"], f.get("page"), f["label"], *map(f["probabilities"].get, names)] for f in fields)
+        write(FINDINGS, ["file", "page", "label", *(f"probability of {name}" for name in names)], rows)
+        return
+
+    found = [(field, entry) for field in fields for entry in field["findings"]]
+    sizes = [key for key in _MEASURES if any(key in entry for _, entry in found)]
+    write(
+        FINDINGS,
+        ["file", "page", "label", "score", "x0", "y0", "x1", "y1", "center_x", "center_y", *sizes],
+        (
+            [f["file"], f.get("page"), e["label"], e["score"], *e["box"], *e["center"], *map(e.get, sizes)]
+            for f, e in found
+        ),
+    )
+    if not assay.screening:
+        return
+    summary, group_of = document["summary"], {name: group for group, names in assay.groups.items() for name in names}
+    write(
+        COUNTS,
+        ["level", "name", "count", "status", "percent", "percent_low", "percent_high"],
+        (
+            [level, name, e["count"], e["status"], e["percent"], *(e["interval"] or [None, None])]
+            for level, entries in (("group", summary["screening"]["groups"]), ("class", summary["classes"]))
+            for name, e in entries.items()
+        ),
+    )
+    write(
+        FLAGGED,
+        ["rank", "group", "label", "suspicion", "score", "field", "file", "page", "center_x", "center_y", *sizes],
+        (
+            [
+                *(rank, group_of[e.name], e.name, round(e.suspicion or 0, 4), round(e.score, 4)),
+                *(e.number, e.field.file, e.field.page, *e.center, *map(e.measures.get, sizes)),
+            ]
+            for rank, e in enumerate(ranked, 1)
+            if e.counted
+        ),
+    )

@@ -1,0 +1,75 @@
+"""The wording of a report on classified fields."""
+
+from typing import Any
+
+from coverslip.assays.assay import UNCERTAIN, Assay, Decision
+from coverslip.assays.decisions import mapped_class, suspicion
+from coverslip.core.result import Field, Result
+from coverslip.report.phrases import capitalised, count_row, plural, why_not_assessed
+
+
+def worded_fields(result: Result, assay: Assay) -> dict[str, Any]:
+    summary, decision = result.summary, assay.decision or Decision()
+    said = {entry.name: entry.wording or entry.name for entry in assay.classes} | {UNCERTAIN: UNCERTAIN}
+    colors, classes = assay.colors, summary["classes"]
+    unproven = [name for name in assay.class_names if classes[name]["reason"] and name != decision.negative]
+    if decision.negative and unproven:  # the model's blindness is no negative
+        said[decision.negative] = f"{', '.join(unproven)} {assay.wording.not_assessed}"
+        classes = classes | {decision.negative: classes[unproven[0]] | {"count": classes[decision.negative]["count"]}}
+
+    ranked = [(number, field) for number, field in enumerate(result.fields, 1) if field.status == "ok"]
+    if decision.negative or decision.graded:
+        ranked.sort(key=lambda entry: -suspicion(assay, entry[1].probabilities or {}))
+    return _answer(result, assay, said, unproven) | {
+        "share_heading": f"Share of {plural(summary['fields_counted'], 'field')} (95% interval)",
+        "classes": [count_row(said[name], colors[name], entry, assay) for name, entry in reversed(classes.items())],
+        "order": "Most suspicious first." if decision.negative else "Worst first." if decision.graded else "",
+        "fields": [_field(number, field, assay, said, colors) for number, field in ranked],
+        "notes": [
+            "Probabilities are calibrated on the model's own validation images, and depend on how common each class "
+            f"was there. A field that reaches no class's threshold is {UNCERTAIN}.",
+            *why_not_assessed(summary["classes"], assay),
+            *assay.wording.notes,
+        ],
+    }
+
+
+def _answer(result: Result, assay: Assay, said: dict[str, str], unproven: list[str]) -> dict[str, str]:
+    counts, decision, total = result.counts, assay.decision or Decision(), len(result.counted_fields)
+    of_all, doubtful = f"of {plural(total, 'field')}", counts[UNCERTAIN]
+    verbs = f"is {UNCERTAIN}, and needs" if doubtful == 1 else f"are {UNCERTAIN}, and need"
+    look = f"{doubtful:,} {of_all} {verbs} a human look"
+    seen = [name for name in reversed(assay.class_names) if counts[name] and name != decision.negative]
+    unknown = f"{capitalised(assay.wording.not_assessed)}: {', '.join(unproven)}." if unproven else ""
+    if not seen and (doubtful or not decision.negative):
+        return {"headline": look, "subline": unknown}
+    if decision.graded:
+        predominant, worst = result.summary["predominant"], result.summary["worst"]
+        headline = f"predominantly {said[predominant]}; worst: {said[worst]} ({counts[worst]:,} {of_all})"
+    elif seen:
+        headline = "; ".join(f"{said[name]} in {counts[name]:,} {of_all}" for name in seen)
+    else:
+        return {
+            "headline": capitalised(said[decision.negative or ""]),
+            "subline": f"{plural(total, 'field')} looked at.",
+        }
+    return {"headline": capitalised(headline), "emphasis": f"{look}." * bool(doubtful), "subline": unknown}
+
+
+def _field(number: int, field: Field, assay: Assay, said: dict[str, str], colors: dict[str, str]) -> dict[str, Any]:
+    chances, label = field.probabilities or {}, field.label or UNCERTAIN
+    return {
+        "number": number,
+        "name": field.name,
+        "label": capitalised(said[label]),
+        "color": colors[label],
+        "chances": " · ".join(f"{name} {_percent(chances[name])}" for name in reversed(assay.class_names)),
+        "map": f"Bright: what speaks for {mapped_class(assay, label, chances)}",
+        "notes": " ".join(field.notes),
+        "maps": list(field.maps),
+    }
+
+
+def _percent(chance: float) -> str:
+    """No model is certain."""
+    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"

@@ -1,0 +1,34 @@
+"""What training needs to know of a task: its examples, how to follow progress, and how to finish the card."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from coverslip.inference.card import Card
+from coverslip.inference.network import Network
+
+
+class Example(Protocol):
+    @property
+    def pixels(self) -> np.ndarray: ...
+
+
+class Course(Protocol):
+    @property
+    def examples_per_epoch(self) -> float: ...
+
+    @property
+    def side(self) -> int | None:
+        """Of the only images that the network takes, if it takes only one size."""
+
+    def example(self, rng: np.random.Generator) -> Example:
+        """A random, augmented training example."""
+
+    def watch(self, network: Network) -> dict[str, float]:
+        """Figures on the validation split. Higher is better, unless a figure's name ends in "loss"."""
+
+    def probes(self) -> list[np.ndarray]:
+        """A few of the network's inputs, to check an export on."""
+
+    def card(self, network: Network, common: dict[str, Any]) -> Card:
+        """Tune on the validation split, and add the outcome to the keys that every card has."""

@@ -1,0 +1,51 @@
+"""The course of a network that finds objects."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from coverslip.core import geometry
+from coverslip.inference.card import Decoding, ObjectCard
+from coverslip.inference.detector import padded
+from coverslip.inference.network import Network
+from coverslip.training.crops import OVERSAMPLING, Crop, Cropper
+from coverslip.training.job import Job
+from coverslip.training.material import Material
+from coverslip.training.recipes.base import Finder
+from coverslip.training.tuning import Validation
+
+_MOST_WATCHED = 200  # validation images behind the curves. The thresholds use all of them.
+
+
+class ObjectCourse:
+    def __init__(self, job: Job, recipe: Finder) -> None:
+        self._material = material = Material.of(job.train, job.assay.point_radius, recipe.zoom, job.mpp)
+        taught = [material.taught(sample, outlined=job.assay.task == "segment") for sample in job.train]
+        zooms = [material.preprocessing.zoom / material.scale(sample) for sample in job.train]
+        recipe.study(np.concatenate([geometry.sizes(t.boxes) * zoom for t, zoom in zip(taught, zooms, strict=True)]))
+        self._cropper = Cropper(
+            taught,
+            lambda index: material.view(job.train[index], OVERSAMPLING),
+            np.array([material.network_pixels(sample) for sample in job.train]),
+            recipe.settings,
+        )
+        self.examples_per_epoch, self.side = self._cropper.crops_per_epoch, recipe.tile
+        decoding = Decoding(largest_object=material.largest_object, tile=recipe.tile, most_objects=recipe.most_objects)
+        self._validation = Validation(job.valid, material, job.assay, decoding)
+        labelled_first = sorted(job.valid, key=lambda sample: not len(sample.findings))
+        self._watched = replace(self._validation, samples=labelled_first[:: math.ceil(len(job.valid) / _MOST_WATCHED)])
+
+    def example(self, rng: np.random.Generator) -> Crop:
+        return self._cropper(rng)
+
+    def watch(self, network: Network) -> dict[str, float]:
+        return self._watched.figures(self._watched.find(network))
+
+    def probes(self) -> list[np.ndarray]:
+        side = self.side or 768
+        return [padded(self._material.view(s).pixels[:side, :side], self.side) for s in self._watched.samples[:3]]
+
+    def card(self, network: Network, common: dict[str, Any]) -> ObjectCard:
+        return ObjectCard(**common, preprocessing=self._material.preprocessing, **self._validation.tune(network))

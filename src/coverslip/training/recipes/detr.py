@@ -1,0 +1,82 @@
+"""The detection transformer, tuned from its COCO weights with its Hungarian set loss."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor, nn
+from torchvision.ops import box_convert
+from transformers import DetrConfig, DetrForObjectDetection
+from transformers.utils import logging
+
+from coverslip.training.crops import Crop, Side
+from coverslip.training.nets.pretrained import unavailable
+from coverslip.training.recipes import base
+
+logging.set_verbosity_error()  # it warns that COCO's classes are not loaded
+logging.disable_progress_bar()
+
+_PRETRAINED = "facebook/detr-resnet-50"
+_QUERIES = 100
+_IMAGENET = 255 * torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])  # mean and deviation
+
+
+class DetrSettings(base.ObjectSettings):
+    crop: Side = 448
+    learning_rate: base.Rate = 1e-4
+    backbone_rate: base.Weight = 0.1
+
+
+class DetrNet(nn.Module):
+    def __init__(self, whole: Any) -> None:
+        super().__init__()
+        self.whole = whole
+
+    def raw(self, images: Tensor, labels: list[dict[str, Tensor]] | None = None) -> Any:
+        mean, deviation = _IMAGENET.to(images.device)
+        return self.whole(((images.float() - mean) / deviation).permute(0, 3, 1, 2), labels=labels)
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        answers = self.raw(images)
+        return box_convert(answers.pred_boxes, "cxcywh", "xyxy") * images.shape[1], answers.logits.softmax(2)[..., :-1]
+
+
+class Detr(base.Finder):
+    Settings = DetrSettings
+    CLASS_WEIGHTS: ClassVar = {"whole.class_labels_classifier.weight": 0, "whole.class_labels_classifier.bias": 0}
+    settings: DetrSettings
+
+    @property
+    def tile(self) -> int:
+        return self.settings.crop  # it places boxes as shares of the image, so it knows only the size it learnt on
+
+    @property
+    def most_objects(self) -> int:
+        return _QUERIES
+
+    def class_rows(self, names: Sequence[str]) -> list[str]:
+        return [*names, ""]
+
+    def network(self, classes: int, weights: str) -> DetrNet:
+        options: dict[str, Any] = {"num_labels": classes, "auxiliary_loss": True, "attn_implementation": "eager"}
+        if weights == "random":
+            return DetrNet(DetrForObjectDetection(DetrConfig(num_queries=_QUERIES, **options)))
+        source = _PRETRAINED if weights == "hub" else weights
+        try:
+            options |= {"ignore_mismatched_sizes": True, "use_safetensors": True, "local_files_only": weights != "hub"}
+            return DetrNet(DetrForObjectDetection.from_pretrained(source, **options))
+        except (OSError, ValueError) as error:
+            raise unavailable(source, "huggingface.co", error) from error
+
+    def losses(self, network: DetrNet, images: Tensor, examples: list[Crop]) -> dict[str, Tensor]:
+        labels = [
+            {"class_labels": target["labels"], "boxes": box_convert(target["boxes"], "xyxy", "cxcywh") / self.tile}
+            for target in base.box_targets(examples, images.device)
+        ]
+        parts, config = network.raw(images, labels).loss_dict, network.whole.config
+        weights = {"class": ("ce", 1), "box": ("bbox", config.bbox_loss_coefficient)}
+        weights["overlap"] = "giou", config.giou_loss_coefficient
+        return {  # each of the decoder's layers has its own
+            name: weight * torch.stack([loss for key, loss in parts.items() if key.startswith(f"loss_{part}")]).mean()
+            for name, (part, weight) in weights.items()
+        }

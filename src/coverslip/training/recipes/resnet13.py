@@ -1,0 +1,52 @@
+"""The three ResNet13 variants as published for grading, trained from scratch."""
+
+from typing import Annotated, ClassVar, Literal
+
+import torch
+from pydantic import Field
+from torch import nn
+
+from coverslip.training.augment import Listed, Share
+from coverslip.training.nets.classifier import ClassifierNet
+from coverslip.training.nets.resnet13 import ResNet13
+from coverslip.training.recipes import base
+from coverslip.training.recipes.oral import Geometric
+
+
+class ResNet13Settings(Geometric, base.Descent):
+    side: base.SquareSide = 256
+    patch: base.PatchSide = 256
+    median_filter: int = Field(default=3, ge=0, le=15)
+    width: base.Width = 32
+    dropout: Share = 0
+    optimizer: Literal["sgd", "adam"] = "adam"
+    learning_rate: base.Rate = 0.01
+    batch: base.Batch = 32
+    quarter_turns: bool = False
+    rotate: Share = 5 / 6
+    angles: Annotated[list[float], Listed] = Field(default=[30, 45, 60, 90, 105])
+    scale: Share = 0.2
+    weights: Literal["random"] = "random"
+
+
+class VariantA(base.Classifier):
+    Settings = ResNet13Settings
+    VARIANT: ClassVar[str] = "a"
+    VALIDATIONS = 25
+    settings: ResNet13Settings
+
+    def network(self, classes: int, weights: str) -> ClassifierNet:
+        return ClassifierNet(ResNet13(self.VARIANT, self.settings.width), classes, self.settings.dropout)
+
+    def optimizer(self, network: nn.Module) -> torch.optim.Optimizer:
+        if self.settings.optimizer == "adam":
+            return super().optimizer(network)
+        return torch.optim.SGD(self.parameter_groups(network), momentum=0.9)
+
+
+class VariantB(VariantA):
+    VARIANT = "b"
+
+
+class VariantC(VariantA):
+    VARIANT = "c"

@@ -1,0 +1,105 @@
+"""RetinaNet, and its variant with attention as published for keratin pearls."""
+
+from collections.abc import Sequence
+from typing import Annotated, ClassVar, Literal
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+from torch import Tensor
+
+from coverslip.training import anchors
+from coverslip.training.augment import Degrees, Listed, Share, Shear, Strength
+from coverslip.training.crops import Crop, Pasted, Side
+from coverslip.training.nets.backbone import Backbone, timm_body
+from coverslip.training.nets.retinanet import Pyramid, RetinaNetNet
+from coverslip.training.recipes import base
+
+Attention = Annotated[list[Literal["c3", "c4", "c5", "none"]], Listed]
+AnchorSource = Literal["evolution", "kmeans", "default", "published"]
+Numbers = Annotated[list[Annotated[float, Field(gt=0, le=16)]], Listed]
+
+_LONG_SIDE = 1333 / 800  # the most that a field's long side may be, in short sides
+_LOWEST_RATE = 1e-9
+
+
+class PlainSettings(base.ObjectSettings):
+    backbone: str = "resnet152.a1_in1k"
+    attention: Attention = Field(default_factory=list)
+    reduction: int = Field(default=32, ge=1)
+    separable: bool = False
+    kernel: Annotated[Literal[3, 5, 7], BeforeValidator(int)] = 3
+    width: base.Width = 256
+    anchors: AnchorSource = "default"
+    scales: Numbers = Field(default_factory=list)  # given, they replace those of `anchors`
+    ratios: Numbers = Field(default_factory=list)
+    short_side: int = Field(default=800, ge=64, le=4096)
+    patience: int = Field(default=3, ge=1)  # validations with no gain, after which the rate falls to a tenth
+    learning_rate: base.Rate = 1e-4
+    weight_decay: base.Weight = 0
+    batch: base.Batch = 2
+    crop: Side = 800
+    quarter_turns: bool = False
+    rotate: Share = 1
+    degrees: Degrees = 6
+    shear: Shear = 6
+    scale: Share = 0.1
+    jitter: Strength = 1
+    stain: Strength = 0
+    lamp: Strength = 0
+    blur: Share = 0
+    noise: Share = 0
+    rare: Share = 0
+    paste: Pasted = 0
+
+
+class AttentiveSettings(PlainSettings):
+    attention: Attention = Field(default=["c5"])
+    separable: bool = True
+    anchors: AnchorSource = "evolution"
+
+
+class Plain(base.Finder):
+    Settings: ClassVar[type[PlainSettings]] = PlainSettings
+    CLASS_WEIGHTS: ClassVar = {f"whole.head.classification_head.cls_logits.{part}": 1 for part in ("weight", "bias")}
+    VALIDATIONS = 25
+    settings: PlainSettings
+
+    def zoom(self, width: int, height: int) -> float:
+        fitting = self.settings.short_side / max(min(width, height), max(width, height) / _LONG_SIDE)
+        return self.settings.zoom or round(min(fitting, 8), 3)
+
+    def study(self, sizes: np.ndarray) -> None:
+        search = {"evolution": anchors.by_evolution, "kmeans": anchors.by_kmeans}.get(self.settings.anchors)
+        found = self._anchors(search(sizes) if search and not (self.settings.scales and self.settings.ratios) else None)
+        self.settings = self.settings.model_copy(update={"scales": list(found.scales), "ratios": list(found.ratios)})
+        self.details["anchors"] = vars(found) | {
+            "mean_best_overlap": round(found.mean_best_overlap(sizes), 4),
+            "mean_best_overlap_of_default": round(anchors.DEFAULT.mean_best_overlap(sizes), 4),
+        }
+
+    def network(self, classes: int, weights: str) -> RetinaNetNet:
+        settings = self.settings
+        backbone = Backbone(timm_body(settings.backbone, weights), stride=8)
+        pyramid = Pyramid(backbone, settings.width, settings.attention, settings.reduction, settings.separable)
+        return RetinaNetNet(pyramid, classes, self._anchors().sizes(), settings.kernel)
+
+    def losses(self, network: RetinaNetNet, images: Tensor, examples: list[Crop]) -> dict[str, Tensor]:
+        return network.losses(images, base.box_targets(examples, images.device))
+
+    def rate(self, done: float, scores: Sequence[float]) -> float:
+        """A tenth at each plateau. Training stops once the rate would fall below 1e-9."""
+        best, waited, share = 0.0, 0, 1.0
+        for score in scores:
+            waited = 0 if score > best or not best else waited + 1  # before it finds anything, it is on no plateau
+            best = max(best, score)
+            if waited == self.settings.patience:
+                waited, share = 0, share / 10
+        return share if share == 1 or share * self.settings.learning_rate > _LOWEST_RATE / 2 else 0
+
+    def _anchors(self, searched: anchors.Anchors | None = None) -> anchors.Anchors:
+        chosen = searched or (anchors.PUBLISHED if self.settings.anchors == "published" else anchors.DEFAULT)
+        return anchors.Anchors(self.settings.scales or chosen.scales, self.settings.ratios or chosen.ratios)
+
+
+class Attentive(Plain):
+    Settings = AttentiveSettings

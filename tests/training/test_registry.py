@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from drawn import discs_field, texture, tissue, write_discs, write_outlined_discs, write_tissues
+
+import coverslip
+from coverslip.training import export, fit
+from coverslip.training.recipes import RECIPES
+
+RANDOM = {"weights": "random", "batch": 4}
+FINDER = RANDOM | {"crop": 96, "zoom": 0.5}
+RESNET = FINDER | {"backbone": "resnet10t", "width": 16}
+MASK_RCNN = FINDER | {"width": 8, "regions": 16}
+SMALLEST = {
+    "centers": FINDER,
+    "retinanet": RESNET,
+    "retinanet-attention": RESNET | {"kernel": "5", "attention": "c4,c5"},
+    "ssd": FINDER | {"backbone": "resnet10t"},
+    "detr": FINDER | {"weights": "hub"},  # from random weights, all its queries give the same answer
+    "yolov8": FINDER,
+    "outlines": FINDER,
+    "maskrcnn": MASK_RCNN | {"backbone": "resnet18", "depths": "1,1,1,1", "activation": "softmax"},
+    "maskrcnn-resnext143": MASK_RCNN | {"depths": "1,1,2,1"},
+    "compact": RANDOM | {"side": 64},
+    "cnn": RANDOM | {"side": 64, "region": True},
+    "fusion": {"weights": "random", "side": 64, "backbones": "resnet10t,handcrafted", "classifier": "xgboost"},
+    **{f"resnet13-{variant}": {"side": 64, "width": 8} for variant in "abc"},
+}
+DATA = {"detect": write_discs, "segment": write_outlined_discs, "classify": write_tissues}
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_every_recipe_trains_exports_matches_torch_and_gives_a_report(name, tmp_path, monkeypatch):
+    task, networks, to_onnx = RECIPES[name].task, [], export.to_onnx
+    monkeypatch.setattr(fit.export, "to_onnx", lambda net, *a, **k: networks.append(net) or to_onnx(net, *a, **k))
+    data = DATA[task](tmp_path / "data", 12 if task == "classify" else 5)
+    model = coverslip.train(data, tmp_path / "model", recipe=name, epochs=2, settings=SMALLEST[name])
+    assert model.assay.task == task and model.card.training.parameters > 5000
+
+    if task == "classify":
+        images = [tissue(1, False, (64, 64)), tissue(2, True, (64, 64)), np.full((64, 64, 3), 240, np.uint8)]
+    else:
+        tile = model.card.decoding.tile
+        sizes = [(tile, tile)] * 3 if tile else [(160, 128), (64, 320), (96, 96)]
+        images = [discs_field(7, sizes[0])[0], texture(1, sizes[1]), np.full((*sizes[2], 3), 240, np.uint8)]
+    trained = export.as_network(networks[0])
+    for image in images:
+        assert export.difference(model.network, trained, task, [image]) < 0.02
+    with pytest.raises(coverslip.CoverslipError, match="differs"):
+        export.difference(model.network, _shifted(trained), task, images)
+
+    result = coverslip.analyze(next(data.rglob("1*.??g")), model)
+    assert result.save(tmp_path / "report").exists() and result.fields[0].status == "ok"
+
+
+def _shifted(network):
+    """One class's scores moved, which a softmax does not undo."""
+    return lambda batch: [output + 5 * np.eye(output.shape[-1])[0] for output in network(batch)]
