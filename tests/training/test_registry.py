@@ -18,7 +18,7 @@ SMALLEST = {
     "detr": FINDER | {"weights": "hub"},  # from random weights, all its queries give the same answer
     "yolov8": FINDER,
     "outlines": FINDER,
-    "maskrcnn": MASK_RCNN | {"backbone": "resnet18", "depths": "1,1,1,1", "activation": "softmax"},
+    "maskrcnn": MASK_RCNN | {"backbone": "resnet18", "depths": "1,1,1,1"},
     "maskrcnn-resnext143": MASK_RCNN | {"depths": "1,1,2,1"},
     "compact": RANDOM | {"side": 64},
     "cnn": RANDOM | {"side": 64, "region": True},
@@ -30,8 +30,10 @@ DATA = {"detect": write_discs, "segment": write_outlined_discs, "classify": writ
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_every_recipe_trains_exports_matches_torch_and_gives_a_report(name, tmp_path, monkeypatch):
-    task, networks, to_onnx = RECIPES[name].task, [], export.to_onnx
-    monkeypatch.setattr(fit.export, "to_onnx", lambda net, *a, **k: networks.append(net) or to_onnx(net, *a, **k))
+    task, networks, exported = RECIPES[name].task, [], export.checked_graph
+    monkeypatch.setattr(
+        fit.export, "checked_graph", lambda net, *a, **k: networks.append(net) or exported(net, *a, **k)
+    )
     data = DATA[task](tmp_path / "data", 12 if task == "classify" else 5)
     model = coverslip.train(data, tmp_path / "model", recipe=name, epochs=2, settings=SMALLEST[name])
     assert model.assay.task == task and model.card.training.parameters > 5000

@@ -32,5 +32,5 @@ def sure_from(chances: np.ndarray, classes: Sequence[str], decision: Decision) -
     costs = np.array([decision.caution if name == decision.negative else 1 for name in classes])
     risks = np.sort(((1 - chances) * costs).min(axis=1))[::-1]
     allowed = min(int(decision.max_uncertain * len(risks)), len(risks) - 1)
-    limit = max(risks[allowed] + 0.001, _LEAST_DOUBT) if decision.max_uncertain else costs.max()
+    limit = max(risks[allowed] + 0.001, _LEAST_DOUBT)
     return dict(zip(classes, (1 - limit / costs).clip(0, 1).round(4).tolist(), strict=True))

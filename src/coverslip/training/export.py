@@ -1,5 +1,6 @@
 """From torch to ONNX and safetensors, and back for training on."""
 
+import contextlib
 import io
 import warnings
 from collections.abc import Iterable, Sequence
@@ -17,6 +18,7 @@ from coverslip.core import geometry
 from coverslip.core.errors import CoverslipError
 from coverslip.inference.classifier import softmax
 from coverslip.inference.network import OUTPUTS, Network
+from coverslip.inference.runtime import OnnxNetwork
 
 _HALVED_FROM = 1024  # values in a tensor
 _SCORE_TOLERANCE = 0.03
@@ -35,8 +37,21 @@ def as_network(module: nn.Module) -> Network:
     return run
 
 
-def to_onnx(module: nn.Module, task: str, classes: int, example: np.ndarray, any_size: bool) -> bytes:
-    """A graph whose large weights are stored in half precision, for images like `example` or of any size."""
+def checked_graph(
+    module: nn.Module, task: str, classes: int, probes: Sequence[np.ndarray], any_size: bool
+) -> tuple[bytes, float]:
+    """An ONNX graph that answers as `module` does, and their `difference`.
+
+    Its large weights are stored in half precision, unless the network is too sensitive for that.
+    """
+    whole, trained = _to_onnx(module, task, classes, probes[0], any_size), as_network(module)
+    with contextlib.suppress(CoverslipError):
+        graph = _halved(whole)
+        return graph, difference(OnnxNetwork(graph), trained, task, probes)
+    return whole, difference(OnnxNetwork(whole), trained, task, probes)
+
+
+def _to_onnx(module: nn.Module, task: str, classes: int, example: np.ndarray, any_size: bool) -> bytes:
     stream, names = io.BytesIO(), OUTPUTS[task]
     axes = {name: {0: "batch"} | ({} if task == "classify" else {1: "n"}) for name in names}
     axes["image"] = {0: "batch"} | ({1: "height", 2: "width"} if any_size else {})
@@ -53,6 +68,11 @@ def to_onnx(module: nn.Module, task: str, classes: int, example: np.ndarray, any
         )
     model = onnx.load_from_string(stream.getvalue())
     model.graph.output[names.index("scores")].type.tensor_type.shape.dim[-1].dim_value = classes
+    return model.SerializeToString()
+
+
+def _halved(graph: bytes) -> bytes:
+    model = onnx.load_from_string(graph)
     for tensor in model.graph.initializer:
         values, name = numpy_helper.to_array(tensor), tensor.name
         if values.dtype == np.float32 and _fits_in_half(torch.tensor(values)):

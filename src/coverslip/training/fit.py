@@ -49,9 +49,8 @@ def fit(job: Job, progress: Progress) -> None:
 
     progress("Exporting and tuning", 0, "")
     network.cpu().eval()
-    task, probes = job.assay.task, course.probes()
-    graph = export.to_onnx(network, task, len(job.assay.classes), probes[0], any_size=course.side is None)
-    exported = OnnxNetwork(graph)
+    any_size = course.side is None
+    graph, gap = export.checked_graph(network, job.assay.task, len(job.assay.classes), course.probes(), any_size)
     training = Training(
         recipe=job.recipe,
         settings=recipe.settings.model_dump(exclude=recipe.PATHS),
@@ -61,7 +60,7 @@ def fit(job: Job, progress: Progress) -> None:
         epochs=round(record.curves[-1]["epoch"], 1),
         minutes=round(record.seconds / 60, 1),
         hardware=machine.describe(device),
-        export_difference=round(export.difference(exported, export.as_network(network), task, probes), 5),
+        export_difference=round(gap, 5),
         parameters=sum(weights.numel() for weights in network.parameters()),
         details=recipe.details,
     )
@@ -74,7 +73,7 @@ def fit(job: Job, progress: Progress) -> None:
         "data": job.data.model_copy(update={"terms": terms}),
         "training": training,
     }
-    card = course.card(exported, common)
+    card = course.card(OnnxNetwork(graph), common)
     with output_folder(job.out) as folder:
         (folder / GRAPH).write_bytes(graph)
         (folder / CARD).write_text(card.model_dump_json(indent=1), encoding="utf-8")

@@ -23,7 +23,9 @@ from coverslip.training.recipes.base import Stepwise
 
 _AHEAD = 3  # batches that are prepared while a GPU works
 _MOST_TIME_VALIDATING = 0.05
-_SAVE_SECONDS = 20
+_SAVE_SECONDS = 20  # or longer, where a checkpoint is large
+_MOST_TIME_SAVING = 0.03
+_QUICK_SAVE = 1  # seconds. Such a checkpoint is also written at each validation.
 _AVERAGE_OVER = 0.1  # the share of the steps so far that the averaged weights mostly come from
 _MAX_GRADIENT = 5.0
 
@@ -66,7 +68,7 @@ class Trainer:
     def run(self, budget: Budget, checkpoint: Checkpoint, progress: Progress) -> Record:
         """Train until the budget is spent, going on from the checkpoint if there is one."""
         record = self._resume(state) if (state := checkpoint.load()) else Record()
-        started, saved_at, validating = time.monotonic() - record.seconds, -math.inf, 0.0
+        started, save_at, saving, validating = time.monotonic() - record.seconds, 0.0, 0.0, 0.0
         losses: Counter[str] = Counter()
         validated_at, remark = record.steps, ""
         if state:
@@ -90,10 +92,12 @@ class Trainer:
                 record.curves.append({"epoch": epoch, **means, **figures})
                 remark = "".join(f", {name} {value:.3f}" for name, value in figures.items())
                 validating += time.monotonic() - started - record.seconds
-                losses, validated_at, saved_at = Counter(), record.steps, -math.inf
-            if record.seconds - saved_at >= _SAVE_SECONDS:
+                losses, validated_at = Counter(), record.steps
+            if record.seconds >= save_at or (validated_at == record.steps and saving < _QUICK_SAVE):
+                saving = time.monotonic()
                 checkpoint.save(self._state(record))
-                saved_at = record.seconds
+                saving = time.monotonic() - saving
+                save_at = record.seconds + max(_SAVE_SECONDS, saving / _MOST_TIME_SAVING)
             progress("Training", spent(), f"epoch {epoch:.1f}{remark}")
         return record
 

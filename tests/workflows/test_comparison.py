@@ -1,0 +1,58 @@
+import csv
+
+import pytest
+from drawn import write_tissues
+
+import coverslip
+from coverslip.datasets.checks import checked
+from coverslip.datasets.splits import in_folds
+
+TINY = "centers:weights=random,crop=64,zoom=0.4"
+
+
+def test_entries_share_one_split_and_a_second_call_trains_only_what_is_new(discs, tmp_path, run):
+    done = run("compare", discs, TINY, f"{TINY},width=16", "--epochs", 1, "--seeds", 2, "--out", "out")
+    models = sorted((tmp_path / "out" / "models").iterdir())
+    assert (
+        done.returncode == 0 and len(models) == 4 and len({(model / "split.json").read_text() for model in models}) == 1
+    )
+    rows = list(csv.DictReader((tmp_path / "out" / "comparison.csv").read_text(encoding="utf-8-sig").splitlines()))
+    assert int(rows[0]["parameters"]) > int(rows[1]["parameters"]) and rows[0]["started from"] == "random weights"
+    assert float(rows[0]["mAP50 low"]) <= float(rows[0]["mAP50"]) <= float(rows[0]["mAP50 high"])
+
+    written = [(model / "model.onnx").stat().st_mtime_ns for model in models]
+    again = coverslip.compare(discs, [TINY, "centers:backbone=<b>"], tmp_path / "out", epochs=1, seeds=2)
+    assert [(model / "model.onnx").stat().st_mtime_ns for model in models] == written
+    assert str(again.rows[0]["mAP50"]) == rows[0]["mAP50"] and list(again.failed) == ["centers:backbone=<b>"]
+    assert "backbone=&lt;b&gt;" in again.page.read_text()
+
+
+def test_classifiers_are_compared_over_folds_several_at_once(tmp_path):
+    entries = [
+        "fusion:backbones=handcrafted,side=64,copies=0,hidden=8,4",
+        "fusion:backbones=handcrafted,side=64,rounds=1",
+    ]
+    comparison = coverslip.compare(write_tissues(tmp_path / "data", 32), entries, tmp_path / "out", folds=2, jobs=2)
+    assert comparison.rows[0]["AUC"] > 0.9 and "Scored on 32 images" in comparison.page.read_text()
+
+
+def test_folds_test_each_image_once_and_never_part_a_patient(tmp_path):
+    folds = in_folds(checked(coverslip.read_dataset(write_tissues(tmp_path, 40))), 4)
+    assert sorted(s.file for fold in folds for s in fold.split("test")) == sorted(s.file for s in folds[0].samples)
+    for fold in folds:
+        assert len({(s.group, s.split) for s in fold.samples}) == 20 and fold.split("valid")
+
+
+@pytest.mark.parametrize(
+    ("entries", "options", "message"),
+    [
+        (["centers", "compact"], {}, 'no recipe "compact" for the task'),
+        (["centers:zoom"], {}, "KEY=VALUE"),
+        (["centers", "ssd:colour=1"], {}, "colour"),
+        (["centers"], {"folds": 1}, "2 or more"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_training(discs, tmp_path, entries, options, message):
+    with pytest.raises(coverslip.CoverslipError, match=message):
+        coverslip.compare(discs, entries, tmp_path / "out", **options)
+    assert list(tmp_path.iterdir()) == []
