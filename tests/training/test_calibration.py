@@ -10,7 +10,9 @@ from coverslip.training.calibration import calibrate, sure_from
 def test_an_overconfident_and_biased_model_is_put_right():
     rng = np.random.default_rng(0)
     true = rng.normal(0, 1.5, (40000, 2))
-    calibration = calibrate(3 * (true + np.array([0, 1])), (rng.random(40000) < softmax(true, axis=1)[:, 1]).astype(int))
+    calibration = calibrate(
+        3 * (true + np.array([0, 1])), (rng.random(40000) < softmax(true, axis=1)[:, 1]).astype(int)
+    )
     assert (calibration.slope, *np.diff(calibration.offsets)) == pytest.approx((1 / 3, -1), rel=0.12)
 
 

@@ -13,7 +13,7 @@ def test_a_dataset_without_splits_is_scored_on_the_models_own_test_split(discs, 
     evaluation = coverslip.evaluate(discs, trained)
     evaluation.save(tmp_path)
     metrics = json.loads((tmp_path / "metrics.json").read_text())
-    assert {s.fingerprint for s in evaluation.samples} == set(trained.split()["test"])
+    assert {s.fingerprint for s in evaluation.scores.samples} == set(trained.split()["test"])
     assert metrics["images"] + len(metrics["not_scored"]) == 40
     assert coverslip.evaluate(discs, trained, split="val").metrics["images"] == len(trained.split()["valid"])
 

@@ -19,7 +19,9 @@ def worded_fields(result: Result, assay: Assay) -> dict[str, Any]:
 
     ranked = [(number, field) for number, field in enumerate(result.fields, 1) if field.status == "ok"]
     if decision.negative or decision.graded:
-        ranked.sort(key=lambda entry: -suspicion(assay, entry[1].probabilities or {}))
+        ranked.sort(
+            key=lambda entry: (entry[1].label == decision.negative, -suspicion(assay, entry[1].probabilities or {}))
+        )
     return _answer(result, assay, said, unproven) | {
         "share_heading": f"Share of {plural(summary['fields_counted'], 'field')} (95% interval)",
         "classes": [count_row(said[name], colors[name], entry, assay) for name, entry in reversed(classes.items())],

@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 from coverslip.assays.assay import Decision
 from coverslip.inference.card import Calibration
 
-_LEAST_DOUBT = 0.1  # a class that is 90% probable is never called uncertain, unless it is the negative one
+_LEAST_DOUBT = 0.2  # a class that is 80% probable is never called uncertain, unless it is the negative one
 
 
 def calibrate(logits: np.ndarray, truth: np.ndarray) -> Calibration:

@@ -13,7 +13,7 @@ from coverslip.training.crops import Crop, Side
 from coverslip.training.nets.pretrained import unavailable
 from coverslip.training.recipes import base
 
-logging.set_verbosity_error()  # it warns that COCO's classes are not loaded
+logging.set_verbosity_error()  # it lists every tensor that it does not use
 logging.disable_progress_bar()
 
 _PRETRAINED = "facebook/detr-resnet-50"
@@ -58,15 +58,22 @@ class Detr(base.Finder):
         return [*names, ""]
 
     def network(self, classes: int, weights: str) -> DetrNet:
-        options: dict[str, Any] = {"num_labels": classes, "auxiliary_loss": True, "attn_implementation": "eager"}
+        options: dict[str, Any] = {"auxiliary_loss": True, "attn_implementation": "eager"}
         if weights == "random":
-            return DetrNet(DetrForObjectDetection(DetrConfig(num_queries=_QUERIES, **options)))
+            return DetrNet(DetrForObjectDetection(DetrConfig(num_queries=_QUERIES, num_labels=classes, **options)))
         source = _PRETRAINED if weights == "hub" else weights
         try:
-            options |= {"ignore_mismatched_sizes": True, "use_safetensors": True, "local_files_only": weights != "hub"}
-            return DetrNet(DetrForObjectDetection.from_pretrained(source, **options))
+            options |= {"use_safetensors": True, "local_files_only": weights != "hub"}
+            whole = DetrForObjectDetection.from_pretrained(source, **options)
         except (OSError, ValueError) as error:
             raise unavailable(source, "huggingface.co", error) from error
+        # Each class starts as COCO's mean object, and the background as itself, so the queries keep their order.
+        learnt, head = whole.class_labels_classifier.state_dict(), nn.Linear(whole.config.d_model, classes + 1)
+        head.load_state_dict(
+            {key: torch.stack([rows[:-1].mean(dim=0)] * classes + [rows[-1]]) for key, rows in learnt.items()}
+        )
+        whole.class_labels_classifier, whole.config.num_labels = head, classes
+        return DetrNet(whole)
 
     def losses(self, network: DetrNet, images: Tensor, examples: list[Crop]) -> dict[str, Tensor]:
         labels = [
