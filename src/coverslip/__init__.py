@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from coverslip.core.result import Result
     from coverslip.datasets.reading import read_dataset
     from coverslip.inference.storage import load_model
+    from coverslip.review.serving import serve
     from coverslip.workflows.analysis import analyze
     from coverslip.workflows.catalogue import catalogue
     from coverslip.workflows.checking import check
@@ -33,6 +34,7 @@ __all__ = [
     "load_assay",
     "load_model",
     "read_dataset",
+    "serve",
     "train",
 ]
 
@@ -51,6 +53,7 @@ _HOMES = {
     "load_assay": "assays.storage",
     "load_model": "inference.storage",
     "read_dataset": "datasets.reading",
+    "serve": "review.serving",
     "train": "workflows.training",
 }
 

@@ -15,15 +15,18 @@ def label_for(chances: Mapping[str, float], thresholds: Mapping[str, float]) -> 
 
 def suspicion(assay: Assay, chances: Mapping[str, float]) -> float:
     """From 0 to 1: the chance of anything but the negative class, or else how far along the classes a field lies."""
+    if not chances:  # no model looked
+        return 0
     if assay.decision and assay.decision.negative:
         return 1 - chances[assay.decision.negative]
     return sum(rank * chances[name] for rank, name in enumerate(assay.class_names)) / (len(chances) - 1)
 
 
-def mapped_class(assay: Assay, label: str, chances: Mapping[str, float]) -> str:
-    """The class whose evidence a field's map shows: its own, but what looks suspicious if that is the negative one."""
-    suspects = [name for name in chances if not (assay.decision and name == assay.decision.negative)]
-    return label if label in suspects else max(suspects, key=chances.__getitem__)
+def mapped_class(assay: Assay, chances: Mapping[str, float]) -> str:
+    """The class whose evidence a field's map shows: the likeliest, other than the negative one."""
+    return max(
+        (name for name in chances if not (assay.decision and name == assay.decision.negative)), key=chances.__getitem__
+    )
 
 
 def summarize_fields(assay: Assay, counts: Mapping[str, int], evidence: Mapping[str, Evidence]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from coverslip.assays.assay import Assay, Grading, Pattern
 from coverslip.core.intervals import wilson
 
 NOT_ASSESSED = "not assessed"
+ALL_FLAGS = ""  # stands for all flagged groups as one
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Evidence:
     examples: int
     recall: float
     void: str | None = None  # why that says nothing about this case
+    confirmed: bool = False  # whether a reviewer has looked for the class, which makes the rest moot
 
 
 def summarize(assay: Assay, counts: Mapping[str, int], fields: int, evidence: Mapping[str, Evidence]) -> dict[str, Any]:
@@ -39,23 +41,24 @@ def summarize(assay: Assay, counts: Mapping[str, int], fields: int, evidence: Ma
 
 
 def summarize_screening(
-    assay: Assay, counts: Mapping[str, int], evidence: Mapping[str, Evidence], flags: Mapping[str | None, Evidence]
+    assay: Assay, counts: Mapping[str, int], evidence: Mapping[str, Evidence], flags: Mapping[str, Evidence]
 ) -> dict[str, Any]:
-    """Counts by group. `flags` is how well each flagged group was flagged, and under None all of them as one.
+    """Counts by group. `flags` is how well each flagged group was flagged, and `ALL_FLAGS` together.
 
     A group that is not in `flags` is as proven as its classes are.
     """
     assert assay.screening
     total = sum(counts[name] for name in assay.whole.classes)
 
-    def row(key: str | None, names: Sequence[str]) -> dict[str, Any]:
-        reason = doubt(assay, [""], {"": flags[key]}) if key in flags else doubt(assay, names, evidence)
+    def row(key: str, names: Sequence[str]) -> dict[str, Any]:
+        by_class = key not in flags or any(evidence[name].confirmed for name in names)
+        reason = doubt(assay, names, evidence) if by_class else doubt(assay, [key], flags)
         return counted(sum(counts[name] for name in names), total, reason)
 
     return {
         "name": assay.screening.name,
         "grouping": assay.screening.grouping,
-        "flagged": row(None, assay.flagged),
+        "flagged": row(ALL_FLAGS, assay.flagged),
         "groups": {g: row(g, names) | {"flagged": g in assay.flagged_groups} for g, names in assay.groups.items()},
         "adequacy": NOT_ASSESSED,
     }
@@ -80,6 +83,8 @@ def scaled_count(count: int, fields: int, protocol_fields: int) -> int:
 
 def doubt(assay: Assay, names: Sequence[str], evidence: Mapping[str, Evidence]) -> str | None:
     """Why the model cannot be trusted to have seen these classes, taken together. None if it can."""
+    if not (names := [name for name in names if not evidence[name].confirmed]):
+        return None
     if void := evidence[names[0]].void:
         return void
     examples = sum(evidence[name].examples for name in names)

@@ -10,7 +10,7 @@ from coverslip.cli import options
 from coverslip.cli.terminal import INCOMPLETE, say, say_table, showing_progress, tell
 
 if TYPE_CHECKING:
-    from coverslip.workflows.analysis import Analysis
+    from coverslip.report.analysis import Analysis
 
 
 def analyze(
@@ -27,13 +27,15 @@ def analyze(
     ] = None,
     assay: Annotated[str | None, typer.Option(metavar="FILE", help="Report by these rules, not the model's.")] = None,
     grouping: Annotated[str | None, typer.Option(metavar="NAME", help="Flag cells by this grouping.")] = None,
+    keep_unfit: Annotated[
+        bool, typer.Option("--keep-unfit", help="Count dark, blurred and foreign fields too.")
+    ] = False,
     subfolders: Annotated[bool, typer.Option("--subfolders", help="All subfolders are of this specimen.")] = False,
 ) -> None:
     """Count the cells of one specimen, or classify its fields, and write its report."""
-    from coverslip.files.output import check_destination
-    from coverslip.report.case_files import FILES
+    from coverslip.report.case_files import check_report_folder
 
-    check_destination(out, FILES)
+    check_report_folder(out)
     with showing_progress() as progress:
         analysis = coverslip.analyze(
             case,
@@ -44,6 +46,7 @@ def analyze(
             info=options.pairs("--info", info),
             assay=assay,
             grouping=grouping,
+            keep_unfit=keep_unfit,
             subfolders=subfolders,
             progress=progress,
         )
@@ -56,7 +59,7 @@ def analyze(
 def say_result(analysis: Analysis, out: Path) -> None:
     from coverslip.report.wording import worded
 
-    text = worded(analysis, analysis.assay, analysis.model_terms)
+    text = worded(analysis)
     for caution in text["cautions"]:
         tell(f"warning: {caution}")
     for field in text["left_out"]:

@@ -59,6 +59,7 @@ def train(
             on_problems=warn,
         )
     _say_model(model)
+    _say_old_against_new(model)
     if any(problem.unread for problem in problems):
         raise typer.Exit(INCOMPLETE)
 
@@ -82,3 +83,19 @@ def _say_model(model: Model) -> None:
             recall, false = figure("", flagging.overall.recall), flagging.overall.false_flags_per_field
             say(f"Cells are flagged from {flagging.threshold:.2f}: recall {recall}, {false:.1f} false flags per field")
     say(f"Model: {model.folder}, with its assay in assay.toml and its learning curves in curves.png")
+
+
+def _say_old_against_new(model: Model) -> None:
+    from coverslip.files.reading import read_json
+    from coverslip.report.evaluation import figure
+    from coverslip.workflows.teaching import AGAINST_PARENT
+
+    if (model.folder / AGAINST_PARENT).exists():
+        against = read_json(model.folder / AGAINST_PARENT)
+        caveat = "" if against["split"] == "test" else ", which the new model was tuned on"
+        say(f"Against {against['old_model']}, on {against['images']} held-out images{caveat}:")
+        cells = {
+            side: {n: f"{figure('', f['value'])} ({f['verdict']})" for n, f in against[side].items()}
+            for side in ("old", "new")
+        }
+        say_table([["", *cells["old"]], *([side, *row.values()] for side, row in cells.items())])

@@ -2,13 +2,17 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
+
+import numpy as np
 
 from coverslip.core.findings import Findings
 from coverslip.core.measures import measures
 
 FORMAT = 1
+NO_COLOUR = "It is grey, and the model goes by colour."  # a field's note
 _TINY_SCORE = 0.001
 
 Status = Literal["ok", "unreadable", "duplicate", "excluded"]
@@ -25,6 +29,8 @@ class Field:
     notes: list[str] = field(default_factory=list)
     page: int | None = None  # from 1, in a file that has several
     preview: bytes = field(default=b"", repr=False)  # a JPEG for the report, without the camera's metadata
+    unfit: bool = False  # it is then excluded, unless the user or a reviewer said otherwise
+    held: int = 0  # of an excluded field: how many of the first candidates would have been counted
     mpp: float | None = None  # microns per pixel, where that is known
     tissue: float | None = None  # its area in pixels, where the assay reports sizes
     label: str | None = None  # these three are of a classified field
@@ -34,6 +40,11 @@ class Field:
     @property
     def name(self) -> str:
         return self.file if self.page is None else f"{self.file} page {self.page}"
+
+    @property
+    def passing(self) -> np.ndarray:
+        """Which of its findings and then its candidates count, if the field does."""
+        return np.arange(len(self.findings) + len(self.candidates)) < len(self.findings) + self.held
 
     def measured(self, findings: Findings, row: int) -> dict[str, float]:
         """The size of one of its findings or candidates, if that has an outline or the assay reports sizes."""
@@ -46,7 +57,10 @@ class Field:
                 "candidates": _objects(self, self.candidates),
             }
         else:
-            content = {"label": self.label, "probabilities": {k: round(v, 4) for k, v in self.probabilities.items()}}
+            content = {"label": self.label} if self.status == "ok" else {"label": None, "candidate": self.label}
+            content["probabilities"] = {name: round(chance, 4) for name, chance in self.probabilities.items()}
+        known = {"mpp": self.mpp and round(self.mpp, 5), "tissue": self.tissue and round(self.tissue)}
+        known |= {"unfit": self.unfit or None, "held": self.held or None}
         return {
             "file": self.file,
             **({} if self.page is None else {"page": self.page}),
@@ -54,7 +68,7 @@ class Field:
             "height": self.height,
             "status": self.status,
             "notes": self.notes,
-            **({} if self.mpp is None else {"mpp": round(self.mpp, 5)}),
+            **{key: value for key, value in known.items() if value is not None},
             **content,
         }
 
@@ -106,12 +120,13 @@ class Result:
         }
 
 
-def count(classes: tuple[str, ...], fields: list[Field]) -> dict[str, int]:
+def count(classes: tuple[str, ...], fields: Sequence[Field]) -> dict[str, int]:
     """Objects of each class, or fields where those are classified."""
     totals: Counter[str | None] = Counter()
     for entry in fields:
         if entry.status == "ok":
-            totals.update([entry.label, *entry.findings.names])
+            totals.update(dict(zip(entry.findings.classes, entry.findings.counts().tolist(), strict=True)))
+            totals[entry.label] += 1
     return {name: totals[name] for name in classes}
 
 

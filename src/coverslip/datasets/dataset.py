@@ -16,6 +16,7 @@ from coverslip.images.fingerprint import Fingerprint
 from coverslip.images.photo import Header
 
 SPLITS = ("train", "valid", "test")
+REVIEWS = "reviews"  # the format of a folder of reviewed cases
 
 
 @dataclass(frozen=True)

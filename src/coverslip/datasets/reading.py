@@ -3,12 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
+from coverslip.assays.assay import Assay
 from coverslip.core.errors import CoverslipError
 from coverslip.datasets.collector import Collector
 from coverslip.datasets.dataset import Dataset
 from coverslip.datasets.folder import Folder
 from coverslip.datasets.formats import class_folders, coco, geojson, labelme, masks, sipakmed, table, voc, yolo
 from coverslip.datasets.groups import read_groups
+from coverslip.datasets.reviews import read_reviews, reviewed_cases
 from coverslip.files.reading import read_bytes
 
 # Each has `sources(folder)`, the label files that it recognises, and `read(sources, collector)`.
@@ -27,8 +29,13 @@ FORMATS = {
 _MASK_FOLDERS = {"masks", "mask", "segmentationclass", "segmentationobject"}
 
 
-def read_dataset(path: str | Path, format: str | None = None) -> Dataset:
-    """Read the labelled images below `path`. Faults that need not stop the work are in `problems`."""
+def read_dataset(path: str | Path, format: str | None = None, assay: Assay | None = None) -> Dataset:
+    """Read the labelled images below `path`. Faults that need not stop the work are in `problems`.
+
+    Of a folder of reviewed cases, `assay` picks those that have its classes.
+    """
+    if format is None and reviewed_cases(Path(path)):
+        return read_reviews(Path(path), assay)
     if format is not None and format not in FORMATS:
         raise CoverslipError(f'There is no label format "{format}". Use one of: {", ".join(FORMATS)}.')
     whole = Folder(Path(path))

@@ -8,10 +8,11 @@ import numpy as np
 
 from coverslip.core.errors import CoverslipError
 from coverslip.core.linking import connected
-from coverslip.datasets.dataset import SPLITS, Dataset, Sample
+from coverslip.datasets.dataset import REVIEWS, SPLITS, Dataset, Sample
 
 _SHARES = {"train": 0.7, "valid": 0.15, "test": 0.15}
 _FEWEST_FOR_TEST = 10  # groups. With fewer, none can be spared.
+_FEWEST_CASES_FOR_TEST = 5  # of reviews, where a lab must see old against new before it adopts a model
 
 
 def with_splits(dataset: Dataset, seed: int) -> Dataset:
@@ -24,10 +25,10 @@ def with_splits(dataset: Dataset, seed: int) -> Dataset:
     given = {sample.split for sample in samples}
     if "train" not in given and None not in given:  # a lone folder that happens to be named test or valid
         samples, given = [replace(sample, split=None) for sample in samples], {None}
-    units = _units(samples)
+    units, fewest = _units(samples), _FEWEST_CASES_FOR_TEST if dataset.format == REVIEWS else _FEWEST_FOR_TEST
 
     def share_out(origin: str | None, units: list[list[int]]) -> None:
-        names = SPLITS if origin is None and len(units) >= _FEWEST_FOR_TEST else SPLITS[:2]
+        names = SPLITS if origin is None and len(units) >= fewest else SPLITS[:2]
         shares = np.array([_SHARES[name] for name in names])
         for unit, choice in zip(units, _choices(_loads(dataset, units), shares / shares.sum(), seed), strict=True):
             for i in unit:

@@ -5,7 +5,7 @@ import numpy as np
 
 GLASS = 240  # the level that bare glass is brought to
 _GLASS_PERCENTILE = 0.97
-_BLACK = 24
+_BLACK, _DARK = 24, 48
 _COLOURLESS = 3  # levels between the channels, which compression alone can make
 
 
@@ -19,9 +19,9 @@ def balance_white(pixels: np.ndarray, lit: np.ndarray | None = None) -> np.ndarr
     return balanced
 
 
-def is_black(pixels: np.ndarray) -> bool:
-    """Whether the lamp was off or the light path shut."""
-    return bool(np.percentile(pixels[::16, ::16], 99.5) < _BLACK)
+def is_dark(pixels: np.ndarray) -> bool:
+    """Whether the lamp was off or far too low, or the light path shut."""
+    return bool(np.percentile(pixels[::16, ::16], 99.5) < _DARK)
 
 
 def has_colour(pixels: np.ndarray) -> bool:

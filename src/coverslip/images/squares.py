@@ -10,7 +10,7 @@ from pydantic import Field
 
 from coverslip.core import geometry, outlines
 from coverslip.core.findings import Findings
-from coverslip.images.illumination import GLASS
+from coverslip.images.illumination import GLASS, balance_white
 from coverslip.images.photo import Photo
 from coverslip.images.prepare import TrainingField
 from coverslip.images.steps import Steps, enhance
@@ -44,6 +44,11 @@ class Squares:
     pixels: np.ndarray  # (n, side, side, 3)
     boxes: np.ndarray  # (n, 4), in the photograph's coordinates
     kept: np.ndarray | None  # (n, side, side): the regions of interest, if they were taken
+
+    @property
+    def side_by_side(self) -> np.ndarray:
+        """A few of them, to judge the field's fitness by."""
+        return balance_white(np.hstack(list(self.pixels[:: math.ceil(len(self.pixels) / 4)])))
 
 
 def cut_squares(photo: Photo, framing: Framing, scale: float | None = None, within: Findings | None = None) -> Squares:

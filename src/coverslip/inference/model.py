@@ -18,6 +18,7 @@ from coverslip.inference.card import Card, FieldCard, ObjectCard
 from coverslip.inference.classifier import Answer, probabilities
 from coverslip.inference.counting import decide
 from coverslip.inference.detector import Detector
+from coverslip.inference.fitness import Profile
 from coverslip.inference.network import Network
 from coverslip.inference.seen import read_split
 
@@ -29,6 +30,7 @@ class Model(ABC):
     folder: Path
     card: Card
     network: Network
+    profiles: list[Profile]
 
     @property
     def assay(self) -> Assay:

@@ -15,10 +15,10 @@ from coverslip.core.result import Field
 from coverslip.files.parallel import each
 from coverslip.images.case import Case
 from coverslip.images.fingerprint import Fingerprint, thumbnail
-from coverslip.images.illumination import is_black
 from coverslip.images.photo import Header, read_headers, read_photo
-from coverslip.images.preview import PREVIEW_PIXELS, fitted, from_jpeg, jpeg, preview
+from coverslip.images.preview import PREVIEW_PIXELS, fitted, from_jpeg, jpeg
 from coverslip.images.repeats import same_fields
+from coverslip.inference.fitness import BLANK, DARK
 from coverslip.inference.readings import Reader
 
 _MOST_SHIFT = 1 / 16  # of the field. A shot that moved further has enough new cells to count.
@@ -35,7 +35,7 @@ class _Look:
 
 
 def analyse_fields(case: Case, reader: Reader, progress: Progress) -> list[Field]:
-    nothing = Findings.labelled(reader.model.assay.class_names)
+    nothing = Findings.labelled(reader.classes)
     no_class: dict[str, float] | None = {} if reader.assay.task == "classify" else None
 
     def analyse_file(path: Path) -> list[tuple[Field, _Look | None]]:
@@ -61,6 +61,7 @@ def analyse_fields(case: Case, reader: Reader, progress: Progress) -> list[Field
             status="duplicate",
             findings=nothing,
             candidates=nothing,
+            held=0,
             label=None,
             probabilities=no_class,
             maps={},
@@ -71,12 +72,10 @@ def analyse_fields(case: Case, reader: Reader, progress: Progress) -> list[Field
 
 
 def _analyse(field: Field, path: Path, header: Header, reader: Reader) -> tuple[Field, _Look | None]:
-    photo = read_photo(path, header, max(reader.model.pixels_needed(header, reader.scale), 0.9 * PREVIEW_PIXELS))
-    field = replace(field, width=photo.width, height=photo.height, status="ok")
-    if is_black(photo.pixels):
-        return replace(field, status="excluded", notes=["It is black."], preview=preview(photo.pixels)), None
-
-    field, pixels = reader(field, photo)
+    photo = read_photo(path, header, reader.pixels_needed(header))
+    field, pixels = reader(replace(field, width=photo.width, height=photo.height, status="ok"), photo)
+    if DARK in field.notes or BLANK in field.notes:  # all such fields are alike
+        return field, None
     small = thumbnail(pixels)
     edges = cv2.Laplacian(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.CV_16S)
     fingerprint = Fingerprint.of(hashlib.sha256(field.preview).hexdigest(), small)

@@ -8,34 +8,57 @@ import numpy as np
 from coverslip.assays.assay import UNCERTAIN, Assay
 from coverslip.assays.decisions import label_for, mapped_class
 from coverslip.core.findings import Findings
-from coverslip.core.result import Field
-from coverslip.images.illumination import has_colour
-from coverslip.images.photo import Photo
-from coverslip.images.prepare import prepare
+from coverslip.core.result import NO_COLOUR, Field
+from coverslip.images.illumination import has_colour, is_dark
+from coverslip.images.photo import Header, Photo
+from coverslip.images.prepare import Preprocessing, prepare
 from coverslip.images.preview import PREVIEW_PIXELS, fitted, jpeg, preview
 from coverslip.images.tissue import tissue_area
 from coverslip.inference.classifier import laid_out
+from coverslip.inference.fitness import DARK, unfit_because
 from coverslip.inference.model import FieldModel, Model, ObjectModel
 
-NO_COLOUR = "It is grey, and the model goes by colour."
 _CANDIDATE_SCORE = 0.15
 _MAP_PIXELS = PREVIEW_PIXELS / 3
 
 
 @dataclass(frozen=True)
 class Reader:
-    model: Model
+    model: Model | None  # None leaves all labelling to a reviewer
     assay: Assay
     scale: float | None = None
     mpp: float | None = None  # as the user gave it
     min_score: float | None = None
+    keep_unfit: bool = False
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return (self.model.assay if self.model else self.assay).class_names
+
+    def pixels_needed(self, header: Header) -> float:
+        return max(self.model.pixels_needed(header, self.scale) if self.model else 0, 0.9 * PREVIEW_PIXELS)
 
     def __call__(self, field: Field, photo: Photo) -> tuple[Field, np.ndarray]:
         """The field filled in, and a small copy of the photograph by which a repeat of it can be known."""
         if isinstance(self.model, FieldModel):
             return self._classified(field, photo, self.model)
-        assert isinstance(self.model, ObjectModel)
-        return self._searched(field, photo, self.model)
+        if isinstance(self.model, ObjectModel):
+            return self._searched(field, photo, self.model)
+        view = prepare(photo, Preprocessing(field_width=640, field_height=480, zoom=1))
+        label, tissue = UNCERTAIN if self.assay.task == "classify" else None, self.assay.sizes and tissue_area(view)
+        return replace(field, preview=preview(photo.pixels), label=label, tissue=tissue, mpp=self.mpp), view.pixels
+
+    def _vetted(self, field: Field, photo: Photo, seen: np.ndarray, field_pixels: float, model: Model) -> Field:
+        """An unfit field keeps what the model made of it, as candidates."""
+        if not (reason := DARK if is_dark(photo.pixels) else unfit_because(seen, field_pixels, model.profiles)):
+            return field
+        field = replace(field, unfit=True, notes=[reason, *field.notes])
+        if self.keep_unfit:
+            return field
+        everything = Findings.joined([field.findings, field.candidates])
+        return replace(
+            field, status="excluded", findings=everything[:0], candidates=everything, held=len(field.findings)
+        )
 
     def _searched(self, field: Field, photo: Photo, model: ObjectModel) -> tuple[Field, np.ndarray]:
         trained = model.card.preprocessing
@@ -48,10 +71,10 @@ class Reader:
             candidates=self._candidates(found[~counts]),
             notes=[NO_COLOUR] * bool(grey),
             preview=preview(photo.pixels, view.pixels.size / 3 / trained.network_pixels),
-            mpp=self._pixel_size(photo),
+            mpp=self._pixel_size(photo, model),
             tissue=tissue_area(view) if self.assay.sizes else None,
         )
-        return read, view.pixels
+        return self._vetted(read, photo, view.pixels, trained.network_pixels, model), view.pixels
 
     def _candidates(self, rest: Findings) -> Findings:
         worth_showing = rest.scores >= _CANDIDATE_SCORE
@@ -59,9 +82,9 @@ class Reader:
             worth_showing[np.argsort(-rest.chance_of(self.assay.flagged))[: self.assay.screening.candidates]] = True
         return rest[worth_showing]
 
-    def _pixel_size(self, photo: Photo) -> float | None:
+    def _pixel_size(self, photo: Photo, model: Model) -> float | None:
         """The user's, or the model's own where the scale was given or the photograph is of the training size."""
-        trained = self.model.card.preprocessing
+        trained = model.card.preprocessing
         same_size = sorted([photo.width, photo.height]) == sorted([trained.field_width, trained.field_height])
         scale = self.scale or (1 if same_size else None)
         return self.mpp or (trained.mpp / scale if trained.mpp and scale else None)
@@ -72,7 +95,7 @@ class Reader:
         thresholds = model.card.thresholds if self.min_score is None else dict.fromkeys(chances, self.min_score)
         grey = model.card.preprocessing.colour and not has_colour(small)
         label = UNCERTAIN if grey else label_for(chances, thresholds)
-        mapped = mapped_class(self.assay, label, chances)
+        mapped = mapped_class(self.assay, chances)
         evidence = answer.evidence(model.card.calibration, model.assay.class_names.index(mapped), size, photo.width)
         pictures = {"evidence": _lit(small, evidence)}
         if (kept := answer.squares.kept) is not None:
@@ -85,7 +108,7 @@ class Reader:
             preview=preview(photo.pixels),
             maps=pictures,
         )
-        return read, small
+        return self._vetted(read, photo, answer.squares.side_by_side, model.card.preprocessing.side**2, model), small
 
 
 def _lit(pixels: np.ndarray, amount: np.ndarray) -> bytes:

@@ -24,8 +24,7 @@ class OnnxNetwork:
         available = onnxruntime.get_available_providers()
         providers = [name for name in ("CUDAExecutionProvider", "CPUExecutionProvider") if name in available]
         self._session = onnxruntime.InferenceSession(graph, options, providers, enable_fallback=False)
-        shapes = {output.name: output.shape for output in self._session.get_outputs()}
-        self.outputs, self.classes = tuple(shapes), shapes["scores"][-1]
+        self.shapes = {output.name: output.shape for output in self._session.get_outputs()}
 
     def __call__(self, images: np.ndarray) -> list[np.ndarray]:
         return self._session.run(None, {"image": images})

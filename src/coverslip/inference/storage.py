@@ -9,6 +9,7 @@ from coverslip.assays.storage import built_in_assays
 from coverslip.core.errors import CoverslipError, mistakes_by_key
 from coverslip.files.reading import read_json
 from coverslip.inference.card import FieldCard, ObjectCard
+from coverslip.inference.fitness import read_profiles
 from coverslip.inference.model import FieldModel, Model, ObjectModel
 from coverslip.inference.network import OUTPUTS
 
@@ -67,9 +68,11 @@ def load_model(model: Model | str | Path) -> Model:
         network = OnnxNetwork(graph)
     except Exception as error:  # ONNX Runtime's errors share no base class
         raise _damaged(folder, f"ONNX Runtime cannot load {GRAPH}") from error
-    if (network.classes, network.outputs) != (len(card.assay.classes), OUTPUTS[card.assay.task]):
+    if tuple(network.shapes) != OUTPUTS[card.assay.task] or network.shapes["scores"][-1] != len(card.assay.classes):
         raise _damaged(folder, f"{GRAPH} and {CARD} have different tasks or numbers of classes")
-    return FieldModel(folder, card, network) if isinstance(card, FieldCard) else ObjectModel(folder, card, network)
+    if isinstance(card, FieldCard):
+        return FieldModel(folder, card, network, read_profiles(folder))
+    return ObjectModel(folder, card, network, read_profiles(folder))
 
 
 def _damaged(folder: Path, cause: str) -> CoverslipError:

@@ -5,28 +5,39 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from coverslip.assays.assay import Assay
 from coverslip.core.errors import CoverslipError
 from coverslip.core.findings import Findings
 from coverslip.core.result import Field, Result
 from coverslip.datasets.formats import coco, geojson
+from coverslip.datasets.results import PAGE, RESULT
 from coverslip.files.output import check_destination, output_folder
 from coverslip.files.reading import read_json
+from coverslip.files.review_log import REVIEW
+from coverslip.report.analysis import Analysis
 from coverslip.report.case_page import write_case_page
 from coverslip.report.case_pdf import write_case_pdf
 from coverslip.report.case_tables import COUNTS, FINDINGS, FLAGGED, write_tables
 from coverslip.report.gallery import shown_objects, suspects
 from coverslip.report.wording import worded
 
-PAGE, PDF, RESULT, COCO = "report.html", "report.pdf", "result.json", "findings.coco.json"
+PDF, COCO = "report.pdf", "findings.coco.json"
 FILES = PAGE, PDF, RESULT, FINDINGS, COCO
 _GEOJSON = "geojson/"
 _LONGEST_NAME = 255  # bytes
 
 
-def write_case(result: Result, assay: Assay, model_terms: str, out: Path) -> Path:
+def check_report_folder(out: Path) -> None:
+    """Call before long work."""
+    if (out / REVIEW).exists():
+        raise CoverslipError(f"{out} holds a review, which refers to the result there. Give another output folder.")
+    check_destination(out, FILES)
+
+
+def write_case(result: Analysis, out: Path) -> Path:
+    assay = result.assay
+    check_report_folder(out)
     _keep_other_patients_report(result, out)
-    text, shown, ranked = worded(result, assay, model_terms), shown_objects(result), suspects(result, assay)
+    text, shown, ranked = worded(result), shown_objects(result), suspects(result, assay)
     with output_folder(out, replaces=(_GEOJSON, COUNTS, FLAGGED)) as folder, ThreadPoolExecutor(1) as beside:
         pdf = beside.submit(write_case_pdf, result, text, shown, ranked, folder / PDF)
         write_case_page(result, text, shown, ranked, folder / PAGE)
@@ -42,11 +53,11 @@ def write_case(result: Result, assay: Assay, model_terms: str, out: Path) -> Pat
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(json.dumps(geojson.document(_exported(field, result.classes), assay.colors, field.mpp)))
         pdf.result()
+        check_report_folder(out)  # a review may have begun meanwhile
     return out / PAGE
 
 
 def _keep_other_patients_report(result: Result, out: Path) -> None:
-    check_destination(out, FILES)
     earlier = read_json(out / RESULT)["info"] if (out / RESULT).exists() else {}
     for key, value in result.identifiers.items():
         if earlier.get(key, value) != value:

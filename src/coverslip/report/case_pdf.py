@@ -36,7 +36,7 @@ def write_case_pdf(result: Result, text: dict[str, Any], shown: list[Shown], ran
                 [f"{n}:\N{NO-BREAK SPACE}{f.name}" for n, f in enumerate(result.fields, 1) if f.status == "ok"]
             ),
             "left_out": _listed([f"{field['name']}: {field['reason']}" for field in text["left_out"]]),
-            "excluded": _excluded(result, folder) if classified or ranked else [],
+            "excluded": _excluded(result, text, folder) if classified or text["groups"] else [],
         }
         document = json.dumps(data, ensure_ascii=False)
         (folder / "data.json").write_text(document, encoding="utf-8", errors="replace")
@@ -119,11 +119,14 @@ def _example(result: Result, folder: Path) -> dict[str, Any] | None:
     }
 
 
-def _excluded(result: Result, folder: Path) -> list[dict[str, Any]]:
+def _excluded(result: Result, text: dict[str, Any], folder: Path) -> list[dict[str, Any]]:
     numbered = [(n, field) for n, field in enumerate(result.fields, 1) if field.status == "excluded"][:_MOST_PICTURED]
+    chances = {
+        row["number"]: f" The model gave: {row['chances']}." for row in text.get("unjudged", []) if row["chances"]
+    }
     for number, field in numbered:
         (folder / f"field-{number}.jpg").write_bytes(_reduced(field))
-    return [{"number": number, "name": field.name, "reason": " ".join(field.notes)} for number, field in numbered]
+    return [{"number": n, "name": f.name, "reason": " ".join(f.notes) + chances.get(n, "")} for n, f in numbered]
 
 
 def _ring(outline: Outline | None, box: np.ndarray, corner: Any, extent: Any) -> list[list[float]]:

@@ -25,6 +25,8 @@ def worded_counts(result: Result, assay: Assay) -> dict[str, Any]:
 def _headline(result: Result, assay: Assay) -> tuple[str, str]:
     """The answer, and what it leaves open."""
     summary = result.summary
+    if summary["mostly_unfit"] and all(entry["reason"] for entry in summary["classes"].values()):
+        return "Most of the fields are unfit", "No grade or pattern is given."
     if not summary["denominator"]["count"]:
         return f"No {assay.whole.name} were found", "Nothing can be concluded from these fields."
     if not assay.patterns:

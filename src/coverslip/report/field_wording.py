@@ -27,6 +27,11 @@ def worded_fields(result: Result, assay: Assay) -> dict[str, Any]:
         "classes": [count_row(said[name], colors[name], entry, assay) for name, entry in reversed(classes.items())],
         "order": "Most suspicious first." if decision.negative else "Worst first." if decision.graded else "",
         "fields": [_field(number, field, assay, said, colors) for number, field in ranked],
+        "unjudged": [
+            _field(n, field, assay, said, colors)
+            for n, field in enumerate(result.fields, 1)
+            if field.status == "excluded"
+        ],
         "notes": [
             "Probabilities are calibrated on the model's own validation images, and depend on how common each class "
             f"was there. A field that reaches no class's threshold is {UNCERTAIN}.",
@@ -65,8 +70,8 @@ def _field(number: int, field: Field, assay: Assay, said: dict[str, str], colors
         "name": field.name,
         "label": capitalised(said[label]),
         "color": colors[label],
-        "chances": " · ".join(f"{name} {_percent(chances[name])}" for name in reversed(assay.class_names)),
-        "map": f"Bright: what speaks for {mapped_class(assay, label, chances)}",
+        "chances": " · ".join(f"{name} {_percent(chances[name])}" for name in reversed(assay.class_names) if chances),
+        "map": f"Bright: what speaks for {mapped_class(assay, chances)}" if chances else "",
         "notes": " ".join(field.notes),
         "maps": list(field.maps),
     }

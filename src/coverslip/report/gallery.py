@@ -6,6 +6,7 @@ import numpy as np
 
 from coverslip.assays.assay import Assay
 from coverslip.assays.rules import NOT_ASSESSED
+from coverslip.core.corrections import LEFT_OUT
 from coverslip.core.findings import Findings, Outline
 from coverslip.core.result import Field, Result
 from coverslip.images.preview import square_around
@@ -52,17 +53,19 @@ def shown_objects(result: Result) -> list[Shown]:
     for number, field in enumerate(result.fields, 1):
         found = Findings.joined([field.findings, field.candidates])
         for row, name in enumerate(found.names):
-            if row < len(field.findings) or name in unproven:
+            if row < len(field.findings) or (name in unproven and field.status == "ok"):
                 shown.append(_shown(field, number, found, row, row < len(field.findings)))
     return sorted(shown, key=lambda entry: -entry.score)
 
 
 def suspects(result: Result, assay: Assay) -> list[Shown]:
-    """The flagged cells, from the worst group down and the most suspicious first. Then the next most suspicious."""
+    """The flagged cells, from the worst group down and the most suspicious first. Then the suspects in excluded
+    fields, and then the most suspicious of all the rest.
+    """
     if not assay.screening:
         return []
     rank = {name: place for place, names in enumerate(assay.flagged_groups.values()) for name in names}
-    flagged, others = [], []
+    flagged, unjudged, others = [], [], []
     for number, field in enumerate(result.fields, 1):
         found = Findings.joined([field.findings, field.candidates])
         is_flagged = found.are(assay.flagged) & (np.arange(len(found)) < len(field.findings))
@@ -70,11 +73,14 @@ def suspects(result: Result, assay: Assay) -> list[Shown]:
         flagged += [
             _shown(field, number, found, row, True, chances[row]) for row in np.flatnonzero(is_flagged).tolist()
         ]
-        rest = np.flatnonzero(~is_flagged)
+        is_held = found.are(assay.flagged) & field.passing & ~is_flagged & (LEFT_OUT not in field.notes)
+        unjudged += [_shown(field, number, found, row, False, chances[row]) for row in np.flatnonzero(is_held).tolist()]
+        rest = np.flatnonzero(~is_flagged & ~is_held & (chances > 0) & (LEFT_OUT not in field.notes))
         nearest = rest[np.argsort(-chances[rest])[: assay.screening.candidates]]
         others += [_shown(field, number, suspected, row, False, chances[row]) for row in nearest]
-    flagged.sort(key=lambda entry: (-rank[entry.name], -(entry.suspicion or 0)))
-    return flagged + sorted(others, key=lambda entry: -(entry.suspicion or 0))[: assay.screening.candidates]
+    for entries in flagged, unjudged:
+        entries.sort(key=lambda entry: (-rank[entry.name], -(entry.suspicion or 0)))
+    return flagged + unjudged + sorted(others, key=lambda entry: -(entry.suspicion or 0))[: assay.screening.candidates]
 
 
 def _shown(

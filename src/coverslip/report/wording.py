@@ -4,19 +4,23 @@ import re
 from typing import Any
 
 from coverslip.assays.assay import Assay
+from coverslip.core.corrections import LEFT_OUT
 from coverslip.core.result import Result
+from coverslip.report.analysis import Analysis
 from coverslip.report.count_wording import worded_counts
 from coverslip.report.field_wording import worded_fields
 from coverslip.report.phrases import plural
+from coverslip.report.review_wording import worded_review
 from coverslip.report.screening_wording import worded_screening
 from coverslip.report.size_wording import worded_sizes
 
 SYNTHETIC = "Synthetic case: these fields were drawn by a program. They show the report, not the model's accuracy."
 
 
-def worded(result: Result, assay: Assay, model_terms: str) -> dict[str, Any]:
+def worded(result: Analysis) -> dict[str, Any]:
+    assay = result.assay
     left_out = [{"name": f.name, "reason": " ".join(f.notes)} for f in result.fields if f.status != "ok"]
-    cautions = _unseen(result, assay) + [SYNTHETIC] * result.synthetic + result.notes
+    cautions = _unseen(result, assay) + _mostly_unfit(result) + [SYNTHETIC] * result.synthetic + result.notes
     text = {
         "title": assay.title or assay.name,
         "case": result.case,
@@ -25,7 +29,7 @@ def worded(result: Result, assay: Assay, model_terms: str) -> dict[str, Any]:
             *([_heading(key), value] for key, value in result.info.items()),
             ["Analysed", result.date],
             ["Fields", f"{len(result.counted_fields)} counted" + (f", {len(left_out)} left out" if left_out else "")],
-            ["Model", f"{result.model_name} ({result.model_sha256[:12]})"],
+            ["Model", f"{result.model_name} ({result.model_sha256[:12]})" if result.model_sha256 else "none"],
         ],
         "cautions": cautions,
         "emphasis": "",
@@ -34,7 +38,9 @@ def worded(result: Result, assay: Assay, model_terms: str) -> dict[str, Any]:
         "sizes": [],
         "left_out": left_out,
         "disclaimer": assay.wording.disclaimer,
-        "model": f"Model {result.model_name}, SHA-256 {result.model_sha256}. {model_terms}".strip(),
+        "model": result.model_sha256
+        and f"Model {result.model_name}, SHA-256 {result.model_sha256}. {result.model_terms}".strip(),
+        **worded_review(result.review),
     }
     if assay.task == "classify":
         text |= worded_fields(result, assay)
@@ -54,10 +60,20 @@ def worded(result: Result, assay: Assay, model_terms: str) -> dict[str, Any]:
 def _unseen(result: Result, assay: Assay) -> list[str]:
     """Where one field can hold a cancer, a field that the model did not judge comes before all else."""
     if assay.screening or assay.task == "classify":
-        count = sum(field.status in ("excluded", "unreadable") for field in result.fields)
+        count = sum(
+            field.status in ("excluded", "unreadable") and LEFT_OUT not in field.notes for field in result.fields
+        )
         need = f"{plural(count, 'field')} need{'s' * (count == 1)} a human look"
         return [f"{need}: the model could not judge {'it' if count == 1 else 'them'}."] * bool(count)
     return [f"{plural(len(result.unreadable), 'photograph')} could not be read or counted."] * bool(result.unreadable)
+
+
+def _mostly_unfit(result: Result) -> list[str]:
+    unfit, total = result.summary["fields_unfit"], result.summary["fields_unfit"] + len(result.counted_fields)
+    advice = "Check the specimen, the stain, the focus and the magnification."
+    return [
+        f"This case is mostly unfit for the model: {unfit:,} of {plural(total, 'field')}. {advice}"
+    ] * result.summary["mostly_unfit"]
 
 
 def _heading(key: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from coverslip.inference.card import Card
+from coverslip.inference.fitness import Profile
 from coverslip.inference.network import Network
 
 
@@ -29,6 +30,9 @@ class Course(Protocol):
 
     def probes(self) -> list[np.ndarray]:
         """A few of the network's inputs, to check an export on."""
+
+    def profiles(self) -> list[Profile]:
+        """What the training fields are like."""
 
     def card(self, network: Network, common: dict[str, Any]) -> Card:
         """Tune on the validation split, and add the outcome to the keys that every card has."""

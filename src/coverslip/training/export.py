@@ -46,32 +46,38 @@ def checked_graph(
     """
     whole, trained = _to_onnx(module, task, classes, probes[0], any_size), as_network(module)
     with contextlib.suppress(CoverslipError):
-        graph = _halved(whole)
+        graph = halved(whole)
         return graph, difference(OnnxNetwork(graph), trained, task, probes)
     return whole, difference(OnnxNetwork(whole), trained, task, probes)
 
 
 def _to_onnx(module: nn.Module, task: str, classes: int, example: np.ndarray, any_size: bool) -> bytes:
-    stream, names = io.BytesIO(), OUTPUTS[task]
+    names = OUTPUTS[task]
     axes = {name: {0: "batch"} | ({} if task == "classify" else {1: "n"}) for name in names}
     axes["image"] = {0: "batch"} | ({1: "height", 2: "width"} if any_size else {})
+    model = onnx.load_from_string(traced(module, example, names, axes))
+    model.graph.output[names.index("scores")].type.tensor_type.shape.dim[-1].dim_value = classes
+    return model.SerializeToString()
+
+
+def traced(module: nn.Module, example: np.ndarray, outputs: Sequence[str], axes: dict[str, dict[int, str]]) -> bytes:
+    """`axes` names those that may have any length."""
+    stream = io.BytesIO()
     with warnings.catch_warnings(action="ignore"), torch.no_grad():  # about tracing, which `difference` then checks
         torch.onnx.export(
             module,
             (torch.from_numpy(example[None]),),
             stream,  # type: ignore[arg-type]
             input_names=["image"],
-            output_names=list(names),
+            output_names=list(outputs),
             dynamic_axes=axes,
             opset_version=17,
             dynamo=False,
         )
-    model = onnx.load_from_string(stream.getvalue())
-    model.graph.output[names.index("scores")].type.tensor_type.shape.dim[-1].dim_value = classes
-    return model.SerializeToString()
+    return stream.getvalue()
 
 
-def _halved(graph: bytes) -> bytes:
+def halved(graph: bytes) -> bytes:
     model = onnx.load_from_string(graph)
     for tensor in model.graph.initializer:
         values, name = numpy_helper.to_array(tensor), tensor.name

@@ -19,6 +19,7 @@ from coverslip.images.squares import Framing, Squares, cut_squares
 from coverslip.images.steps import Steps
 from coverslip.inference.card import ClassQuality, FieldCard, FieldQuality
 from coverslip.inference.classifier import Answer, probabilities, softmax
+from coverslip.inference.fitness import Profile
 from coverslip.inference.network import Network
 from coverslip.metrics.classification import Classified
 from coverslip.training.augment import random_turn, rephotograph, warped
@@ -26,6 +27,7 @@ from coverslip.training.calibration import calibrate, sure_from
 from coverslip.training.crops import CACHE_BYTES
 from coverslip.training.job import Job
 from coverslip.training.material import in_colour
+from coverslip.training.profiling import profile_of
 from coverslip.training.recipes.base import FieldSettings
 
 _MOST_WATCHED = 400
@@ -72,6 +74,9 @@ class FieldCourse:
 
     def probes(self) -> list[np.ndarray]:
         return [self.squares(sample).pixels[0] for sample in self.job.valid[:: math.ceil(len(self.job.valid) / 8)]]
+
+    def profiles(self) -> list[Profile]:
+        return profile_of(self.job.train + self.job.valid, lambda s: self.squares(s).side_by_side, self.side**2)
 
     def card(self, network: Network, common: dict[str, Any]) -> FieldCard:
         assay, valid = self.job.assay, self.job.valid

@@ -13,6 +13,7 @@ from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress
 from coverslip.files.output import output_folder
 from coverslip.inference.card import Training
+from coverslip.inference.fitness import FITNESS, write_profiles
 from coverslip.inference.runtime import OnnxNetwork
 from coverslip.inference.seen import SPLIT, write_split
 from coverslip.inference.storage import CARD, GRAPH, WEIGHTS
@@ -28,8 +29,8 @@ from coverslip.training.recipes.base import Finder, Recipe, Stepwise
 from coverslip.training.recipes.direct import Direct
 
 ASSAY = "assay.toml"
-FILES = (GRAPH, CARD, WEIGHTS, SPLIT, ASSAY, *curves.FILES)
-_FINISHING_SECONDS = 25  # kept back from the budget for export and tuning
+FILES = (GRAPH, CARD, WEIGHTS, SPLIT, FITNESS, ASSAY, *curves.FILES)
+_FINISHING_SECONDS = 30  # kept back from the budget for export and tuning
 
 
 def fit(job: Job, progress: Progress) -> None:
@@ -78,6 +79,7 @@ def fit(job: Job, progress: Progress) -> None:
         (folder / GRAPH).write_bytes(graph)
         (folder / CARD).write_text(card.model_dump_json(indent=1), encoding="utf-8")
         export.save_weights(network.state_dict(), folder / WEIGHTS)
+        write_profiles(course.profiles() + (job.start.profiles if job.start else []), folder)
         write_split(folder, job.split)
         write_assay(job.assay, folder / ASSAY)
         curves.write_curves(record.curves, folder)

@@ -9,10 +9,12 @@ import numpy as np
 from coverslip.core import geometry
 from coverslip.inference.card import Decoding, ObjectCard
 from coverslip.inference.detector import padded
+from coverslip.inference.fitness import Profile
 from coverslip.inference.network import Network
 from coverslip.training.crops import OVERSAMPLING, Crop, Cropper
 from coverslip.training.job import Job
 from coverslip.training.material import Material
+from coverslip.training.profiling import profile_of
 from coverslip.training.recipes.base import Finder
 from coverslip.training.tuning import Validation
 
@@ -21,6 +23,7 @@ _MOST_WATCHED = 200  # validation images behind the curves. The thresholds use a
 
 class ObjectCourse:
     def __init__(self, job: Job, recipe: Finder) -> None:
+        self._job = job
         self._material = material = Material.of(job.train, job.assay.point_radius, recipe.zoom, job.mpp)
         taught = [material.taught(sample, outlined=job.assay.task == "segment") for sample in job.train]
         zooms = [material.preprocessing.zoom / material.scale(sample) for sample in job.train]
@@ -46,6 +49,10 @@ class ObjectCourse:
     def probes(self) -> list[np.ndarray]:
         side = self.side or 768
         return [padded(self._material.view(s).pixels[:side, :side], self.side) for s in self._watched.samples[:3]]
+
+    def profiles(self) -> list[Profile]:
+        field_pixels = self._material.preprocessing.network_pixels
+        return profile_of(self._job.train + self._job.valid, lambda s: self._material.view(s).pixels, field_pixels)
 
     def card(self, network: Network, common: dict[str, Any]) -> ObjectCard:
         return ObjectCard(**common, preprocessing=self._material.preprocessing, **self._validation.tune(network))

@@ -10,6 +10,7 @@ from scipy.optimize import minimize
 
 from coverslip.assays.assay import Assay
 from coverslip.core.findings import Findings
+from coverslip.core.intervals import Z_95
 from coverslip.core.progress import silent
 from coverslip.datasets.dataset import Sample
 from coverslip.files.parallel import each
@@ -156,7 +157,7 @@ def threshold(label: int, found: Sequence[Findings], truth: Sequence[Findings], 
 
 
 def flag_threshold(found: Sequence[Findings], truth: Sequence[Findings], assay: Assay) -> float:
-    """The lowest score for a flag at which the false flags per field, plus their standard error, stay in bounds."""
+    """The lowest score for a flag at which the 95% interval of the false flags per field stays within the limit."""
     assert assay.screening
     false = []
     for findings, labels in zip(found, truth, strict=True):
@@ -164,7 +165,9 @@ def flag_threshold(found: Sequence[Findings], truth: Sequence[Findings], assay: 
         false.append(suspects.scores[match_at_half(suspects, as_one(labels, assay.flagged), assay.point_radius) < 0])
     limits = np.arange(_LOWEST_FLAG, 1, 0.005)
     counts = np.array([(scores[:, None] >= limits).sum(axis=0) for scores in false])
-    too_many = counts.mean(axis=0) + counts.std(axis=0) / np.sqrt(len(false)) > assay.screening.max_false_per_field
+    too_many = (
+        counts.mean(axis=0) + Z_95 * counts.std(axis=0) / np.sqrt(len(false)) > assay.screening.max_false_per_field
+    )
     return round(float(limits[min(np.flatnonzero(too_many).max(initial=-1) + 1, len(limits) - 1)]), 3)
 
 

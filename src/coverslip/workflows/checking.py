@@ -56,8 +56,9 @@ def check(
     progress: Progress = silent,
 ) -> Check:
     """Read a dataset, decode every image, and look for what would mislead training or a measurement."""
-    read = read_dataset(dataset, format)
-    return Check(checked(read if assay is None else read.under(load_assay(assay)), progress))
+    rules = None if assay is None else load_assay(assay)
+    read = read_dataset(dataset, format, rules)
+    return Check(checked(read.under(rules) if rules else read, progress))
 
 
 def _object_sizes(dataset: Dataset) -> dict[str, dict[str, float]]:

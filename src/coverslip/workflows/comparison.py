@@ -63,8 +63,9 @@ def compare(
     out, parsed = Path(out), {entry: _parsed(entry) for entry in entries}
     preparation.check_budget(minutes, epochs, 0, None)
     _check_counts(len(parsed), seeds, folds, jobs)
-    [source] = preparation.read_sources(dataset, format)
-    name, given = source.root.resolve().name, None if assay is None else load_assay(assay)
+    given = None if assay is None else load_assay(assay)
+    [source] = preparation.read_sources(dataset, format, given)
+    name = source.root.resolve().name
     chosen = preparation.assay_to_learn([source], given, name, next(iter(parsed.values()))[0], grouping)
     recipes = {entry: preparation.recipe_and_settings(chosen, *parts) for entry, parts in parsed.items()}
     check_destination(out, FILES)

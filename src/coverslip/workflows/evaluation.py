@@ -67,7 +67,7 @@ def evaluate(
         if assay.task == "classify":
             raise CoverslipError("A classifier is scored in the classes that it learnt. Train one with --grouping.")
         assay = assay.screened_by(grouping) if assay.screening and grouping in assay.screening.flag else assay
-    source = read_dataset(dataset, format)
+    source = read_dataset(dataset, format, model.assay)
     source.require_labels_for("classify" if assay.task == "classify" else "detect")
     labelled = checked(source.under(model.assay), progress)
     split = split_named([split or source.root.resolve().name]) or "test"

@@ -34,9 +34,9 @@ def check_budget(minutes: float | None, epochs: int | None, seed: int, mpp: floa
         raise CoverslipError("--seed must be a whole number from 0 up.")
 
 
-def read_sources(datasets: str | Path | Sequence[str | Path], format: str | None) -> list[Dataset]:
+def read_sources(datasets: str | Path | Sequence[str | Path], format: str | None, assay: Assay | None) -> list[Dataset]:
     paths = [datasets] if isinstance(datasets, str | Path) else datasets
-    if not (sources := [read_dataset(path, format) for path in paths]):
+    if not (sources := [read_dataset(path, format, assay) for path in paths]):
         raise CoverslipError("Give at least one dataset to train on.")
     return sources if len(sources) == 1 else [_split_by_name(source) for source in sources]
 

@@ -1,5 +1,6 @@
 """`train`: from labelled folders to a model."""
 
+import json
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -12,10 +13,11 @@ from coverslip.core.progress import Progress, silent
 from coverslip.datasets.checks import checked
 from coverslip.datasets.dataset import Problem, joined
 from coverslip.datasets.splits import with_splits
-from coverslip.files.output import check_destination
+from coverslip.files.output import check_destination, output_folder
 from coverslip.inference.model import Model
 from coverslip.inference.storage import CARD, load_model
 from coverslip.workflows import preparation
+from coverslip.workflows.teaching import AGAINST_PARENT, old_against_new
 
 
 def train(
@@ -50,7 +52,7 @@ def train(
         )
     parent = None if start is None else load_model(start)
     given = load_assay(assay) if assay is not None else parent.assay if parent else None
-    sources = preparation.read_sources(datasets, format)
+    sources = preparation.read_sources(datasets, format, given)
     chosen = preparation.assay_to_learn(sources, given, out.resolve().name, recipe, grouping)
     recipe, settings = preparation.recipe_and_settings(chosen, recipe, settings or {}, parent)
     from coverslip.training.fit import FILES, fit
@@ -65,7 +67,10 @@ def train(
         "terms": " ".join(filter(None, [terms, parent.card.data.terms if parent else ""])),
     }
     choices = {"recipe": recipe, "settings": settings, "minutes": minutes, "epochs": epochs, "seed": seed, "mpp": mpp}
-    fit(
-        preparation.job_for(with_splits(dataset, seed), chosen, data, parent, out=out, began=began, **choices), progress
-    )
-    return load_model(out)
+    dataset = with_splits(dataset, seed)
+    fit(preparation.job_for(dataset, chosen, data, parent, out=out, began=began, **choices), progress)
+    model = load_model(out)
+    if parent and (figures := old_against_new(parent, model, dataset, progress)):
+        with output_folder(out) as folder:
+            (folder / AGAINST_PARENT).write_text(json.dumps(figures, indent=1))
+    return model

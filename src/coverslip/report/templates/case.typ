@@ -18,7 +18,7 @@
     footer: context small(grid(
       columns: (1fr, auto),
       gutter: 8pt,
-      [#data.identity · #data.title · Draft, not signed],
+      [#data.identity · #data.title · #data.status],
       [Page #counter(page).display("1 of 1", both: true)],
     )),
   )
@@ -65,7 +65,18 @@
 #let signature = [
   #small(data.notes.join(" "))
   #v(1fr)
-  #block(breakable: false)[
+  #if data.review != none [
+    #heading(data.status)
+    #if data.review.comment != "" { par(data.review.comment) }
+    #small[#data.review.thoroughness #if type(data.review.confirmed) == str { data.review.confirmed } #data.review.changes.join("; ")]
+    #table(
+      columns: (1fr, auto, auto, auto, auto),
+      align: (left, right, right, right, right),
+      table.header(..data.review.headings.map(small)),
+      ..data.review.agreement.flatten(),
+    )
+    #data.disclaimer
+  ] else { block(breakable: false)[
     #data.disclaimer This report is a draft until it is signed.
     #v(9mm)
     #grid(
@@ -73,11 +84,11 @@
       gutter: 6mm,
       ..("Checked by", "Signature", "Date").map(name => block(width: 100%, stroke: (top: 0.5pt), inset: (top: 3pt), small(name))),
     )
-  ]
+  ] }
 ]
 
 #let unjudged = if data.excluded.len() > 0 [
-  = Fields that need a human look
+  = Fields that were not counted
   #grid(
     columns: (1fr,) * 3,
     gutter: 4pt,

@@ -2,7 +2,7 @@
 #show: case
 
 #let judged(field) = block(breakable: false, above: 9pt)[
-  #swatch(field)#strong(field.label) · #field.chances \
+  #swatch(field)#strong(field.label)#if field.chances != "" [ · #field.chances] \
   #small[Field #field.number: #field.name #field.notes]
   #v(-7pt)
   #grid(

@@ -23,7 +23,7 @@
 
 #if data.ranked.len() > 0 [
   = The most suspicious cells
-  #small[Worst group first, each with its chance of being abnormal, its field and its centre X, Y. A star marks one that is not flagged.]
+  #small[Worst group first, each with its chance of being abnormal, its field and its centre X, Y. A star marks one that is not flagged, or lies in a field that was not counted.]
   #v(-6pt)
   #ranking(data.ranked.slice(0, calc.min(12, data.ranked.len())))
 ]

@@ -1,0 +1,105 @@
+"""What the pages may send, and the checks that keep a review's corrections meaningful."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field as Key
+from pydantic import StringConstraints, ValidationError
+
+from coverslip.assays.summary import Rules
+from coverslip.core import geometry, outlines
+from coverslip.core.errors import CoverslipError, mistakes_by_key
+from coverslip.core.result import Field
+from coverslip.core.schema import Schema
+
+Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+_KEY = re.compile(r"object/([1-9]\d{0,8})/(?:0|[1-9]\d{0,8})|field/([1-9]\d{0,8})", re.ASCII)
+
+
+class Edit(Schema):
+    seen: int  # the revision that the page shows
+    changes: dict[str, dict[str, Any] | None] = Key(default_factory=dict)
+
+
+class Signing(Schema):
+    seen: int
+    name: Line
+    comment: Annotated[str, StringConstraints(strip_whitespace=True, max_length=5000)] = ""
+
+
+class NewCase(Schema):
+    name: Line
+
+
+class Order(Schema):
+    """To analyse a case with a model, or to prepare it for labelling by an assay."""
+
+    model: str | None = None
+    assay: str | None = None
+    info: dict[Line, Line] = Key(default_factory=dict, max_length=20)
+    mpp: float | None = Key(default=None, gt=0)
+
+
+class Lesson(Schema):
+    name: Line
+    model: str | None = None
+    assay: str | None = None
+    minutes: float = Key(default=5, gt=0, le=1440)
+
+
+class _Object(Schema):
+    label: str | None
+    box: tuple[float, float, float, float] = (0, 0, 0, 0)
+    polygon: list[tuple[float, float]] | None = Key(default=None, min_length=3, max_length=10_000)
+
+
+class _Choices(Schema):
+    included: bool | None = None
+    reviewed: bool | None = None
+    label: str | None = None
+
+
+def checked_changes(changes: Mapping[str, Any], fields: Sequence[Field], rules: Rules) -> dict[str, Any]:
+    try:
+        return {key: _checked(key, value, fields, rules) for key, value in changes.items()}
+    except ValidationError as error:
+        raise CoverslipError(f"That edit is malformed. {mistakes_by_key(error)}.") from error
+
+
+def _checked(key: str, value: Any, fields: Sequence[Field], rules: Rules) -> Any:
+    classified = rules.assay.task == "classify"
+    if key.startswith("class/") and key.removeprefix("class/") in rules.assay.class_names:
+        return {"confirmed": True} if value and value.get("confirmed") else None
+    place = _KEY.fullmatch(key)
+    if not place or (number := int(place[1] or place[2])) > len(fields) or (classified and place[1]):
+        raise CoverslipError(f'This case has no "{key}".')
+    if (field := fields[number - 1]).status == "unreadable":
+        raise CoverslipError(f"{field.name} could not be read, so it cannot be reviewed.")
+    if value is None:
+        return None
+    parsed = (_Object if place[1] else _Choices).model_validate(value)
+    if parsed.label is not None and (parsed.label not in rules.labels or not (classified or place[1])):
+        raise CoverslipError(f'"{parsed.label}" is no class that can be given here.')
+    if isinstance(parsed, _Choices):
+        if parsed.included and field.status == "duplicate":
+            raise CoverslipError(f"{field.name} repeats another field, which is counted in its place.")
+        return parsed.model_dump(exclude_none=True)
+    assert isinstance(parsed, _Object)
+    return {"label": parsed.label} | _shape(parsed, field)
+
+
+def _shape(parsed: _Object, field: Field) -> dict[str, Any]:
+    if parsed.polygon:
+        parts, _ = outlines.repaired([[np.array(parsed.polygon)]], field.width, field.height)
+        if parts:
+            ring = max(parts, key=lambda part: outlines.area([part]))[0].round(2)
+            return {"box": [float(edge) for edge in outlines.bounds([[ring]])], "polygon": ring.tolist()}
+    box = geometry.clip(np.sort(np.reshape(parsed.box, (2, 2)), axis=0).reshape(1, 4), field.width, field.height).round(
+        1
+    )
+    is_point = parsed.box[:2] == parsed.box[2:] and not parsed.polygon
+    if parsed.label and not is_point and (parsed.polygon or not geometry.areas(box)[0]):
+        raise CoverslipError("That shape has no area inside the field.")
+    return {"box": box[0].tolist()}

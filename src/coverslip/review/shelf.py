@@ -1,0 +1,115 @@
+"""The served folder: its cases, models and assays. No name that a page sends can lead out of it."""
+
+import functools
+import re
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from coverslip.assays.storage import built_in_assays
+from coverslip.core.errors import CoverslipError
+from coverslip.datasets.results import RESULT
+from coverslip.files.reading import natural_order, printable
+from coverslip.files.review_log import REVIEW
+from coverslip.images.photo import is_image
+from coverslip.inference.storage import CARD, bundled_models
+from coverslip.review.case import CaseUnderReview
+
+MODELS, ASSAYS = "models", "assays"
+ITSELF = "~"  # names the served folder where that is itself a case
+_OPEN_CASES = 8
+_UNSAFE = re.compile(r'[/\\:*?"<>|\x00-\x1f\ud800-\udfff]|^[.~]|[. ]$')
+
+
+class NotFoundError(CoverslipError):
+    pass
+
+
+class Shelf:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self._lock = threading.Lock()
+        self._opened = functools.lru_cache(_OPEN_CASES)(lambda folder, _: CaseUnderReview(folder, self.models()))
+        self._overviews: dict[Path, tuple[object, dict[str, Any]]] = {}
+
+    def folder(self, name: str) -> Path:
+        folder = self.root if name == ITSELF else self.root / name
+        listed = name == ITSELF or not (
+            name.startswith(".") or name in (MODELS, ASSAYS) or re.search(r"[/\\\x00]", name)
+        )
+        if not (listed and folder.is_dir() and self.holds(folder)):
+            raise NotFoundError(f'There is no case "{name}".')
+        return folder
+
+    def holds(self, path: Path) -> bool:
+        return path.resolve().is_relative_to(self.root)
+
+    def case(self, name: str) -> CaseUnderReview:
+        folder = self.folder(name)
+        if not (folder / RESULT).is_file():
+            raise NotFoundError(f'The case "{name}" has not been analysed.')
+        if not all(self.holds(path) for path in folder.iterdir() if path.is_symlink() and not is_image(path)):
+            raise NotFoundError(f'The case "{name}" has a link that leads out of the served folder.')
+        with self._lock:
+            return self._opened(folder, _stamp(folder / RESULT))
+
+    def new_case(self, name: str) -> str:
+        """Returns its folder's name, which is `name` without what a file's name cannot hold."""
+        folder = self.root / safe_name(name)
+        if folder.name.casefold() in (MODELS, ASSAYS) or (folder.exists() and any(folder.iterdir())):
+            raise CoverslipError(f'There is already something named "{folder.name}". Give the case another name.')
+        folder.mkdir(exist_ok=True)
+        return folder.name
+
+    def overviews(self) -> list[dict[str, Any]]:
+        """Unsigned cases first, and among those the most urgent."""
+        rows = sorted(
+            (row for row in map(self._overview, self._case_folders()) if row), key=lambda r: natural_order(r["name"])
+        )
+        return sorted(rows, key=lambda row: (row["status"] != "signed", row.get("urgency", [5])), reverse=True)
+
+    def models(self) -> dict[str, Path]:
+        cards = sorted((self.root / MODELS).glob(f"[!.]*/{CARD}"))
+        return bundled_models() | {f"{MODELS}/{card.parent.name}": card.parent for card in cards if self.holds(card)}
+
+    def assays(self) -> dict[str, Path]:
+        files = sorted((self.root / ASSAYS).glob("[!.]*.toml"))
+        return built_in_assays() | {f"{ASSAYS}/{file.stem}": file for file in files if self.holds(file)}
+
+    def chosen(self, model: str | None, assay: str | None) -> tuple[Path | None, Path | None]:
+        """The model or else the assay that a page has named."""
+        if not (path := self.models().get(model) if model else self.assays().get(assay or "")):
+            raise NotFoundError(f'There is no {"model" if model else "assay"} "{model or assay or ""}".')
+        return (path, None) if model else (None, path)
+
+    def _case_folders(self) -> Iterator[Path]:
+        if (self.root / RESULT).is_file():
+            yield self.root
+            return
+        for folder in self.root.glob("[!.]*/"):
+            if folder.name not in (MODELS, ASSAYS) and folder.name == printable(folder.name) and self.holds(folder):
+                yield folder
+
+    def _overview(self, folder: Path) -> dict[str, Any] | None:
+        names = {"name": printable(folder.name), "id": ITSELF if folder == self.root else folder.name}
+        if not (folder / RESULT).is_file():
+            count = sum(is_image(file) for file in folder.glob("[!.]*") if file.is_file())
+            return names | {"status": "not analysed", "headline": f"{count} photographs"} if count else None
+        stamp = _stamp(folder / RESULT), _stamp(folder / REVIEW)
+        if self._overviews.get(folder, [None])[0] != stamp:
+            try:
+                self._overviews[folder] = stamp, CaseUnderReview(folder, self.models()).overview()
+            except CoverslipError as error:
+                return names | {"status": "cannot be opened", "headline": str(error)}
+        return names | self._overviews[folder][1]
+
+
+def safe_name(name: str) -> str:
+    if len(name.encode(errors="replace")) > 200:
+        raise CoverslipError(f"The name {printable(name[:40])}... is too long.")
+    return _UNSAFE.sub("_", name) or "_"
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    return (status.st_mtime_ns, status.st_size) if (status := path.exists() and path.stat()) else None

@@ -1,0 +1,79 @@
+// A case as the reviewer has it. Nothing shows as changed until the server has stored it.
+import { call, caseUrl } from "./api.js";
+import { tell } from "./dom.js";
+
+export class Review extends EventTarget {
+  #queue = Promise.resolve();
+
+  constructor(id, loaded) {
+    super();
+    Object.assign(this, { url: caseUrl(id), corrections: new Map(), pending: 0 }, loaded);
+    this.colors = Object.fromEntries(this.classes.map(({ name, color }) => [name, color]));
+    this.names = this.classes.map(({ name }) => name);
+    this.fields.forEach((field, index) => {
+      field.number = index + 1;
+      field.objects = new Map(field.labels.map((_, row) => [row, this.#object(field, row)]));
+    });
+    this.#take(loaded);
+  }
+
+  picture = (field, kind) => `${this.url}/fields/${field.number}/${kind}`;
+  choices = (field) => this.corrections.get(`field/${field.number}`) ?? {};
+  included = (field) => this.choices(field).included ?? field.status === "ok";
+  labelOf = (field) => this.choices(field).label ?? field.label;
+  freeKey = (field) => `object/${field.number}/${Math.max(field.labels.length - 1, ...field.objects.keys(), field.lastRow ?? -1) + 1}`;
+
+  // `changes` is a function, so that it sees the edits that were queued before it.
+  edit = (changes) => this.send("edit", () => ({ changes: changes() }));
+  choose = (fields, choice) => this.edit(() => Object.fromEntries(fields.map((f) => [`field/${f.number}`, { ...this.choices(f), ...choice }])));
+  reshape = (objects, change) => this.edit(() => Object.fromEntries(objects.map(({ field, row, key }) => {
+    const { label, box, polygon } = field.objects.get(row);
+    return [key, { label, box, polygon, ...change(field.objects.get(row)) }];
+  })));
+
+  // Resolves to whether it was stored.
+  send(action, body = () => ({})) {
+    this.pending += 1;
+    this.dispatchEvent(new Event("busy"));
+    return this.#queue = this.#queue.then(async () => {
+      try {
+        const state = await call(`${this.url}/${action}`, { seen: this.revision, ...body() });
+        tell("");
+        this.#take(state);
+        return true;
+      } catch (error) {
+        tell(error.message);
+        if (error.status === 409) this.#take(await call(`${this.url}?since=${this.revision}`));
+        return false;
+      } finally {
+        this.pending -= 1;
+        this.dispatchEvent(new Event("busy"));
+      }
+    });
+  }
+
+  #take({ changes, revision, can_undo, can_redo, signatures, status, text, not_assessed, counts }) {
+    Object.assign(this, { revision, can_undo, can_redo, signatures, status, text, not_assessed, counts });
+    for (const [key, value] of Object.entries(changes)) {
+      if (value) this.corrections.set(key, value);
+      else this.corrections.delete(key);
+      const [kind, number, row] = key.split("/");
+      if (kind !== "object") continue;
+      const field = this.fields[number - 1];
+      field.lastRow = Math.max(field.lastRow ?? -1, +row);
+      if (value || row < field.labels.length) field.objects.set(+row, this.#object(field, +row));
+      else field.objects.delete(+row);
+    }
+    this.dispatchEvent(new Event("change"));
+  }
+
+  // `label` is null once rejected. A `candidate` is under the model's threshold, and not counted.
+  #object(field, row) {
+    const key = `object/${field.number}/${row}`, correction = this.corrections.get(key);
+    const own = { label: this.names[field.labels[row]], box: field.boxes[row], polygon: field.polygons?.[row] ?? null };
+    return {
+      key, field, row, ...(correction ? { polygon: null, ...correction } : own), modelLabel: own.label, edited: !!correction,
+      candidate: !correction && row >= field.passing, score: field.scores[row] ?? 1, suspicion: field.suspicion?.[row] ?? 1,
+    };
+  }
+}

@@ -1,0 +1,193 @@
+// One field, with its objects to add, move, resize and delete: by the pointer, or by a cursor that the arrows move.
+import { fill, h } from "./dom.js";
+import { ARROWS, classButtons, classFor, keyed } from "./keys.js";
+import { corners, grown, isPoint, middle, moved, through, withCorner } from "./shapes.js";
+
+const TOOLS = { v: "Select", b: "Box", p: "Point", o: "Outline" }, MAX_ZOOM = 24;
+const HELP = "Drag to pan; wheel, + and − zoom. . and , pick the next and the previous object. Arrows move it, with Alt resize it, with Shift faster. "
+  + "With a tool, arrows move the cursor and Space sets a corner; Enter closes an outline, and Esc gives up.";
+
+export class Viewer {
+  #row = null;  // of the selected object
+  #tool = "v";
+  #points = [];  // of the shape being drawn
+  #dragged = null;  // the selected object's shape while the pointer holds it
+  #map = null;
+
+  constructor(review) {
+    Object.assign(this, { review, label: review.names[0], fields: review.fields.filter((field) => field.status !== "unreadable") });
+    this.image = h("image", { preserveAspectRatio: "none" });
+    this.marks = h("g");
+    this.svg = h("svg", { class: "viewer", tabindex: 0, role: "application", "aria-label": "Field", onpointerdown: (event) => this.#grab(event),
+      onwheel: (event) => { event.preventDefault(); this.#zoomBy(event.deltaY < 0 ? 1.25 : 0.8, this.#at(event)); },
+      ondblclick: () => this.#finish() }, this.image, this.marks);
+    [this.bar, this.choices] = [h("div", { class: "tools" }), h("div", { class: "tools" })];
+    this.element = h("div", { class: "card" }, this.bar, this.choices, this.svg, review.task !== "classify" && h("p", { class: "soft help" }, HELP));
+    this.#enter(this.fields[0]);
+  }
+
+  get #selected() {
+    const object = this.field.objects.get(this.#row);
+    return object?.label ? object : null;
+  }
+
+  focus() {
+    this.svg.focus({ preventScroll: true });
+  }
+
+  open(field, object) {
+    this.#enter(field);
+    if (object?.row != null) Object.assign(this, { center: middle(object), zoom: 2.5 });
+    this.#row = object?.row ?? null;
+    this.draw();
+  }
+
+  isCommand = (key) => "+=-.,[]".includes(key);
+
+  press(key, event) {
+    const name = classFor(this.review, key), objects = this.review.task !== "classify", commands = {
+      "]": () => this.#turn(1), PageDown: () => this.#turn(1), "[": () => this.#turn(-1), PageUp: () => this.#turn(-1),
+      "+": () => this.#zoomBy(1.5), "=": () => this.#zoomBy(1.5), "-": () => this.#zoomBy(1 / 1.5),
+      e: () => this.review.choose([this.field], { included: !this.review.included(this.field) }),
+      r: () => this.review.choose([this.field], { reviewed: !this.review.choices(this.field).reviewed }),
+      n: () => { this.review.choose([this.field], { reviewed: true }); this.#turn(1); },
+      ...objects ? {
+        ...Object.fromEntries(Object.keys(TOOLS).map((tool) => [tool, () => this.#take(tool)])),
+        ".": () => this.#next(1), ",": () => this.#next(-1), " ": () => this.#set(this.cursor), Enter: () => this.#finish(), Escape: () => this.#take("v"),
+        ...Object.fromEntries(["x", "Delete", "Backspace"].map((key) => [key, () => this.#give(null)])),
+      } : { c: () => { this.#map = this.#map ? null : "evidence"; } },
+    };
+    if (key in ARROWS) this.#nudge(ARROWS[key], event);
+    else if (commands[key]) commands[key]();
+    else if (name) this.#give(name);
+    else return false;
+    this.draw();
+    return true;
+  }
+
+  draw() {
+    const { review, field } = this, included = review.included(field), objects = review.task !== "classify";
+    const button = (key, text, pressed) => keyed(key, text, () => { this.press(key, {}); this.focus(); }, pressed == null ? {} : { "aria-pressed": String(pressed) });
+    const picker = h("select", { "aria-label": "Field", onchange: () => { this.open(this.fields[picker.selectedIndex]); this.focus(); } },
+      this.fields.map((f) => h("option", { selected: f === field }, `${f.number}: ${f.name}${review.choices(f).reviewed ? " ✓" : ""}${review.included(f) ? "" : " (not counted)"}`)));
+    fill(this.bar, button("[", "Previous"), picker, button("]", "Next"), button("e", included ? "Leave out" : "Bring back"),
+      button("r", "Fully reviewed", !!review.choices(field).reviewed), button("n", "Reviewed, next"),
+      h("span", { class: included ? "soft" : "caution", id: "notes" }, !included && "Not counted. ", field.notes.join(" ")));
+    const classes = classButtons(review, (name) => { this.#give(name); this.draw(); this.focus(); });
+    classes[review.names.indexOf(objects ? this.#selected?.label ?? this.label : review.labelOf(field))]?.setAttribute("aria-pressed", "true");
+    const chances = Object.entries(field.probabilities ?? {}).map(([name, chance]) => `${name} ${Math.round(100 * chance)}%`).join(" · ");
+    fill(this.choices, objects && [Object.entries(TOOLS).map(([key, text]) => button(key, text, key === this.#tool)), button("x", "Delete")], classes,
+      chances && [button("c", "Map", !!this.#map), h("span", { class: "soft" }, `The model gave: ${chances}`)]);
+    this.#paint();
+  }
+
+  #enter(field) {
+    Object.assign(this, { field, zoom: 1, center: [field.width / 2, field.height / 2], cursor: [field.width / 2, field.height / 2] });
+    [this.#row, this.#points] = [null, []];
+  }
+
+  #paint() {
+    const { field, zoom } = this, size = [field.width / zoom, field.height / zoom], url = this.review.picture(field, this.#map ?? "full");
+    this.center = this.center.map((at, axis) => Math.min(Math.max(at, size[axis] / 2), size[axis] * (zoom - 0.5)));
+    this.svg.setAttribute("viewBox", [this.center[0] - size[0] / 2, this.center[1] - size[1] / 2, ...size].join(" "));
+    this.svg.dataset.tool = this.#tool;
+    for (const [name, value] of Object.entries({ href: url, width: field.width, height: field.height })) {
+      if (this.image.getAttribute(name) !== String(value)) this.image.setAttribute(name, value);
+    }
+    const unit = Math.max(...size) / 900, selected = this.#selected, [x, y] = this.cursor;
+    const dot = ([cx, cy], options) => h("circle", { cx, cy, r: 5 * unit, ...options });
+    const mark = (object) => {
+      const shape = object === selected && this.#dragged || object, held = object === selected;
+      return h("g", { class: `mark${held ? " selected" : ""}${object.candidate ? " weak" : ""}`, "data-row": object.row, style: { "--c": this.review.colors[object.label] } },
+        isPoint(shape) ? dot(middle(shape), { r: 8 * unit }) : h("polygon", { points: corners(shape).join(" ") }),
+        h("text", { x: shape.box[0], y: shape.box[1] - (isPoint(shape) ? 10 : 3) * unit, "font-size": 12 * unit }, held || zoom > 2 ? object.label : object.label.slice(0, 5)),
+        held && !isPoint(shape) && corners(shape).map((point, index) => dot(point, { class: "handle", "data-corner": index })));
+    };
+    const drawing = this.#tool === "b" && this.#points.length ? corners(through([...this.#points, this.cursor])) : [...this.#points, this.cursor];
+    fill(this.marks, [...field.objects.values()].filter((object) => object.label && object !== selected).map(mark), selected && mark(selected),
+      this.#tool !== "v" && h("g", { class: "drawing" }, h("polygon", { points: drawing.join(" ") }),
+        h("path", { d: `M${x - 12 * unit} ${y}h${24 * unit}M${x} ${y - 12 * unit}v${24 * unit}` })));
+  }
+
+  #at(event) {
+    const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(this.svg.getScreenCTM().inverse());
+    return [x, y];
+  }
+
+  #grab(down) {
+    if (down.button) return;
+    const start = this.#at(down), { row } = down.target.closest(".mark")?.dataset ?? {}, { corner } = down.target.dataset, tool = this.#tool, held = new AbortController();
+    if (tool === "v") this.#row = row == null ? null : +row;
+    else this.#set(start);
+    const object = tool === "v" && this.#selected;
+    this.svg.setPointerCapture(down.pointerId);
+    this.svg.addEventListener("pointermove", (event) => {
+      if (Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) < 3) return;
+      const [x, y] = this.cursor = this.#at(event), last = this.#points.at(-1);
+      if (object) this.#dragged = corner ? withCorner(object, +corner, [x, y]) : moved(object, x - start[0], y - start[1]);
+      else if (tool === "v") this.center = [this.center[0] + start[0] - x, this.center[1] + start[1] - y];
+      else if (tool === "o" && last && Math.hypot(x - last[0], y - last[1]) > this.field.width / this.zoom / 120) this.#points.push([x, y]);
+      this.#paint();
+    }, held);
+    this.svg.addEventListener("pointerup", async (up) => {
+      held.abort();
+      const shape = this.#dragged, travelled = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > 4;
+      if (shape) await this.review.reshape([object], () => shape);
+      else if (tool === "b" && travelled && this.#points.length) this.#set(this.#at(up));
+      else if (tool === "o" && this.#points.length > 8 && travelled) this.#finish();
+      this.#dragged = null;
+      this.draw();
+    }, held);
+    this.draw();
+  }
+
+  #nudge([across, down], { shiftKey, altKey }) {
+    const step = this.field.width / this.zoom / (shiftKey ? 25 : 250), [dx, dy] = [across * step, down * step];
+    if (this.#tool !== "v") {
+      this.cursor = [this.cursor[0] + dx, this.cursor[1] + dy];
+      if (this.cursor.some((at, axis) => Math.abs(at - this.center[axis]) > [this.field.width, this.field.height][axis] / this.zoom / 2)) this.center = this.cursor;
+    } else if (this.#selected) this.review.reshape([this.#selected], (object) => (altKey ? grown : moved)(object, dx, dy));
+    else this.center = [this.center[0] + 10 * dx, this.center[1] + 10 * dy];
+  }
+
+  #zoomBy(factor, fixed = this.#selected ? middle(this.#selected) : this.center) {
+    const zoom = Math.min(Math.max(this.zoom * factor, 1), MAX_ZOOM);
+    Object.assign(this, { center: this.center.map((at, axis) => fixed[axis] + (at - fixed[axis]) * this.zoom / zoom), zoom });
+    this.#paint();
+  }
+
+  #turn(step) {
+    this.#enter(this.fields[this.fields.indexOf(this.field) + step] ?? this.field);
+  }
+
+  #next(step) {
+    const objects = [...this.field.objects.values()].filter((object) => object.label), place = objects.indexOf(this.#selected);
+    const next = objects.at(place < 0 ? Math.min(step, 0) : (place + step) % objects.length);
+    if (next) [this.#tool, this.#row, this.center] = ["v", next.row, middle(next)];
+  }
+
+  #take(tool) {
+    if (this.#tool === "v") this.cursor = this.center;
+    [this.#tool, this.#row, this.#points] = [tool, null, []];
+  }
+
+  // To the selected object or the field, and to what is drawn next.
+  #give(label) {
+    this.label = label ?? this.label;
+    if (this.review.task === "classify") this.review.choose([this.field], { label, reviewed: true });
+    else if (this.#selected) this.review.reshape([this.#selected], () => ({ label }));
+  }
+
+  #set(point) {
+    if (this.#tool === "v") return;
+    this.#points.push(this.cursor = point);
+    if (this.#points.length === { p: 1, b: 2 }[this.#tool]) this.#finish();
+  }
+
+  #finish() {
+    const { field, label } = this, shape = through(this.#points, this.#tool === "o");
+    if (this.#points.length < ({ p: 1, b: 2, o: 3 }[this.#tool] ?? Infinity)) return;
+    this.#points = [];
+    this.review.edit(() => ({ [this.review.freeKey(field)]: { label, ...shape } }));
+  }
+}

@@ -1,0 +1,33 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+from drawn import save
+from serving import Server
+
+import coverslip
+
+
+@pytest.fixture(scope="session")
+def analysed(tmp_path_factory, fields):
+    """The report of twelve synthetic nasal fields and a black one, whose photographs lie elsewhere."""
+    root = tmp_path_factory.mktemp("analysed")
+    for number, pixels in enumerate([*fields, 0 * fields[0]], 1):
+        save(pixels, root / "photos" / f"synthetic-{number:02}.jpg")
+    lenient = replace(coverslip.load_model("nasal"), profiles=[])  # drawn fields are unlike its own
+    return coverslip.analyze(root / "photos", lenient).save(root / "report").parent
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    root = tmp_path_factory.mktemp("served")
+    with Server(root) as running:
+        running.root = root
+        yield running
+
+
+@pytest.fixture
+def name(server, analysed, tmp_path):
+    """A case of its own in the served folder."""
+    shutil.copytree(analysed, server.root / tmp_path.name)
+    return tmp_path.name

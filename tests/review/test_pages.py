@@ -1,0 +1,155 @@
+"""The whole journey in Chromium, on synthetic discs."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from drawn import discs_field, save
+from playwright.sync_api import expect
+from pypdf import PdfReader
+
+import coverslip
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture
+def page(browser, server):
+    page, errors = browser.new_page(viewport={"width": 1400, "height": 900}), []
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.goto(server.address)
+    yield page
+    page.close()
+    assert errors == []
+
+
+def upload(page, folder, name, model, seeds):
+    page.get_by_role("link", name="Cases").click()
+    page.set_input_files("[name=photographs]", [save(discs_field(seed)[0], folder / f"{seed}.png") for seed in seeds])
+    page.fill("[name=case]", name)
+    page.select_option("[name=model]", model)
+    page.get_by_role("button", name="Analyse", exact=True).click()
+    page.get_by_role("link", name=name).click()
+    expect(page.locator("#status")).to_have_text("new")
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+        expect(page.locator("#saving")).to_be_empty()
+
+
+def counts(page):
+    rows = (row.split("\t") for row in page.locator("#counts tr").all_inner_texts())
+    return {name: int(count) for name, count, _ in rows}
+
+
+def test_upload_correct_undo_reload_sign_and_download(page, server, trained, tmp_path):
+    shutil.copytree(trained.folder, server.root / "models" / "discs", dirs_exist_ok=True)
+    upload(page, tmp_path, "Rossi <b> 17/4", "model:models/discs", [700, 701])
+    for box in page.locator(".confirm input").all():
+        box.check()
+    before = counts(page)
+    page.locator('[data-group="red"] .tile').first.click()
+    press(page, "Shift+ArrowRight", "1")
+    assert counts(page) == {"blue": before["blue"] + 2, "red": before["red"] - 2}
+    page.locator('[data-group="blue"] .tile').first.click()
+    press(page, "x")
+    assert sum(counts(page).values()) == sum(before.values()) - 1
+    press(page, "z", "z", "Z")
+    page.reload()
+    expect(page.locator("#status")).to_have_text("in review")
+    assert counts(page) == {"blue": before["blue"] + 2, "red": before["red"] - 2}
+
+    press(page, "s")
+    page.keyboard.type("Dr <i>Signer")
+    press(page, "Enter")
+    expect(page.locator("#status")).to_have_text("signed")
+    with page.expect_download() as download:
+        page.locator("#reports li").first.get_by_text("PDF").click()
+    text = " ".join(PdfReader(download.value.path()).pages[0].extract_text().split())
+    assert all(words in text for words in ("Signed by Dr <i>Signer", "Rossi <b> 17/4", "red changed to blue: 2"))
+
+
+def test_a_second_tab_is_told_of_a_conflict_and_shown_the_other_edit(page, server, name):
+    page.goto(f"{server.base}/#/case/{name}")
+    tile = page.locator(".tile").first
+    key = tile.get_attribute("data-key")
+    server.edit(name, {key: {"label": "bacteria", "box": [1, 1, 50, 50]}})
+    tile.click()
+    press(page, "x")
+    expect(page.locator("#message")).to_contain_text("another tab")
+    expect(page.locator(f'[data-group="bacteria"] [data-key="{key}"]')).to_be_visible()
+
+
+def test_a_folder_is_labelled_from_nothing_by_keyboard_and_by_pointer(page, server, tmp_path):
+    def stored():
+        return [
+            value
+            for key, value in server.state("blank")["changes"].items()
+            if key.startswith("object") and value["label"]
+        ]
+
+    upload(page, tmp_path, "blank", "assay:keratin", [710, 711])
+    press(page, "f", "b", " ", "Shift+ArrowRight", "Shift+ArrowDown", " ")
+    step = 224 / 25
+    assert stored()[0]["box"] == pytest.approx([112, 80, 112 + step, 80 + step], abs=0.1)
+    press(page, ".", "Shift+ArrowLeft", "Alt+Shift+ArrowDown")
+    assert stored()[0]["box"] == pytest.approx([112 - step, 80, 112, 80 + 2 * step], abs=0.2)
+    press(page, "x", "p", " ", "o", " ", "Shift+ArrowLeft", " ", "Shift+ArrowUp", " ", "Enter")
+    point, outline = stored()
+    assert point["box"] == [112, 80, 112, 80] and len(outline["polygon"]) == 3
+
+    def drag(*places):
+        screen = [
+            page.locator(".viewer").evaluate(
+                "(svg, [x, y]) => new DOMPoint(x, y).matrixTransform(svg.getScreenCTM()).toJSON()", p
+            )
+            for p in places
+        ]
+        page.mouse.move(screen[0]["x"], screen[0]["y"])
+        page.mouse.down()
+        page.mouse.move(screen[1]["x"], screen[1]["y"], steps=4)
+        page.mouse.up()
+        expect(page.locator("#saving")).to_be_empty()
+
+    press(page, "b")
+    drag([20, 20], [60, 50])
+    press(page, "v")
+    drag([40, 35], [50, 45])
+    drag([70, 60], [90, 70])
+    assert stored()[-1]["box"] == pytest.approx([30, 30, 90, 70], abs=1)
+    press(page, "n", "e")
+    assert [len(sample.findings) for sample in coverslip.read_dataset(server.root / "blank").samples] == [3]
+    assert "1 field" in page.locator("#headline").inner_text()
+
+
+def test_a_classified_field_gets_its_label_from_one_key(page, server, tmp_path):
+    upload(page, tmp_path, "biopsy", "assay:oscc", [720, 721])
+    press(page, "2")
+    expect(page.locator("#headline")).to_have_text("Carcinoma pattern flagged in 1 of 2 fields")
+    page.get_by_role("link", name="Cases").click()
+    expect(page.locator("#cases .urgent")).to_have_text("Carcinoma pattern flagged in 1 of 2 fields")
+    assert [sample.label for sample in coverslip.read_dataset(server.root / "biopsy").samples] == ["oscc"]
+
+
+def test_teaching_shows_old_against_new_before_the_model_is_adopted(page, server, trained, tmp_path):
+    shutil.copytree(trained.folder, server.root / "models" / "discs", dirs_exist_ok=True)
+    for case in range(5):
+        folder = server.root / f"lesson-{case}"
+        for seed in 800 + 2 * case + np.arange(2):
+            save(discs_field(seed)[0], folder / f"{seed}.png")
+        coverslip.analyze(folder, trained, keep_unfit=True).save(folder)
+        server.edit(folder.name, {f"field/{number}": {"reviewed": True} for number in (1, 2)})
+    page.get_by_role("link", name="Teach a model").click()
+    page.select_option("[name=model]", "model:models/discs")
+    page.fill("[name=name]", "--ours")
+    page.fill("[name=minutes]", "0.1")
+    page.get_by_role("button", name="Teach").click()
+    expect(page.locator(".trial")).to_contain_text("Old against new, on 2 fields of 1 held-out case.", timeout=180_000)
+    assert "models/--ours" not in server.http.get("/api/cases").json()["models"]
+    page.get_by_role("button", name="Adopt").click()
+    expect(page.locator(".trial")).to_have_count(0)
+    against = json.loads((server.root / "models" / "--ours" / "old-against-new.json").read_text())
+    assert against["split"] == "test" and against["old"]["mAP50"]["value"] > 0.95
