@@ -29,13 +29,16 @@ def mapped_class(assay: Assay, chances: Mapping[str, float]) -> str:
     )
 
 
-def summarize_fields(assay: Assay, counts: Mapping[str, int], evidence: Mapping[str, Evidence]) -> dict[str, Any]:
+def summarize_fields(
+    assay: Assay, counts: Mapping[str, int], evidence: Mapping[str, Evidence], grade_withheld: bool = False
+) -> dict[str, Any]:
     """`counts` are the fields of each class, and the uncertain ones."""
     total = sum(counts.values())
     classes = {name: counted(counts[name], total, doubt(assay, [name], evidence)) for name in assay.class_names}
     summary = {"fields_counted": total, "classes": classes | {UNCERTAIN: counted(counts[UNCERTAIN], total, None)}}
     if assay.decision and assay.decision.graded:
-        seen = [name for name in reversed(assay.class_names) if counts[name]]  # so that a tie goes to the worse
+        # Worst first, so that a tie goes to the worse.
+        seen = [name for name in reversed(assay.class_names) if counts[name] and not grade_withheld]
         return summary | {
             "predominant": max(seen, key=counts.__getitem__, default=None),
             "worst": next(iter(seen), None),

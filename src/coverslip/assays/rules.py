@@ -45,14 +45,16 @@ def summarize_screening(
 ) -> dict[str, Any]:
     """Counts by group. `flags` is how well each flagged group was flagged, and `ALL_FLAGS` together.
 
-    A group that is not in `flags` is as proven as its classes are.
+    A group that is not in `flags` is as proven as its classes are. Once a reviewer has confirmed one of them, either
+    evidence will do.
     """
     assert assay.screening
     total = sum(counts[name] for name in assay.whole.classes)
 
     def row(key: str, names: Sequence[str]) -> dict[str, Any]:
-        by_class = key not in flags or any(evidence[name].confirmed for name in names)
-        reason = doubt(assay, names, evidence) if by_class else doubt(assay, [key], flags)
+        reason = doubt(assay, names, evidence)
+        if key in flags and (reason or not any(evidence[name].confirmed for name in names)):
+            reason = doubt(assay, [key], flags)
         return counted(sum(counts[name] for name in names), total, reason)
 
     return {

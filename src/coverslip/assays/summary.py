@@ -10,7 +10,6 @@ from coverslip.assays.assay import UNCERTAIN, Assay
 from coverslip.assays.decisions import summarize_fields
 from coverslip.assays.rules import Evidence, summarize, summarize_screening
 from coverslip.assays.sizes import summarize_sizes
-from coverslip.core.corrections import LEFT_OUT
 from coverslip.core.result import NO_COLOUR, Field, count
 from coverslip.core.schema import Schema
 
@@ -35,7 +34,7 @@ class Rules(Schema):
     def summary(self, fields: Sequence[Field], confirmed: Collection[str] = ()) -> dict[str, Any]:
         """`confirmed` are the classes that a reviewer has looked for."""
         counted, counts = [field for field in fields if field.status == "ok"], count(self.labels, fields)
-        unfit = sum(field.status == "excluded" and field.unfit and LEFT_OUT not in field.notes for field in fields)
+        unfit = sum(field.status == "excluded" and field.unfit for field in fields)
         grey = sum(NO_COLOUR in field.notes for field in counted) > _FEW_GREY * len(counted)
         void = MOSTLY_UNFIT if unfit > len(counted) else "the photographs are grey" if grey else None
 
@@ -44,7 +43,8 @@ class Rules(Schema):
 
         common = {"fields_unfit": unfit, "mostly_unfit": void == MOSTLY_UNFIT}
         if self.assay.task == "classify":
-            return summarize_fields(self.assay, counts, here(self.evidence)) | common
+            withheld = void == MOSTLY_UNFIT and not set(self.assay.class_names) <= set(confirmed)
+            return summarize_fields(self.assay, counts, here(self.evidence), withheld) | common
         summary = summarize(self.assay, counts, len(counted), here(self.evidence)) | common
         if self.assay.sizes:
             summary["sizes"] = summarize_sizes(counted)

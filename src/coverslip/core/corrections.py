@@ -5,7 +5,8 @@ A correction has a key and a value:
     object/3/12   {"label": ..., "box": ..., "polygon": ...}   row 12 of field 3, counting its findings and then its
                                                                candidates. A later row is one that the reviewer added.
                                                                A null label rejects it.
-    field/3       {"included": ..., "reviewed": ..., "label": ...}
+    field/3       {"included": ..., "reviewed": ..., "label": ...}   a label brings an excluded field back, unless
+                                                                     `included` is false
     class/NAME    {"confirmed": true}
 """
 
@@ -20,6 +21,7 @@ from coverslip.core.findings import Findings
 from coverslip.core.result import Field
 
 LEFT_OUT, BROUGHT_BACK = "Left out by the reviewer.", "Counted by the reviewer's choice."
+RELABELLED = "Labelled by the reviewer."
 Value = Mapping[str, Any]
 
 
@@ -50,15 +52,20 @@ class Corrections:
         if not (choices or objects) or original.status == "unreadable":
             return original
         status, notes = original.status, original.notes
-        if choices.get("included", status == "ok") != (status == "ok"):
-            status, notes = ("ok", [*notes, BROUGHT_BACK]) if choices["included"] else ("excluded", [LEFT_OUT])
+        included = choices.get("included", True if choices.get("label") else None)
+        if included and status == "excluded":
+            status, notes = "ok", [*notes, BROUGHT_BACK]
+        elif included is False and status != "duplicate":
+            status, notes = "excluded", [LEFT_OUT, *notes]
+        if choices.get("label"):
+            notes = [*notes, RELABELLED]
 
         found, passing = Findings.joined([original.findings, original.candidates]), original.passing
         untouched = ~np.isin(np.arange(len(found)), list(objects))
         kept = [value for _, value in sorted(objects.items()) if value["label"]]
         counted = Findings.joined([found[untouched & passing], _certain(found.classes, kept)])
         rest = found[untouched & ~passing]
-        corrected = replace(original, notes=notes, label=choices.get("label") or original.label)
+        corrected = replace(original, notes=notes, label=choices.get("label") or original.label, marked=len(kept))
         if status == "ok":
             return replace(corrected, status=status, findings=counted, candidates=rest, held=0)
         held = Findings.joined([counted, rest])

@@ -31,6 +31,7 @@ class Field:
     preview: bytes = field(default=b"", repr=False)  # a JPEG for the report, without the camera's metadata
     unfit: bool = False  # it is then excluded, unless the user or a reviewer said otherwise
     held: int = 0  # of an excluded field: how many of the first candidates would have been counted
+    marked: int = 0  # how many of the last objects in `passing` are a reviewer's
     mpp: float | None = None  # microns per pixel, where that is known
     tissue: float | None = None  # its area in pixels, where the assay reports sizes
     label: str | None = None  # these three are of a classified field
@@ -46,6 +47,12 @@ class Field:
         """Which of its findings and then its candidates count, if the field does."""
         return np.arange(len(self.findings) + len(self.candidates)) < len(self.findings) + self.held
 
+    @property
+    def by_reviewer(self) -> np.ndarray:
+        """Which of its findings and then its candidates a reviewer marked. Their scores are not the model's."""
+        passing = self.passing
+        return passing & (np.arange(len(passing)) >= passing.sum() - self.marked)
+
     def measured(self, findings: Findings, row: int) -> dict[str, float]:
         """The size of one of its findings or candidates, if that has an outline or the assay reports sizes."""
         return measures(findings, row, self.mpp) if findings.outline(row) or self.tissue is not None else {}
@@ -60,7 +67,7 @@ class Field:
             content = {"label": self.label} if self.status == "ok" else {"label": None, "candidate": self.label}
             content["probabilities"] = {name: round(chance, 4) for name, chance in self.probabilities.items()}
         known = {"mpp": self.mpp and round(self.mpp, 5), "tissue": self.tissue and round(self.tissue)}
-        known |= {"unfit": self.unfit or None, "held": self.held or None}
+        known |= {"unfit": self.unfit or None, "held": self.held or None, "marked": self.marked or None}
         return {
             "file": self.file,
             **({} if self.page is None else {"page": self.page}),

@@ -65,7 +65,7 @@ def _field(entry: dict[str, Any], classes: tuple[str, ...]) -> Field:
         *(_findings(entry.get(key, []), classes) for key in ("findings", "candidates")),  # type: ignore[arg-type]
         **{
             key: entry[key]
-            for key in ("notes", "page", "mpp", "tissue", "unfit", "held", "probabilities")
+            for key in ("notes", "page", "mpp", "tissue", "unfit", "held", "marked", "probabilities")
             if key in entry
         },
         label=entry.get("label") or entry.get("candidate"),

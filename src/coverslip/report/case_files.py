@@ -31,6 +31,8 @@ def check_report_folder(out: Path) -> None:
     if (out / REVIEW).exists():
         raise CoverslipError(f"{out} holds a review, which refers to the result there. Give another output folder.")
     check_destination(out, FILES)
+    if (out / RESULT).exists() and "review" in read_json(out / RESULT):
+        raise CoverslipError(f"{out} holds a signed report, which is never replaced. Give another output folder.")
 
 
 def write_case(result: Analysis, out: Path) -> Path:

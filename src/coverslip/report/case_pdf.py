@@ -66,7 +66,7 @@ def _objects(result: Result, shown: list[Shown], ranked: list[Shown], folder: Pa
         "gallery": {name: [_pictured(entry) for entry in entries] for name, entries in chosen.items()},
         "ranked": [_pictured(entry) for entry in ranked[:_MOST_PICTURED]],
         "flagged": [
-            [e.name, f"{e.suspicion:.2f}", f"{e.number}: {e.field.name}", *map(str, e.center), e.size]
+            [e.name, e.figure, f"{e.number}: {e.field.name}", *map(str, e.center), e.size]
             for e in flagged[:_MOST_ROWS]
         ],
         "unlisted": max(0, len(flagged) - _MOST_ROWS),
@@ -79,7 +79,7 @@ def _pictured(entry: Shown) -> dict[str, Any]:
     return {
         "file": _file(entry),
         "name": entry.name,
-        "score": f"{entry.score if entry.suspicion is None else entry.suspicion:.2f}{'' if entry.counted else '*'}",
+        "score": f"{entry.figure}{'' if entry.counted else '*'}",
         "field": entry.number,
         "center": "{}, {}".format(*entry.center),
         "size": entry.size,
@@ -121,9 +121,7 @@ def _example(result: Result, folder: Path) -> dict[str, Any] | None:
 
 def _excluded(result: Result, text: dict[str, Any], folder: Path) -> list[dict[str, Any]]:
     numbered = [(n, field) for n, field in enumerate(result.fields, 1) if field.status == "excluded"][:_MOST_PICTURED]
-    chances = {
-        row["number"]: f" The model gave: {row['chances']}." for row in text.get("unjudged", []) if row["chances"]
-    }
+    chances = {row["number"]: f" {row['chances']}." for row in text.get("unjudged", []) if row["chances"]}
     for number, field in numbered:
         (folder / f"field-{number}.jpg").write_bytes(_reduced(field))
     return [{"number": n, "name": f.name, "reason": " ".join(f.notes) + chances.get(n, "")} for n, f in numbered]

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from coverslip.assays.assay import Assay
 from coverslip.assays.rules import NOT_ASSESSED
 from coverslip.core.result import Result
@@ -47,9 +49,10 @@ def _headline(result: Result, assay: Assay) -> tuple[str, str]:
 
 def _class_rows(result: Result, assay: Assay) -> list[dict[str, Any]]:
     rows, short = [], tags(assay.class_names)
+    labels = np.concatenate([np.empty(0, np.intp), *(field.candidates.labels for field in result.counted_fields)])
+    weak = dict(zip(result.classes, np.bincount(labels, minlength=len(result.classes)).tolist(), strict=True))
     for name, entry in result.summary["classes"].items():
-        weak = sum(int(field.candidates.are([name]).sum()) for field in result.counted_fields)
-        rows.append(count_row(name, assay.colors[name], entry, assay, weak) | {"tag": short[name]})
+        rows.append(count_row(name, assay.colors[name], entry, assay, weak[name]) | {"tag": short[name]})
     if assay.screening:  # the worst class first
         return rows[::-1]
     return sorted(rows, key=lambda row: not row["assessed"])

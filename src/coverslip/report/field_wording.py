@@ -4,6 +4,7 @@ from typing import Any
 
 from coverslip.assays.assay import UNCERTAIN, Assay, Decision
 from coverslip.assays.decisions import mapped_class, suspicion
+from coverslip.core.corrections import RELABELLED
 from coverslip.core.result import Field, Result
 from coverslip.report.phrases import capitalised, count_row, plural, why_not_assessed
 
@@ -19,9 +20,7 @@ def worded_fields(result: Result, assay: Assay) -> dict[str, Any]:
 
     ranked = [(number, field) for number, field in enumerate(result.fields, 1) if field.status == "ok"]
     if decision.negative or decision.graded:
-        ranked.sort(
-            key=lambda entry: (entry[1].label == decision.negative, -suspicion(assay, entry[1].probabilities or {}))
-        )
+        ranked.sort(key=lambda entry: _gravity(entry[1], assay, decision), reverse=True)
     return _answer(result, assay, said, unproven) | {
         "share_heading": f"Share of {plural(summary['fields_counted'], 'field')} (95% interval)",
         "classes": [count_row(said[name], colors[name], entry, assay) for name, entry in reversed(classes.items())],
@@ -41,6 +40,16 @@ def worded_fields(result: Result, assay: Assay) -> dict[str, Any]:
     }
 
 
+def _gravity(field: Field, assay: Assay, decision: Decision) -> tuple[float, float]:
+    """By its label first, since a reviewer's may go against the model's probabilities."""
+    names, suspected = assay.class_names, suspicion(assay, field.probabilities or {})
+    if field.label == decision.negative:
+        return -2, suspected
+    if field.label in names:
+        return names.index(field.label), suspected
+    return -1 if decision.negative else suspected * (len(names) - 1), suspected
+
+
 def _answer(result: Result, assay: Assay, said: dict[str, str], unproven: list[str]) -> dict[str, str]:
     counts, decision, total = result.counts, assay.decision or Decision(), len(result.counted_fields)
     of_all, doubtful = f"of {plural(total, 'field')}", counts[UNCERTAIN]
@@ -48,6 +57,8 @@ def _answer(result: Result, assay: Assay, said: dict[str, str], unproven: list[s
     look = f"{doubtful:,} {of_all} {verbs} a human look"
     seen = [name for name in reversed(assay.class_names) if counts[name] and name != decision.negative]
     unknown = f"{capitalised(assay.wording.not_assessed)}: {', '.join(unproven)}." if unproven else ""
+    if decision.graded and result.summary["mostly_unfit"] and not result.summary["worst"]:
+        return {"headline": "Most of the fields are unfit", "subline": "No grade is given."}
     if not seen and (doubtful or not decision.negative):
         return {"headline": look, "subline": unknown}
     if decision.graded:
@@ -65,12 +76,14 @@ def _answer(result: Result, assay: Assay, said: dict[str, str], unproven: list[s
 
 def _field(number: int, field: Field, assay: Assay, said: dict[str, str], colors: dict[str, str]) -> dict[str, Any]:
     chances, label = field.probabilities or {}, field.label or UNCERTAIN
+    given = " · ".join(f"{name} {_percent(chances[name])}" for name in reversed(assay.class_names) if chances)
+    relabelled = RELABELLED in field.notes
     return {
         "number": number,
         "name": field.name,
-        "label": capitalised(said[label]),
+        "label": capitalised(said[label]) + " (reviewer)" * relabelled,
         "color": colors[label],
-        "chances": " · ".join(f"{name} {_percent(chances[name])}" for name in reversed(assay.class_names) if chances),
+        "chances": f"The model gave: {given}" if given and (relabelled or field.status != "ok") else given,
         "map": f"Bright: what speaks for {mapped_class(assay, chances)}" if chances else "",
         "notes": " ".join(field.notes),
         "maps": list(field.maps),

@@ -11,6 +11,7 @@ from coverslip.core.findings import Findings, Outline
 from coverslip.core.result import Field, Result
 from coverslip.images.preview import square_around
 from coverslip.inference.counting import as_suspects
+from coverslip.report.uncounted import held_flags, shows_nothing
 
 _CELL_AROUND_NUCLEUS = 3.2  # a screening model without outlines marks the nucleus, and a screener needs the cell
 
@@ -27,6 +28,13 @@ class Shown:
     counted: bool
     measures: dict[str, float]
     suspicion: float | None = None  # the chance of any flagged class, in the ranked gallery
+
+    @property
+    def figure(self) -> str:
+        """The number under its picture, which only the model's own findings have."""
+        if self.field.marked and self.field.by_reviewer[self.row]:
+            return "reviewer"
+        return f"{self.score if self.suspicion is None else self.suspicion:.2f}"
 
     @property
     def center(self) -> tuple[int, int]:
@@ -73,9 +81,10 @@ def suspects(result: Result, assay: Assay) -> list[Shown]:
         flagged += [
             _shown(field, number, found, row, True, chances[row]) for row in np.flatnonzero(is_flagged).tolist()
         ]
-        is_held = found.are(assay.flagged) & field.passing & ~is_flagged & (LEFT_OUT not in field.notes)
+        is_held = held_flags(field, assay) if field.status == "excluded" else np.zeros(len(found), bool)
         unjudged += [_shown(field, number, found, row, False, chances[row]) for row in np.flatnonzero(is_held).tolist()]
-        rest = np.flatnonzero(~is_flagged & ~is_held & (chances > 0) & (LEFT_OUT not in field.notes))
+        worth_a_look = LEFT_OUT not in field.notes and not shows_nothing(field)
+        rest = np.flatnonzero(~is_flagged & ~is_held & (chances > 0) & worth_a_look)
         nearest = rest[np.argsort(-chances[rest])[: assay.screening.candidates]]
         others += [_shown(field, number, suspected, row, False, chances[row]) for row in nearest]
     for entries in flagged, unjudged:

@@ -20,6 +20,10 @@ def worded_review(review: dict[str, Any]) -> dict[str, Any]:
             "thoroughness": f"{plural(review['fields_reviewed'], 'field')} marked as fully reviewed.",
             "confirmed": review["confirmed"]
             and f"The reviewer looked for, and confirms: {', '.join(review['confirmed'])}.",
+            "scope": f"Agreement is over the {plural(review['fields_compared'], 'counted field')} that the reviewer "
+            "corrected or marked as fully reviewed."
+            if review["fields_compared"]
+            else "No agreement is given: no counted field was corrected or marked as fully reviewed.",
             "agreement": [
                 [name, f"{row['model']:,}", f"{row['kept']:,}", f"{row['signed']:,}", _share(row["kept"], row["model"])]
                 for name, row in review["agreement"].items()

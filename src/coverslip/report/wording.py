@@ -13,6 +13,7 @@ from coverslip.report.phrases import plural
 from coverslip.report.review_wording import worded_review
 from coverslip.report.screening_wording import worded_screening
 from coverslip.report.size_wording import worded_sizes
+from coverslip.report.uncounted import with_uncounted
 
 SYNTHETIC = "Synthetic case: these fields were drawn by a program. They show the report, not the model's accuracy."
 
@@ -54,7 +55,7 @@ def worded(result: Analysis) -> dict[str, Any]:
             "emphasis": "",
             "subline": "Nothing can be concluded from these photographs.",
         }
-    return text
+    return with_uncounted(text, result, assay)
 
 
 def _unseen(result: Result, assay: Assay) -> list[str]:

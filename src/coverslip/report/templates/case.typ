@@ -69,12 +69,14 @@
     #heading(data.status)
     #if data.review.comment != "" { par(data.review.comment) }
     #small[#data.review.thoroughness #if type(data.review.confirmed) == str { data.review.confirmed } #data.review.changes.join("; ")]
-    #table(
+
+    #small(data.review.scope)
+    #if data.review.agreement.len() > 0 { table(
       columns: (1fr, auto, auto, auto, auto),
       align: (left, right, right, right, right),
       table.header(..data.review.headings.map(small)),
       ..data.review.agreement.flatten(),
-    )
+    ) }
     #data.disclaimer
   ] else { block(breakable: false)[
     #data.disclaimer This report is a draft until it is signed.
