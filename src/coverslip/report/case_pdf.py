@@ -66,8 +66,7 @@ def _objects(result: Result, shown: list[Shown], ranked: list[Shown], folder: Pa
         "gallery": {name: [_pictured(entry) for entry in entries] for name, entries in chosen.items()},
         "ranked": [_pictured(entry) for entry in ranked[:_MOST_PICTURED]],
         "flagged": [
-            [e.name, e.figure, f"{e.number}: {e.field.name}", *map(str, e.center), e.size]
-            for e in flagged[:_MOST_ROWS]
+            [e.name, e.figure, f"{e.number}: {e.field.name}", *map(str, e.center), e.size] for e in flagged[:_MOST_ROWS]
         ],
         "unlisted": max(0, len(flagged) - _MOST_ROWS),
         "example": _example(result, folder),
