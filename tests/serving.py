@@ -1,9 +1,57 @@
-"""A real `coverslip serve` for the tests and the benchmarks."""
+"""A real `coverslip serve`, and made-up cases to serve, for the tests and the benchmarks."""
 
 import subprocess
 import sys
 
 import httpx
+import numpy as np
+
+import coverslip
+from coverslip.assays.rules import Evidence
+from coverslip.assays.summary import Rules
+from coverslip.core.findings import Findings
+from coverslip.core.result import Field
+from coverslip.images.preview import preview
+from coverslip.images.synthetic import nasal_field
+from coverslip.report.analysis import Analysis
+
+
+def made_up_case(assay, *fields, unfit=None):
+    """What a well-proven model might have found. A field is a list of cells' classes, or one class for all of it.
+
+    A class that ends in "?" is a candidate. `unfit` gives the reason for each excluded field, by its number.
+    """
+    assay, pixels = coverslip.load_assay(assay), nasal_field(0)
+    names, picture, size = assay.class_names, preview(pixels), pixels.shape[1::-1]
+    rules = Rules(assay=assay, evidence=dict.fromkeys(names, Evidence(100, 0.9)))
+
+    def field(number, content):
+        reason, classified = (unfit or {}).get(number), isinstance(content, str)
+        cells = [] if classified else sorted(content, key=lambda cell: cell.endswith("?"))
+        rows, passing = np.arange(len(cells)), sum(not cell.endswith("?") for cell in cells)
+        corners = np.column_stack([rows % 20, rows // 20 % 15]) * 48.0 + 20
+        scores = np.eye(len(names))[[names.index(cell.rstrip("?")) for cell in cells]]
+        scores *= np.where(rows < passing, np.random.default_rng(number).uniform(0.6, 0.9, len(rows)), 0.2)[:, None]
+        found, counted = Findings.predicted(names, np.hstack([corners, corners + 40]), scores), 0 if reason else passing
+        chances = {name: 0.9 if name == content else 0.1 / (len(names) - 1) for name in names}
+        return Field(
+            *(f"synthetic-{number}.jpg", *size, "excluded" if reason else "ok", found[:counted], found[counted:]),
+            notes=[reason] if reason else [],
+            preview=picture,
+            unfit=bool(reason),
+            held=passing - counted,
+            **{"label": content, "probabilities": chances} if classified else {},
+        )
+
+    made = [field(number, content) for number, content in enumerate(fields, 1)]
+    return Analysis(
+        *("made up", "2026-01-01", assay.name, rules.labels, "made up", "0" * 64, made, rules.summary(made)),
+        info={},
+        notes=[],
+        synthetic=True,
+        rules=rules,
+        model_terms="",
+    )
 
 
 class Server:
@@ -16,8 +64,14 @@ class Server:
         self.http = httpx.Client(base_url=self.base, headers=headers, trust_env=False, timeout=120)
 
     def edit(self, case, changes, seen=None):
-        seen = self.state(case)["revision"] if seen is None else seen
-        return self.http.post(f"/api/cases/{case}/edit", json={"seen": seen, "changes": changes})
+        return self.send(case, "edit", changes=changes, **{} if seen is None else {"seen": seen})
+
+    def send(self, case, action, **body):
+        """As from a page that is up to date, unless `body` gives its "result" or "seen"."""
+        if not {"result", "seen"} <= body.keys():
+            state = self.state(case)
+            body = {"result": state["result"], "seen": state["revision"]} | body
+        return self.http.post(f"/api/cases/{case}/{action}", json=body)
 
     def state(self, case):
         return self.http.get(f"/api/cases/{case}?since=0").raise_for_status().json()

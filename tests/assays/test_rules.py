@@ -1,7 +1,7 @@
 import pytest
 
 from coverslip import load_assay
-from coverslip.assays.rules import Evidence, summarize
+from coverslip.assays.rules import ALL_FLAGS, Evidence, summarize, summarize_screening
 
 NASAL = load_assay("nasal")
 
@@ -71,6 +71,18 @@ def test_an_unproven_class_never_reads_as_absent(evidence):
     assert result["grades"]["mast cell"]["grade"] == "not assessed"
     assert result["patterns"]["mast-cell"]["status"] == "not assessed"
     assert result["patterns"]["eosinophilic"]["status"] == "absent"
+
+
+@pytest.mark.parametrize(
+    ("confirmed", "recall", "status"),
+    [(["HSIL"], 0.9, "assessed"), (["HSIL"], 0.1, "not assessed"), (["ASC-H", "HSIL", "SCC"], 0.1, "assessed")],
+)
+def test_a_group_is_assessed_by_its_flags_or_by_the_reviewer_s_confirmations(confirmed, recall, status):
+    pap = load_assay("pap")
+    evidence = {name: Evidence(100, 0.1, confirmed=name in confirmed) for name in pap.class_names}
+    flags = dict.fromkeys([ALL_FLAGS, "high grade"], Evidence(100, recall))
+    screening = summarize_screening(pap, dict.fromkeys(pap.class_names, 0), evidence, flags)
+    assert screening["groups"]["high grade"]["status"] == status
 
 
 def test_a_handful_of_cells_makes_no_pattern():

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 from drawn import save
-from serving import Server
+from serving import Server, made_up_case
 
 import coverslip
 
@@ -31,3 +31,14 @@ def name(server, analysed, tmp_path):
     """A case of its own in the served folder."""
     shutil.copytree(analysed, server.root / tmp_path.name)
     return tmp_path.name
+
+
+@pytest.fixture
+def made_up(server, tmp_path):
+    """Puts a `made_up_case` in the served folder, and returns its name."""
+
+    def put(*arguments, **options):
+        return made_up_case(*arguments, **options).save(server.root / tmp_path.name).parent.name
+
+    yield put
+    shutil.rmtree(server.root / tmp_path.name)  # other tests look at the list of cases

@@ -83,6 +83,57 @@ def test_a_second_tab_is_told_of_a_conflict_and_shown_the_other_edit(page, serve
     expect(page.locator(f'[data-group="bacteria"] [data-key="{key}"]')).to_be_visible()
 
 
+def corrected(server, name):
+    return {key: value["label"] for key, value in server.state(name)["changes"].items() if value}
+
+
+def test_a_gallery_key_acts_once_and_only_on_what_was_chosen_and_is_in_sight(page, server, made_up):
+    name = made_up("nasal", ["epithelial"] * 4 + ["epithelial?"] + ["neutrophil", "eosinophil", "artifact"] * 48)
+    page.goto(f"{server.base}/#/case/{name}")
+    tiles = page.locator('[data-group="epithelial"] .tile')
+    expect(tiles).to_have_count(5)
+    keys = [tile.get_attribute("data-key") for tile in tiles.all()]
+    tiles.nth(0).click()
+    tiles.nth(1).click()
+    press(page, "Alt+2", "Alt+x")
+    for _ in range(3):
+        page.keyboard.down("2")  # all but the first are repeats
+    page.keyboard.up("2")
+    page.locator(":focus").dispatch_event("keydown", {"key": "X"})  # as with Caps Lock
+    expect(page.locator("#saving")).to_be_empty()
+    assert corrected(server, name) == {keys[1]: "ciliated", keys[2]: None}
+
+    page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    press(page, "x")
+    expect(page.locator("#message")).to_contain_text("out of sight")
+    press(page, "Control+a", "3")
+    wanted = {keys[0]: "metaplastic", keys[1]: "ciliated", keys[2]: None, keys[3]: "metaplastic"}
+    assert corrected(server, name) == wanted
+    page.locator(".tile.weak").dblclick()
+    press(page, "ArrowLeft", "m", "ArrowLeft")
+    assert corrected(server, name) == wanted
+
+
+def test_a_waiting_edit_cannot_overwrite_another_tab_s_and_editing_goes_on_afterwards(page, server, made_up):
+    name = made_up("nasal", ["epithelial"] * 4)
+    page.goto(f"{server.base}/#/case/{name}")
+    expect(page.locator(".tile")).to_have_count(4)
+    keys, held = [tile.get_attribute("data-key") for tile in page.locator(".tile").all()], []
+    server.edit(name, {keys[1]: {"label": "bacteria", "box": [1, 1, 50, 50]}})
+    page.route("**/edit", lambda route: route.continue_() if held else held.append(route))
+    page.route("**/*since=*", lambda route: route.abort())
+    page.keyboard.type("xxx")
+    page.wait_for_timeout(200)
+    held[0].continue_()
+    expect(page.locator("#saving")).to_be_empty()
+    expect(page.locator("#message")).to_contain_text(
+        "another tab or window. Look at it again before you edit. The edit"
+    )
+    assert corrected(server, name) == {keys[0]: None, keys[1]: "bacteria"}
+    press(page, "2")
+    assert corrected(server, name)[keys[3]] == "ciliated"
+
+
 def test_a_folder_is_labelled_from_nothing_by_keyboard_and_by_pointer(page, server, tmp_path):
     def stored():
         return [
@@ -95,11 +146,17 @@ def test_a_folder_is_labelled_from_nothing_by_keyboard_and_by_pointer(page, serv
     press(page, "f", "b", " ", "Shift+ArrowRight", "Shift+ArrowDown", " ")
     step = 224 / 25
     assert stored()[0]["box"] == pytest.approx([112, 80, 112 + step, 80 + step], abs=0.1)
-    press(page, ".", "Shift+ArrowLeft", "Alt+Shift+ArrowDown")
+    press(page, ".", "Shift+ArrowUp", "m", "Shift+ArrowLeft", "c", "c", "c", "Shift+ArrowDown")
     assert stored()[0]["box"] == pytest.approx([112 - step, 80, 112, 80 + 2 * step], abs=0.2)
     press(page, "x", "p", " ", "o", " ", "Shift+ArrowLeft", " ", "Shift+ArrowUp", " ", "Enter")
     point, outline = stored()
     assert point["box"] == [112, 80, 112, 80] and len(outline["polygon"]) == 3
+    press(page, ",", "c", "Shift+ArrowDown", "Shift+ArrowDown", "Shift+ArrowDown")
+    [old], [new] = (
+        [corner for corner in a["polygon"] if corner not in b["polygon"]]
+        for a, b in ((outline, stored()[1]), (stored()[1], outline))
+    )
+    assert new == pytest.approx([old[0], old[1] + 3 * step], abs=0.1)
 
     def drag(*places):
         screen = [
@@ -117,7 +174,11 @@ def test_a_folder_is_labelled_from_nothing_by_keyboard_and_by_pointer(page, serv
     press(page, "b")
     drag([20, 20], [60, 50])
     press(page, "v")
-    drag([40, 35], [50, 45])
+    drag([40, 35], [60, 60])
+    drag([40, 35], [40, 35])
+    drag([40, 35], [60, 60])
+    assert stored()[-1]["box"] == pytest.approx([20, 20, 60, 50], abs=1)
+    drag([40, 20], [50, 30])
     drag([70, 60], [90, 70])
     assert stored()[-1]["box"] == pytest.approx([30, 30, 90, 70], abs=1)
     press(page, "n", "e")

@@ -1,4 +1,5 @@
 import json
+import os
 import resource
 import shutil
 import threading
@@ -7,7 +8,7 @@ from pathlib import Path
 import httpx
 import pytest
 from pypdf import PdfReader
-from serving import Server
+from serving import Server, made_up_case
 
 import coverslip
 
@@ -17,6 +18,16 @@ STORED = Path(__file__).parent / "stored"
 
 def added(row, label="eosinophil"):
     return {f"object/1/{row}": {"label": label, "box": BOX}}
+
+
+def upload(server, name, files):
+    """Returns the address that ends it, and the names that the files were given."""
+    url = "/api/uploads/" + server.http.post("/api/uploads", json={"name": name}).json()["key"]
+    return url, [server.http.put(url, params={"file": f}, content=data).json()["file"] for f, data in files.items()]
+
+
+def listed(server):
+    return {row["id"]: row for row in server.http.get("/api/cases").json()["cases"]}
 
 
 def test_counts_and_grades_follow_edits_and_the_model_s_own_files_stay(server, name):
@@ -44,7 +55,7 @@ def test_before_any_edit_the_review_says_what_analyze_said(server, name):
 
 def test_undo_and_redo_walk_back_and_forth_and_a_new_edit_ends_redo(server, name):
     def step(kind):
-        state = server.http.post(f"/api/cases/{name}/{kind}", json={"seen": server.state(name)["revision"]}).json()
+        state = server.send(name, kind).json()
         return state["counts"]["mast cell"], state["can_undo"], state["can_redo"]
 
     for row in 500, 501:
@@ -64,7 +75,7 @@ def test_two_tabs_conflict_on_one_cell_and_not_on_two(server, name):
     assert server.edit(name, added(0, "artifact"), seen=0).status_code == 409
     assert set(server.edit(name, added(1), seen=0).json()["changes"]) == {"object/1/0", "object/1/1"}
     assert server.state(name)["changes"]["object/1/0"]["label"] == "ciliated"
-    assert server.http.post(f"/api/cases/{name}/signatures", json={"seen": 1, "name": "A"}).status_code == 409
+    assert server.send(name, "signatures", seen=1, name="A").status_code == 409
 
 
 def test_a_signed_report_shows_the_changes_and_outlives_later_edits(server, name):
@@ -72,9 +83,7 @@ def test_a_signed_report_shows_the_changes_and_outlives_later_edits(server, name
     row = next(i for i, found in enumerate(result["fields"][0]["findings"]) if found["label"] == "eosinophil")
     server.edit(name, added(row, "neutrophil") | {"class/mast cell": {"confirmed": True}})
     signer, comment = "Dr <b>#let", "=1+1 </p><script>x</script>"
-    state = server.http.post(
-        f"/api/cases/{name}/signatures", json={"seen": 1, "name": signer, "comment": comment}
-    ).json()
+    state = server.send(name, "signatures", name=signer, comment=comment).json()
     signed = server.root / name / "signed" / "1"
     pdf = (signed / "report.pdf").read_bytes()
     text = " ".join(" ".join(page.extract_text() for page in PdfReader(signed / "report.pdf").pages).split())
@@ -84,7 +93,9 @@ def test_a_signed_report_shows_the_changes_and_outlives_later_edits(server, name
         and "Draft" not in text
     )
     assert "<script>x" not in (signed / "report.html").read_text()
-    final, count = json.loads((signed / "result.json").read_text()), result["counts"]["eosinophil"]
+    final = json.loads((signed / "result.json").read_text())
+    count = sum(found["label"] == "eosinophil" for found in result["fields"][0]["findings"])
+    assert count < result["counts"]["eosinophil"] and "Agreement is over the 1 counted field" in text
     assert final["review"]["agreement"]["eosinophil"] == {"model": count, "kept": count - 1, "signed": count - 1}
     assert final["summary"]["grades"]["mast cell"]["grade"] == "0"
 
@@ -125,16 +136,72 @@ def test_only_our_own_page_with_the_token_gets_in(server, headers, status):
 def test_no_name_or_link_leads_out_of_the_folder(server, analysed):
     (server.root / "linked").symlink_to(analysed)
     assert {server.http.get(f"/api/cases/{name}").status_code for name in ("linked", "%2e%2e", "..%5Cx")} == {404}
-    case = server.http.post("/api/cases", json={"name": "../up"}).json()["id"]
-    files = [
-        server.http.put(f"/api/cases/{case}/photographs", params={"file": f}, content=b"x").json()["file"]
-        for f in ("../../a.jpg", "b.jpg", "b.jpg", "result.json")
-    ]
-    assert (
-        sorted(path.name for path in (server.root / case).iterdir()) == sorted(files)
-        and len(set(files) - {"result.json"}) == 4
-    )
-    assert server.http.post(f"/api/cases/{case}/analysis", json={"model": str(analysed)}).status_code == 404
+    url, files = upload(server, "../up", dict.fromkeys(["../../a.jpg", "b.jpg", "b:jpg", "b?jpg", "result.json"], b"x"))
+    case = {"name": "../up", "photographs": 5}
+    assert server.http.post(url, json=case | {"order": {"model": str(analysed)}}).status_code == 404
+    folder = server.root / server.http.post(url, json=case | {"order": {"assay": "nasal"}}).json()["id"]
+    assert {path.name for path in folder.glob("[!.]*")} == set(files) and len(set(files) - {"result.json"}) == 5
+
+
+def test_a_case_whose_review_links_out_of_the_folder_is_not_opened(server, name):
+    (server.root / name / "review.sqlite").symlink_to(STORED / "review.sqlite")
+    try:
+        assert "leads out" in server.http.get(f"/api/cases/{name}").json()["error"]
+        assert "leads out" in listed(server)[name]["headline"]
+    finally:
+        (server.root / name / "review.sqlite").unlink()
+
+
+def test_an_upload_is_no_case_until_all_of_it_has_arrived_and_then_keeps_its_details(tmp_path):
+    case = {"name": "17", "photographs": 2, "order": {"assay": "nasal", "info": {"patient_id": "P-1"}}}
+    with Server(tmp_path) as first:
+        url, _ = upload(first, "17", {"a.jpg": b"x"})
+        assert "1 of 2 photographs arrived" in first.http.post(url, json=case).json()["error"]
+        assert listed(first) == {}
+    [abandoned] = tmp_path.iterdir()
+    os.utime(abandoned, (0, 0))
+    with Server(tmp_path) as second:
+        assert not abandoned.exists()
+        url, _ = upload(second, "17", {"a.jpg": b"x", "b.jpg": b"x"})  # their analysis fails
+        second.http.post(url, json=case).raise_for_status()
+    with Server(tmp_path) as third:
+        row = listed(third)["17"]
+    assert (row["headline"], row["order"]["info"]) == ("2 photographs", {"patient_id": "P-1"})
+
+
+def test_a_served_folder_that_is_itself_a_case_lists_the_cases_added_to_it(analysed, tmp_path):
+    shutil.copytree(analysed, tmp_path / "a")
+    with Server(tmp_path / "a") as own:
+        url, _ = upload(own, "new", {"a.jpg": b"x"})
+        own.http.post(url, json={"name": "new", "photographs": 1, "order": {"assay": "nasal"}}).raise_for_status()
+        assert set(listed(own)) == {"~", "new"}
+        assert own.http.post("/api/uploads", json={"name": "signed"}).status_code == 400
+
+
+def test_a_signed_report_outlives_the_loss_of_the_review_and_another_analysis(server, made_up):
+    name = made_up("nasal", ["neutrophil"])
+    folder = server.root / name
+    server.edit(name, added(500))
+    server.send(name, "signatures", name="First").raise_for_status()
+    first = (folder / "signed/1/report.pdf").read_bytes()
+    (folder / "review.sqlite").unlink()
+    assert server.edit(name, added(501), seen=1).status_code == 412
+    state = server.send(name, "signatures", name="Second").json()
+    assert [signature["number"] for signature in state["signatures"]] == [2]
+    assert json.loads((folder / "signed/2/result.json").read_text())["counts"]["eosinophil"] == 0
+    assert server.http.get(f"/api/cases/{name}/reports/2/report.pdf").status_code == 200
+    with pytest.raises(coverslip.CoverslipError, match="holds a signed report"):
+        made_up_case("nasal", ["neutrophil"]).save(folder / "signed/1")
+    assert (folder / "signed/1/report.pdf").read_bytes() == first
+
+
+def test_a_page_from_before_another_analysis_can_neither_edit_nor_sign(server, made_up):
+    name = made_up("nasal", ["neutrophil"])
+    stale = {"result": server.state(name)["result"], "seen": 0}
+    made_up("nasal", ["eosinophil", "neutrophil"])
+    sent = {"edit": {"changes": added(0)}, "undo": {}, "signatures": {"name": "A"}}
+    assert [server.send(name, action, **stale, **body).status_code for action, body in sent.items()] == [412] * 3
+    assert not (server.root / name / "review.sqlite").exists()
 
 
 def test_a_request_past_the_limit_is_refused(server, name):
@@ -150,7 +217,7 @@ def test_no_acknowledged_edit_is_lost_to_a_kill(analysed, tmp_path):
             threading.Timer(0.2 + 0.013 * round_, running.process.kill).start()
             with pytest.raises(httpx.TransportError):
                 for row in range(1000 * (round_ + 1), 10**6):
-                    running.edit("a", added(row), seen=10**6).raise_for_status()
+                    running.edit("a", added(row)).raise_for_status()
                     acknowledged |= set(added(row))
     assert acknowledged
 
@@ -160,7 +227,7 @@ def test_a_full_disk_gives_an_error_and_leaves_the_review_whole(analysed, tmp_pa
     with Server(tmp_path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000,) * 2)) as full:
         assert full.edit("a", added(500)).status_code == 200
         refused = full.edit("a", {key: value for row in range(600, 4000) for key, value in added(row).items()})
-        signing = full.http.post("/api/cases/a/signatures", json={"seen": 1, "name": "A"})
+        signing = full.send("a", "signatures", name="A")
         assert "Nothing was saved" in refused.json()["error"] and "could not be written" in signing.json()["error"]
         state = full.state("a")
     assert (list(state["changes"]), state["signatures"]) == (["object/1/500"], [])

@@ -61,8 +61,9 @@ class StoredCase:
 
 def _field(entry: dict[str, Any], classes: tuple[str, ...]) -> Field:
     return Field(
-        *(entry[key] for key in ("file", "width", "height", "status")),  # type: ignore[arg-type]
-        *(_findings(entry.get(key, []), classes) for key in ("findings", "candidates")),  # type: ignore[arg-type]
+        **{key: entry[key] for key in ("file", "width", "height", "status")},
+        findings=_findings(entry.get("findings", []), classes),
+        candidates=_findings(entry.get("candidates", []), classes),
         **{
             key: entry[key]
             for key in ("notes", "page", "mpp", "tissue", "unfit", "held", "marked", "probabilities")

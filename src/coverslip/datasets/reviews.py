@@ -17,6 +17,8 @@ from coverslip.datasets.results import StoredCase
 from coverslip.files.review_log import REVIEW
 from coverslip.images.photo import read_headers
 
+COPIES = ".fields"
+
 
 def reviewed_cases(root: Path) -> list[Path]:
     return sorted(log.parent for pattern in (REVIEW, f"[!.]*/{REVIEW}") for log in root.glob(pattern))
@@ -24,7 +26,7 @@ def reviewed_cases(root: Path) -> list[Path]:
 
 def copy_of_field(case: Path, number: int) -> Path:
     """Where a review keeps the report's picture of a reviewed field whose photograph lies elsewhere."""
-    return case / ".fields" / f"{number}.jpg"
+    return case / COPIES / f"{number}.jpg"
 
 
 def read_reviews(root: Path, assay: Assay | None) -> Dataset:

@@ -8,7 +8,7 @@ import json
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,10 @@ Changes = Mapping[str, Any]  # values by key. None takes a correction back.
 
 class ConflictError(CoverslipError):
     """An edit was made on a view of the case that another edit had outdated."""
+
+
+class ReplacedError(CoverslipError):
+    """An edit was made on a view of a result or a review that is no longer the one in the folder."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,7 @@ class ReviewLog:
         """`seen` is the revision that the editor had before them. It may lag, if these keys have not changed since."""
         with self._transaction() as db:
             assert db
+            _require_known(db, seen)
             before = {}
             for key in changes:
                 value, revision = db.execute(
@@ -95,14 +100,15 @@ class ReviewLog:
                 _record(db, kind, *((after, before) if kind == "undo" else (before, after)))
 
     @contextmanager
-    def signing(self, name: str, comment: str, seen: int) -> Iterator[Signature]:
-        """The signature stands only if the block, which writes its report, ends well."""
+    def signing(self, name: str, comment: str, seen: int, after: int) -> Iterator[Signature]:
+        """The signature stands only if the block, which writes its report, ends well. Its number is above `after`."""
         with self._transaction() as db:
             assert db
             _require_current(db, seen)
-            row = [seen, _now(), name, comment]
-            number = db.execute("INSERT INTO signatures VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
-            yield Signature(number or 0, seen, str(row[1]), name, comment)
+            [last] = db.execute("SELECT max(number) FROM signatures").fetchone()
+            signature = Signature(max(last or 0, after) + 1, seen, _now(), name, comment)
+            db.execute("INSERT INTO signatures VALUES (?, ?, ?, ?, ?)", astuple(signature))
+            yield signature
 
     @contextmanager
     def _transaction(self, write: bool = True) -> Iterator[sqlite3.Connection | None]:
@@ -140,7 +146,13 @@ def _record(db: sqlite3.Connection, kind: str, before: Changes, after: Changes) 
     )
 
 
+def _require_known(db: sqlite3.Connection, seen: int) -> None:
+    if seen > _revision(db):
+        raise ReplacedError("The review was lost, or restored from a copy, since this page was opened. Reload it.")
+
+
 def _require_current(db: sqlite3.Connection, seen: int) -> None:
+    _require_known(db, seen)
     if _revision(db) != seen:
         raise ConflictError("The case was changed in another tab or window. Look at it again first.")
 

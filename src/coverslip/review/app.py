@@ -1,7 +1,6 @@
 """The review server's addresses."""
 
 import importlib.util
-import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -12,21 +11,21 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic_core import to_json
+from starlette.requests import ClientDisconnect
 
 from coverslip.core.errors import CoverslipError
-from coverslip.datasets.results import RESULT
 from coverslip.files.reading import printable
-from coverslip.files.review_log import REVIEW, ConflictError
+from coverslip.files.review_log import ConflictError, ReplacedError
 from coverslip.images.photo import read_headers, read_photo
 from coverslip.images.preview import fitted, jpeg
-from coverslip.report.case_files import FILES
 from coverslip.review.case import SIGNED
-from coverslip.review.edits import Edit, Lesson, NewCase, Order, Signing
+from coverslip.review.edits import Edit, Lesson, NewCase, Order, Signing, Upload
 from coverslip.review.guard import MAX_PHOTOGRAPH_MB
 from coverslip.review.shelf import NotFoundError, Shelf, safe_name
+from coverslip.review.uploads import MAX_PHOTOGRAPHS, Uploads
 from coverslip.review.work import TEACHING, Worker
 
-MAX_PHOTOGRAPHS = 5000  # in one case
+_STATUSES = {NotFoundError: 404, ConflictError: 409, ReplacedError: 412}
 _VIEWER_PIXELS = 6e6
 # A report has its own script. It runs apart from the server's pages, and can reach nothing.
 _REPORT_POLICY = (
@@ -46,6 +45,7 @@ def application(shelf: Shelf) -> FastAPI:
     for kind in CoverslipError, OSError, RequestValidationError:
         app.add_exception_handler(kind, _refusal)
     _add_cases(app, shelf, worker)
+    _add_uploads(app, Uploads(shelf), worker)
     _add_review(app, shelf)
     _add_teaching(app, worker)
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
@@ -62,34 +62,33 @@ def _add_cases(app: FastAPI, shelf: Shelf, worker: Worker) -> None:
             {"cases": listed, "models": list(shelf.models()), "assays": list(shelf.assays()), "limits": limits}
         )
 
-    @app.post("/api/cases")
-    def new_case(case: NewCase) -> Response:
-        return _json({"id": shelf.new_case(case.name)})
-
-    @app.put("/api/cases/{name}/photographs")
-    async def upload(name: str, file: str, request: Request) -> Response:
-        folder = shelf.folder(name)
-        if (folder / RESULT).exists() or worker.is_busy(name):
-            raise CoverslipError(f'The case "{name}" has been analysed. Add more photographs as a new case.')
-        if sum(1 for _ in folder.iterdir()) >= MAX_PHOTOGRAPHS:
-            raise CoverslipError(f"A case may have up to {MAX_PHOTOGRAPHS} photographs.")
-        partial, path = folder / f".{secrets.token_hex(6)}", folder / safe_name(file)
-        try:
-            with partial.open("wb") as stream:
-                async for chunk in request.stream():
-                    stream.write(chunk)
-            while (
-                path.exists() or path.is_symlink() or path.name in (*FILES, REVIEW, SIGNED)
-            ):  # two cameras may both have an IMG_1.jpg
-                path = path.with_stem(f"{path.stem}+")
-            partial.rename(path)
-        finally:
-            partial.unlink(missing_ok=True)
-        return _json({"file": path.name})
-
     @app.post("/api/cases/{name}/analysis")
     def analyse(name: str, order: Order) -> Response:
         worker.analyse(name, order)
+        return _json({})
+
+
+def _add_uploads(app: FastAPI, uploads: Uploads, worker: Worker) -> None:
+    @app.post("/api/uploads")
+    def begin(upload: Upload) -> Response:
+        return _json({"key": uploads.begin(upload.name)})
+
+    @app.put("/api/uploads/{key}")
+    async def receive(key: str, file: str, request: Request) -> Response:
+        try:
+            return _json({"file": await uploads.receive(key, file, request.stream())})
+        except ClientDisconnect:
+            return Response(status_code=400)
+
+    @app.post("/api/uploads/{key}")
+    def finish(key: str, case: NewCase) -> Response:
+        name = uploads.finish(key, case)
+        worker.analyse(name, case.order)
+        return _json({"id": name})
+
+    @app.delete("/api/uploads/{key}")
+    def abandon(key: str) -> Response:
+        uploads.abandon(key)
         return _json({})
 
 
@@ -100,16 +99,16 @@ def _add_review(app: FastAPI, shelf: Shelf) -> None:
 
     @app.post("/api/cases/{name}/signatures")
     def sign(name: str, signing: Signing) -> Response:
-        shelf.case(name).sign(signing.name, signing.comment, signing.seen)
+        shelf.case(name).sign(signing)
         return _json(shelf.case(name).state(signing.seen))
 
     @app.post("/api/cases/{name}/{action}")
     def edit(name: str, action: Literal["edit", "undo", "redo"], edit: Edit) -> Response:
         opened = shelf.case(name)
         if action == "edit":
-            opened.edit(edit.changes, edit.seen)
+            opened.edit(edit)
         else:
-            opened.stored.log.step(action, edit.seen)
+            opened.step(action, edit)
         return _json(opened.state(edit.seen))
 
     @app.get("/api/cases/{name}/fields/{number}/{kind}")
@@ -127,7 +126,8 @@ def _add_review(app: FastAPI, shelf: Shelf) -> None:
         """Version 0 is the model's own, and the others are signed."""
         stored = shelf.case(name).stored
         path = (stored.folder / SIGNED / str(version) if version else stored.folder) / file
-        if version > len(stored.log.standing().signatures) or not (path.is_file() and shelf.holds(path)):
+        versions = [0, *(signature.number for signature in stored.log.standing().signatures)]
+        if not (version in versions and path.is_file() and shelf.holds(path)):
             raise NotFoundError("There is no such report.")
         if file == "report.html":
             return FileResponse(path, headers={"content-security-policy": _REPORT_POLICY})
@@ -165,5 +165,5 @@ def _refusal(_: Request, error: Exception) -> Response:
         return JSONResponse({"error": f"{mistake['loc'][-1]}: {mistake['msg']}."}, 422)
     if isinstance(error, OSError):
         return JSONResponse({"error": f"Nothing was saved: {error.strerror or error}."}, 507)
-    status = 409 if isinstance(error, ConflictError) else 404 if isinstance(error, NotFoundError) else 400
+    status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
     return JSONResponse({"error": printable(str(error))}, status)

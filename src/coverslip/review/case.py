@@ -1,11 +1,12 @@
 """One case under review: the model's result, the corrections to it, and what follows from both."""
 
+import re
 import shutil
 import threading
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
@@ -13,19 +14,20 @@ from coverslip.assays.assay import UNCERTAIN
 from coverslip.assays.rules import Evidence
 from coverslip.assays.storage import assay_for
 from coverslip.assays.summary import Rules
-from coverslip.core.corrections import Corrections
+from coverslip.core.corrections import LEFT_OUT, Corrections
 from coverslip.core.errors import CoverslipError
 from coverslip.core.findings import Findings
 from coverslip.core.result import Field
 from coverslip.datasets.results import RESULT, StoredCase
 from coverslip.datasets.reviews import copy_of_field
-from coverslip.files.review_log import Standing
+from coverslip.files.review_log import ReplacedError, Standing
 from coverslip.inference.proof import rules_for
 from coverslip.inference.storage import read_card
 from coverslip.report.analysis import Analysis
+from coverslip.report.uncounted import shows_nothing, uncounted_positives
 from coverslip.report.wording import worded
 from coverslip.review.agreement import account_of_review
-from coverslip.review.edits import checked_changes
+from coverslip.review.edits import Edit, Signing, View, checked_changes
 
 SIGNED = "signed"
 
@@ -34,8 +36,8 @@ class CaseUnderReview:
     def __init__(self, folder: Path, models: Mapping[str, Path]) -> None:
         self.stored = StoredCase.read(folder)
         self.rules, self._terms = _rules_and_terms(self.stored, models)
-        self._lock, self._revision = threading.RLock(), 0
-        self._corrections, self._fields = Corrections(), list(self.stored.fields)
+        self._lock = threading.RLock()
+        self._forget()
 
     def everything(self) -> dict[str, Any]:
         """What a page needs to show the case. The model's objects come as columns, which are quicker to send."""
@@ -57,6 +59,7 @@ class CaseUnderReview:
         text = worded(analysis)
         reasons = {name: entry["reason"] for name, entry in analysis.summary["classes"].items() if entry["reason"]}
         return asdict(replace(standing, changes={})) | {
+            "result": self.stored.log.result_sha256,
             "changes": standing.changes,
             "status": _status(standing),
             "text": {key: value for key, value in text.items() if key not in ("fields", "unjudged", "left_out")},
@@ -75,44 +78,68 @@ class CaseUnderReview:
             "name": analysis.case,
             "identity": " · ".join(analysis.identifiers.values()),
             "headline": text["headline"],
-            "caution": next(iter(text["cautions"]), ""),
+            "caution": " ".join(text["cautions"]),
             "urgency": _urgency(analysis),
             "reviewed_fields": reviewed,
         }
 
-    def edit(self, changes: Mapping[str, Any], seen: int) -> None:
-        changes = checked_changes(changes, self.stored.fields, self.rules)
+    def edit(self, edit: Edit) -> None:
+        self._require_same_result(edit)
+        changes = checked_changes(edit.changes, self.stored.fields, self.rules)
         for key, value in changes.items():
             if key.startswith("field/") and value and value.get("reviewed"):
                 self._keep_picture(int(key.removeprefix("field/")))
         if changes:
-            self.stored.log.edit(changes, seen)
+            self.stored.log.edit(changes, edit.seen)
 
-    def sign(self, name: str, comment: str, seen: int) -> None:
-        pictures = self.stored.pictures
+    def step(self, kind: Literal["undo", "redo"], view: View) -> None:
+        self._require_same_result(view)
+        self.stored.log.step(kind, view.seen)
+
+    def sign(self, signing: Signing) -> None:
+        """A signed report that the log does not know, since that was lost or restored, keeps its folder and number."""
+        self._require_same_result(signing)
+        signed, written = self.stored.folder / SIGNED, None
+        taken = [int(path.name) for path in signed.glob("*") if re.fullmatch("[0-9]{1,9}", path.name)]
         with self._lock:
+            self._forget()  # what is signed comes from the disk alone
             self._catch_up()
-            with self.stored.log.signing(name, comment, seen) as signature:
-                fields = [
-                    replace(
-                        field,
-                        preview=pictures.get(("preview", number), b""),
-                        maps={
-                            kind: pictures[kind, number]
-                            for kind in ("evidence", "region")
-                            if (kind, number) in pictures
-                        },
-                    )
-                    for number, field in enumerate(self._fields, 1)
-                ]
-                review = asdict(signature) | account_of_review(self.stored.fields, self._corrections, self.rules.labels)
-                out = self.stored.folder / SIGNED / str(signature.number)
-                shutil.rmtree(out, ignore_errors=True)  # what is there was never acknowledged: its number is unused
-                replace(self._analysis(), fields=fields, review=review).save(out)
+            try:
+                with self.stored.log.signing(
+                    signing.name, signing.comment, signing.seen, max(taken, default=0)
+                ) as signature:
+                    account = account_of_review(self.stored.fields, self._corrections, self.rules.labels)
+                    final = replace(self._analysis(), fields=self._pictured(), review=asdict(signature) | account)
+                    written = final.save(signed / str(signature.number)).parent
+            except CoverslipError:
+                if written:  # the signature could not be stored, so its report must not stand
+                    shutil.rmtree(written)
+                raise
+
+    def _pictured(self) -> list[Field]:
+        pictures = self.stored.pictures
+        return [
+            replace(
+                field,
+                preview=pictures.get(("preview", number), b""),
+                maps={kind: pictures[kind, number] for kind in ("evidence", "region") if (kind, number) in pictures},
+            )
+            for number, field in enumerate(self._fields, 1)
+        ]
+
+    def _require_same_result(self, view: View) -> None:
+        if view.result != self.stored.log.result_sha256:
+            raise ReplacedError("The case was analysed again since this page was opened. Reload the page.")
+
+    def _forget(self) -> None:
+        self._revision, self._corrections, self._fields = 0, Corrections(), list(self.stored.fields)
 
     def _catch_up(self) -> Standing:
         """The log is the truth, since another server may have written to it."""
         standing = self.stored.log.standing(self._revision)
+        if standing.revision < self._revision:  # it was lost, or restored from a copy
+            self._forget()
+            standing = self.stored.log.standing()
         for number in {self._corrections.put(key, value) for key, value in standing.changes.items()}:
             if number:
                 self._fields[number - 1] = self._corrections.applied(number, self.stored.fields[number - 1])
@@ -137,6 +164,7 @@ class CaseUnderReview:
         found, flagged = Findings.joined([field.findings, field.candidates]), self.rules.assay.flagged
         shown = ("name", "width", "height", "status", "notes", "label", "probabilities")
         return {key: getattr(field, key) for key in shown} | {
+            "shows_nothing": shows_nothing(field),
             "passing": int(field.passing.sum()),
             "labels": found.labels.tolist(),
             "scores": found.scores.tolist(),
@@ -187,8 +215,11 @@ def _urgency(analysis: Analysis) -> list[int]:
     worst_last = list(assay.flagged_groups.values()) or [
         [name] for name in assay.class_names if negative and name != negative
     ]
-    found = [sum(counts[name] for name in names) for names in reversed(worst_last)]
-    unjudged = sum(field.status in ("excluded", "unreadable") for field in analysis.fields) + counts.get(UNCERTAIN, 0)
+    uncounted = uncounted_positives(analysis, assay)
+    found = [sum(counts[name] + uncounted.count(name) for name in names) for names in reversed(worst_last)]
+    unjudged = counts.get(UNCERTAIN, 0) + sum(
+        field.status in ("excluded", "unreadable") and LEFT_OUT not in field.notes for field in analysis.fields
+    )
     patterns = sum(pattern["status"] == "present" for pattern in summary.get("patterns", {}).values())
     levels = [
         (4, sum(found[:1])),

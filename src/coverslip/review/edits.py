@@ -18,18 +18,23 @@ Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 _KEY = re.compile(r"object/([1-9]\d{0,8})/(?:0|[1-9]\d{0,8})|field/([1-9]\d{0,8})", re.ASCII)
 
 
-class Edit(Schema):
-    seen: int  # the revision that the page shows
+class View(Schema):
+    """What the page showed when its user acted."""
+
+    result: str  # the SHA-256 of result.json
+    seen: int = Key(ge=0, lt=2**63)  # the review's revision
+
+
+class Edit(View):
     changes: dict[str, dict[str, Any] | None] = Key(default_factory=dict)
 
 
-class Signing(Schema):
-    seen: int
+class Signing(View):
     name: Line
     comment: Annotated[str, StringConstraints(strip_whitespace=True, max_length=5000)] = ""
 
 
-class NewCase(Schema):
+class Upload(Schema):
     name: Line
 
 
@@ -40,6 +45,11 @@ class Order(Schema):
     assay: str | None = None
     info: dict[Line, Line] = Key(default_factory=dict, max_length=20)
     mpp: float | None = Key(default=None, gt=0)
+
+
+class NewCase(Upload):
+    photographs: int = Key(gt=0)  # how many the page sent
+    order: Order
 
 
 class Lesson(Schema):
@@ -82,9 +92,9 @@ def _checked(key: str, value: Any, fields: Sequence[Field], rules: Rules) -> Any
     parsed = (_Object if place[1] else _Choices).model_validate(value)
     if parsed.label is not None and (parsed.label not in rules.labels or not (classified or place[1])):
         raise CoverslipError(f'"{parsed.label}" is no class that can be given here.')
+    if field.status == "duplicate" and (parsed.label or (isinstance(parsed, _Choices) and parsed.included)):
+        raise CoverslipError(f"{field.name} repeats another field, which is counted in its place. Correct that one.")
     if isinstance(parsed, _Choices):
-        if parsed.included and field.status == "duplicate":
-            raise CoverslipError(f"{field.name} repeats another field, which is counted in its place.")
         return parsed.model_dump(exclude_none=True)
     assert isinstance(parsed, _Object)
     return {"label": parsed.label} | _shape(parsed, field)

@@ -7,18 +7,25 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from coverslip.assays.storage import built_in_assays
 from coverslip.core.errors import CoverslipError
-from coverslip.datasets.results import RESULT
-from coverslip.files.reading import natural_order, printable
+from coverslip.datasets.results import PAGE, RESULT
+from coverslip.datasets.reviews import COPIES
+from coverslip.files.reading import natural_order, printable, read_bytes
 from coverslip.files.review_log import REVIEW
 from coverslip.images.photo import is_image
 from coverslip.inference.storage import CARD, bundled_models
-from coverslip.review.case import CaseUnderReview
+from coverslip.report.phrases import plural
+from coverslip.review.case import SIGNED, CaseUnderReview
+from coverslip.review.edits import Order
 
 MODELS, ASSAYS = "models", "assays"
 ITSELF = "~"  # names the served folder where that is itself a case
+ORDER = ".order.json"  # the model and the details that a case was added with, for when its analysis is interrupted
 _OPEN_CASES = 8
+_OPENED = RESULT, PAGE, REVIEW, f"{REVIEW}-journal", SIGNED, COPIES  # a photograph is checked when it is read
 _UNSAFE = re.compile(r'[/\\:*?"<>|\x00-\x1f\ud800-\udfff]|^[.~]|[. ]$')
 
 
@@ -35,9 +42,7 @@ class Shelf:
 
     def folder(self, name: str) -> Path:
         folder = self.root if name == ITSELF else self.root / name
-        listed = name == ITSELF or not (
-            name.startswith(".") or name in (MODELS, ASSAYS) or re.search(r"[/\\\x00]", name)
-        )
+        listed = name == ITSELF or not (name.startswith(".") or self._reserved(name) or re.search(r"[/\\\x00]", name))
         if not (listed and folder.is_dir() and self.holds(folder)):
             raise NotFoundError(f'There is no case "{name}".')
         return folder
@@ -49,18 +54,17 @@ class Shelf:
         folder = self.folder(name)
         if not (folder / RESULT).is_file():
             raise NotFoundError(f'The case "{name}" has not been analysed.')
-        if not all(self.holds(path) for path in folder.iterdir() if path.is_symlink() and not is_image(path)):
-            raise NotFoundError(f'The case "{name}" has a link that leads out of the served folder.')
+        self._refuse_links(folder)
         with self._lock:
             return self._opened(folder, _stamp(folder / RESULT))
 
-    def new_case(self, name: str) -> str:
-        """Returns its folder's name, which is `name` without what a file's name cannot hold."""
+    def free_folder(self, name: str) -> Path:
+        """For a new case. Its name is `name` without what a file's name cannot hold."""
         folder = self.root / safe_name(name)
-        if folder.name.casefold() in (MODELS, ASSAYS) or (folder.exists() and any(folder.iterdir())):
+        taken = folder.is_symlink() or folder.is_file() or (folder.exists() and any(folder.iterdir()))
+        if taken or self._reserved(folder.name):
             raise CoverslipError(f'There is already something named "{folder.name}". Give the case another name.')
-        folder.mkdir(exist_ok=True)
-        return folder.name
+        return folder
 
     def overviews(self) -> list[dict[str, Any]]:
         """Unsigned cases first, and among those the most urgent."""
@@ -83,22 +87,37 @@ class Shelf:
             raise NotFoundError(f'There is no {"model" if model else "assay"} "{model or assay or ""}".')
         return (path, None) if model else (None, path)
 
+    def _reserved(self, name: str) -> bool:
+        of_a_case = name.casefold() in (SIGNED, "geojson") and (self.root / RESULT).exists()
+        return of_a_case or name.casefold() in (MODELS, ASSAYS)
+
+    def _refuse_links(self, folder: Path) -> None:
+        if any((folder / name).is_symlink() and not self.holds(folder / name) for name in _OPENED):
+            raise NotFoundError(f'The case "{folder.name}" has a link that leads out of the served folder.')
+
+    def _order(self, folder: Path) -> dict[str, Any] | None:
+        path = folder / ORDER
+        try:
+            return Order.model_validate_json(read_bytes(path)).model_dump() if self.holds(path) else None
+        except (CoverslipError, ValidationError):
+            return None
+
     def _case_folders(self) -> Iterator[Path]:
-        if (self.root / RESULT).is_file():
-            yield self.root
-            return
+        yield self.root
         for folder in self.root.glob("[!.]*/"):
-            if folder.name not in (MODELS, ASSAYS) and folder.name == printable(folder.name) and self.holds(folder):
+            if not self._reserved(folder.name) and folder.name == printable(folder.name) and self.holds(folder):
                 yield folder
 
     def _overview(self, folder: Path) -> dict[str, Any] | None:
         names = {"name": printable(folder.name), "id": ITSELF if folder == self.root else folder.name}
         if not (folder / RESULT).is_file():
             count = sum(is_image(file) for file in folder.glob("[!.]*") if file.is_file())
-            return names | {"status": "not analysed", "headline": f"{count} photographs"} if count else None
+            waiting = {"status": "not analysed", "headline": plural(count, "photograph"), "order": self._order(folder)}
+            return names | waiting if count else None
         stamp = _stamp(folder / RESULT), _stamp(folder / REVIEW)
         if self._overviews.get(folder, [None])[0] != stamp:
             try:
+                self._refuse_links(folder)
                 self._overviews[folder] = stamp, CaseUnderReview(folder, self.models()).overview()
             except CoverslipError as error:
                 return names | {"status": "cannot be opened", "headline": str(error)}

@@ -2,7 +2,7 @@
 import { call, caseUrl } from "./api.js";
 import { fill, h } from "./dom.js";
 import { Gallery } from "./gallery.js";
-import { keyed } from "./keys.js";
+import { keyed, keyOf, REPEATABLE } from "./keys.js";
 import { Review } from "./review.js";
 import { summary } from "./summary.js";
 import { Viewer } from "./viewer.js";
@@ -25,7 +25,7 @@ export async function showCase(page, id, left) {
     fill(tools,
       keyed("g", "Gallery", commands.g, { "aria-pressed": String(shown === gallery) }),
       keyed("f", "Fields", commands.f, { "aria-pressed": String(shown === viewer) }),
-      keyed("z", "Undo", commands.z, { disabled: !review.can_undo }), keyed("Z", "Redo", commands.Z, { disabled: !review.can_redo }), saving);
+      keyed("z", "Undo", commands.z, { disabled: !review.can_undo }), keyed("⇧z", "Redo", commands.Z, { disabled: !review.can_redo }), saving);
     shown.draw();
   }
 
@@ -35,8 +35,9 @@ export async function showCase(page, id, left) {
   addEventListener("keydown", (event) => {
     const pressesControl = event.target.matches("button, a, input") && [" ", "Enter"].includes(event.key);
     if (pressesControl || event.target.matches("dialog *, select") || document.querySelector("dialog[open]")) return;
-    const control = event.ctrlKey || event.metaKey, key = control && event.key === "y" ? "Z" : event.key;
-    if (control && !["z", "Z", "a"].includes(key)) return;
+    const key = keyOf(event);
+    if (!key) return;
+    if (event.repeat && !REPEATABLE.includes(key)) return key === " " && event.preventDefault();
     // On many layouts a digit needs Shift, so it goes by its place.
     const digit = /^Digit(\d)$/.exec(event.code)?.[1], command = commands[key];
     if (command) command();

@@ -13,63 +13,88 @@ export function modelChoice({ models, assays }, withoutModel) {
   return select;
 }
 
+const input = (name, options) => h("input", { name, maxlength: 200, autocomplete: "off", ...options });
+
+// The model and the details of one case. Each form has its own, so that one patient's never go to another.
+function orderInputs(shelf, given) {
+  const model = modelChoice(shelf, "No model: label by hand, by the assay");
+  const details = Object.keys(DETAILS).map((name) => input(name, { value: given?.info[name] }));
+  const mpp = input("mpp", { type: "number", step: "any", min: 0, placeholder: "if known", value: given?.mpp });
+  if (given) model.value = given.model ? `model:${given.model}` : `assay:${given.assay}`;
+  const info = () => Object.fromEntries(details.filter(({ value }) => value.trim()).map(({ name, value }) => [name, value]));
+  return {
+    model,
+    elements: [labelled("Model", model), details.map((detail) => labelled(DETAILS[detail.name], detail)), labelled("Microns per pixel", mpp)],
+    order: (name) => ({ ...model.chosen(), info: { ...info(), case: name }, mpp: Number(mpp.value) || null }),
+  };
+}
+
+async function upload(name, files, order, report) {
+  const url = `/api/uploads/${(await call("/api/uploads", { name })).key}`, ended = new AbortController();
+  addEventListener("beforeunload", (event) => event.preventDefault(), ended);
+  try {
+    for (const [done, file] of files.entries()) {
+      report({ stage: "Copying", fraction: done / files.length, remark: `${done} of ${files.length}` });
+      await call(`${url}?file=${encodeURIComponent(file.name)}`, file, "PUT");
+    }
+    await call(url, { name, photographs: files.length, order });
+  } catch (error) {
+    await call(url, {}, "DELETE").catch(() => {});  // what is left, the server clears away later
+    throw error;
+  } finally {
+    ended.abort();
+  }
+}
+
 export async function showCases(page, left) {
-  const first = await call("/api/cases"), list = h("tbody"), note = h("span", { class: "soft" });
-  const model = modelChoice(first, "No model: label by hand, by the assay");
+  const first = await call("/api/cases"), list = h("tbody"), note = h("span", { class: "soft" }), inputs = orderInputs(first), dialog = h("dialog");
   const picker = h("input", { type: "file", multiple: true, required: true, name: "photographs" });
-  const input = (name, options) => h("input", { name, maxlength: 200, autocomplete: "off", ...options });
   const drop = (event) => {
     event.preventDefault();
     if (event.type === "drop") picker.files = event.dataTransfer.files;
   };
 
-  function order() {
-    const values = new FormData(form), given = Object.keys(DETAILS).filter((key) => values.get(key).trim());
-    const info = Object.fromEntries(given.map((key) => [key, values.get(key)]));
-    return { ...model.chosen(), info, mpp: Number(values.get("mpp")) || null };
-  }
-
   async function add() {
     const files = [...picker.files].filter((file) => !file.name.startsWith(".")), { megabytes, photographs } = first.limits;
-    const large = files.find((file) => file.size > megabytes * 1e6), name = form.elements.case.value, ordered = order();
+    const large = files.find((file) => file.size > megabytes * 1e6), name = form.elements.case.value, kept = inputs.model.value;
     if (large) throw new Error(`${large.name} is over the limit of ${megabytes} MB.`);
     if (files.length > photographs) throw new Error(`A case may have up to ${photographs} photographs.`);
-    const { id } = await call("/api/cases", { name });
     form.inert = true;
     try {
-      for (const [done, file] of files.entries()) {
-        fill(note, bar({ stage: "Copying", fraction: done / files.length, remark: `${done} of ${files.length}` }));
-        await call(`${caseUrl(id)}/photographs?file=${encodeURIComponent(file.name)}`, file, "PUT");
-      }
+      await upload(name, files, inputs.order(name), (progress) => fill(note, bar(progress)));
     } finally {
       form.inert = false;
       fill(note);
     }
-    await call(`${caseUrl(id)}/analysis`, { ...ordered, info: { ...ordered.info, case: name } });
-    const kept = model.value;
     form.reset();
-    model.value = kept;
+    inputs.model.value = kept;
     await refresh();
   }
 
   const form = h("form", { class: "card", onsubmit: telling(add), ondragover: drop, ondrop: drop },
     h("h2", {}, "New case"),
     h("label", { class: "drop" }, "Drop the photographs of one specimen here, or ", picker),
-    h("div", { class: "inputs" },
-      labelled("Case", input("case", { required: true })), labelled("Model", model),
-      Object.entries(DETAILS).map(([name, text]) => labelled(text, input(name))),
-      labelled("Microns per pixel", input("mpp", { type: "number", step: "any", min: 0, placeholder: "if known" }))),
+    h("div", { class: "inputs" }, labelled("Case", input("case", { required: true })), inputs.elements),
     h("button", { class: "main" }, "Analyse"), " ", note);
+
+  function askToAnalyse({ id, name, order }) {
+    const own = orderInputs(first, order), start = telling(async () => {
+      dialog.close();
+      await call(`${caseUrl(id)}/analysis`, own.order(order?.info.case ?? name));
+      await refresh();
+    });
+    fill(dialog, h("form", { onsubmit: start }, h("h2", {}, `Analyse ${name}`), h("div", { class: "inputs" }, own.elements),
+      h("button", { class: "main" }, "Start"), " ", h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"))).showModal();
+  }
 
   function row(entry) {
     const { id, name, status, progress } = entry, busy = progress?.stage;
-    const start = telling(async () => { await call(`${caseUrl(id)}/analysis`, order()); await refresh(); });
     return h("tr", {},
       h("td", {}, entry.assay ? h("a", { href: `#/case/${encodeURIComponent(id)}` }, name) : name, h("br"), h("small", {}, entry.identity, id !== name && id !== "~" && ` in ${id}`)),
       h("td", {}, h("span", { class: `status ${status.split(" ")[0]}` }, busy ? "analysing" : status)),
       h("td", { class: entry.urgency?.[0] >= 3 && status !== "signed" && "urgent" },
         busy ? bar(progress) : progress?.error ?? entry.headline, entry.caution && [h("br"), h("small", {}, entry.caution)],
-        status === "not analysed" && !busy && [" ", h("button", { onclick: start }, "Analyse with the choices above")]),
+        status === "not analysed" && !busy && [" ", h("button", { onclick: () => askToAnalyse(entry) }, "Analyse…")]),
       h("td", {}, entry.assay), h("td", {}, entry.date));
   }
 
@@ -82,7 +107,7 @@ export async function showCases(page, left) {
   }
 
   const headings = ["Case", "Status", "Result", "Assay", "Analysed"].map((text) => h("th", {}, text));
-  fill(page, form, h("section", { class: "card" },
+  fill(page, form, dialog, h("section", { class: "card" },
     h("h2", {}, "Cases ", h("small", {}, "unsigned first, and the most urgent first")),
     h("table", { id: "cases" }, h("thead", {}, h("tr", {}, headings)), list)));
   await refresh(first);

@@ -1,5 +1,5 @@
 // Cells by class, or classified fields. Only a page of each class is drawn, however many there are.
-import { fill, h, swatch } from "./dom.js";
+import { fill, h, swatch, tell } from "./dom.js";
 import { ARROWS, classButtons, classFor, keyed } from "./keys.js";
 
 const PAGE = 48, REJECTED = "\0rejected", LEFT_OUT = "\0left out";
@@ -14,87 +14,133 @@ export class Gallery {
   #limits = new Map();
   #tiles = new Map();  // by key: what it showed, and its element
   #drawn = [];
-  #cursor = 0;
+  #items = [];  // drawn or not
+  #cursor;  // the key of a drawn item
+  #clicked = false;  // the selection is only where the pointer put the cursor, and ends when that moves
+  #following = false;  // the page scrolls with the cursor until the edits that moved it are drawn
 
   constructor(review, open) {
-    Object.assign(this, { review, open, sections: h("div", { role: "listbox", "aria-multiselectable": "true", "aria-label": "Gallery" }), count: h("span", { class: "soft" }) });
+    Object.assign(this, { review, open, sections: h("div", { role: "listbox", "aria-multiselectable": "true", "aria-label": "Gallery" }), count: h("span", { class: "soft" }), unseen: h("div") });
     const screens = review.flagged.length || review.negative, orders = Object.keys(ORDERS).filter((name) => screens || !name.includes("suspicious"));
     this.order = h("select", { "aria-label": "Order", onchange: () => { this.draw(); this.focus(); } },
       orders.map((name) => h("option", { selected: !!screens && name.includes("suspicious") }, name)));
-    this.element = h("div", {},
-      h("div", { class: "tools sticky" }, classButtons(review, (name) => this.give(name)),
-        keyed("x", review.task === "classify" ? "Leave out" : "Reject", () => this.give(null)), this.order, this.count),
-      h("p", { class: "soft help" }, "Click or Space selects, Shift extends, Ctrl+A takes the whole class, Esc clears. Arrows move. Enter or a double click opens the field. A dashed one is not counted."),
-      this.sections);
+    this.tools = h("div", { class: "tools sticky" }, classButtons(review, (name) => this.give(name)),
+      keyed("x", review.task === "classify" ? "Leave out" : "Reject", () => this.give(null)), this.order, this.count);
+    this.element = h("div", {}, this.tools,
+      h("p", { class: "soft help" }, "Click selects; Ctrl+click or Space adds, Shift extends, Ctrl+A takes the whole class, Esc clears. Arrows move. Enter or a double click opens the field. A dashed one is not counted."),
+      this.unseen, this.sections);
+  }
+
+  get #place() {
+    return this.#drawn.findIndex(({ item }) => item.key === this.#cursor);
+  }
+
+  get #here() {
+    return this.#drawn[this.#place];
   }
 
   focus() {
-    this.#drawn[this.#cursor]?.element.focus({ preventScroll: true });
+    this.#here?.element.focus({ preventScroll: true });
   }
 
   isCommand = () => false;
 
   press(key, event) {
-    const here = this.#drawn[this.#cursor], name = classFor(this.review, key);
+    const here = this.#here, name = classFor(this.review, key);
     if (key in ARROWS) this.#move(ARROWS[key], event.shiftKey);
     else if (name) this.give(name);
     else if (["x", "Delete", "Backspace"].includes(key)) this.give(null);
-    else if (key === " " && here) this.#select([here.item], !this.selected.has(here.item.key));
-    else if (key === "a" && here) this.#select(here.group, true);
-    else if (key === "Escape") this.#select(this.#items(), false);
+    else if (key === " " && here) this.#seen([here]) && this.#select([here.item], this.#clicked || !this.selected.has(here.item.key));
+    // Giving a class makes a candidate count, so those are never swept up with the counted ones.
+    else if (key === "All" && here) this.#seen([here]) && this.#select(here.group.filter((item) => item.candidate === here.item.candidate), true);
+    else if (key === "Escape") this.#select(this.#items, false);
     else if (key === "Enter" && here) this.open(here.item.field, here.item);
     else return false;
     return true;
   }
 
-  // To what is selected, or else to the one under the cursor.
+  // To what is selected, or else to the one under the cursor, which then moves on to the next.
   give(label) {
-    const chosen = this.selected.size ? this.#items().filter((item) => this.selected.has(item.key)) : [this.#drawn[this.#cursor]?.item].filter(Boolean);
-    this.selected.clear();
-    if (!chosen.length) return;
+    const isChosen = ({ key }) => this.selected.size ? this.selected.has(key) : key === this.#cursor, chosen = this.#items.filter(isChosen), place = this.#place;
+    if (!chosen.length || !this.#seen(this.#drawn.filter(({ item }) => isChosen(item)))) return;
+    const others = (entries) => entries.filter(({ item }) => !isChosen(item));
+    this.#cursor = (others(this.#drawn.slice(place))[0] ?? others(this.#drawn.slice(0, place)).at(-1) ?? this.#here).item.key;
+    this.#select(chosen, false);
+    this.focus();
+    this.#following = true;
     if (this.review.task !== "classify") this.review.reshape(chosen, () => ({ label }));
     else this.review.choose(chosen.map((item) => item.field), label ? { label, included: true, reviewed: true } : { included: false });
   }
 
   draw() {
-    const { review } = this, hadFocus = this.element.contains(document.activeElement), worstFirst = review.flagged.flat().toReversed();
-    const names = review.task === "classify" ? ["uncertain", ...review.names.toReversed()] : [...worstFirst, ...review.names];
-    const urgent = review.flagged.length || review.task === "classify" ? [LEFT_OUT] : [];
-    const groups = new Map([...urgent, ...names, REJECTED, LEFT_OUT].map((name) => [name, []])), order = ORDERS[this.order.value];
-    for (const item of this.#items()) {
-      const out = !review.included(item.field);
-      if (!out || !item.row && item.row !== 0 || worstFirst.includes(item.label)) groups.get(out ? LEFT_OUT : item.label ?? REJECTED).push(item);
-    }
+    const { review } = this, hadFocus = this.element.contains(document.activeElement), place = this.#place, groups = this.#groups();
+    this.#items = [...groups.values()].flat();
+    if (this.selected.size) this.selected = new Set(this.#items.map(({ key }) => key).filter((key) => this.selected.has(key)));
     this.#drawn = [];
-    const sections = [...groups].filter(([, items]) => items.length).map(([name, items]) => {
-      const group = items.sort((a, b) => a.candidate - b.candidate || order(a, b)), limit = this.#limits.get(name) ?? PAGE;
-      const tiles = group.slice(0, limit).map((item) => {
-        this.#drawn.push({ item, group, name, element: this.#tile(item) });
-        return this.#drawn.at(-1).element;
-      });
-      const weak = items.filter((item) => item.candidate).length, title = { [REJECTED]: "Rejected", [LEFT_OUT]: "In fields that are not counted" }[name];
-      const more = () => { this.#limits.set(name, limit + 5 * PAGE); this.draw(); };
-      return h("section", { class: "card", "data-group": title ?? name },
-        h("h3", {}, title ?? [swatch(review.colors[name] ?? "#8a8f98"), name], " ", h("small", {}, `${items.length - weak}`, weak > 0 && `, and ${weak} under the threshold`)),
-        h("div", { class: `tiles ${review.task}` }, tiles), items.length > limit && h("button", { onclick: more }, `Show more of the ${items.length}`));
-    });
+    const sections = [...groups].filter(([, items]) => items.length).map(([name, items]) => this.#section(name, items));
     fill(this.sections, sections.length ? sections : h("p", { class: "card" }, "Nothing is marked yet. Press f to mark objects in the fields."));
-    this.#cursor = Math.max(0, Math.min(this.#cursor, this.#drawn.length - 1));
+    const unseen = review.fields.filter(review.needsLook);
+    fill(this.unseen, unseen.length > 0 && h("section", { class: "card", id: "unseen" },
+      h("h3", {}, "Fields that the model could not judge ", h("small", {}, "open each, and bring it back or leave it out")),
+      h("div", { class: "tiles fields" }, unseen.slice(0, PAGE).map((field) => h("button", { onclick: () => this.open(field), title: field.notes.join(" ") },
+        h("img", { src: review.picture(field, "preview"), loading: "lazy", alt: "" }), `${field.number}: ${field.name}`))),
+      unseen.length > PAGE && h("p", { class: "soft" }, `And ${unseen.length - PAGE} more.`)));
+    if (!this.#here) this.#cursor = this.#drawn[Math.max(0, Math.min(place, this.#drawn.length - 1))]?.item.key;
     this.#mark();
     if (hadFocus) this.focus();
+    if (this.#following) this.#here?.element.scrollIntoView({ block: "nearest" });
+    this.#following &&= review.pending > 1;
   }
 
-  #items() {
-    const { review } = this, fields = review.fields.filter((field) => ["ok", "excluded"].includes(field.status));
-    if (review.task !== "classify") return fields.flatMap((field) => [...field.objects.values()]);
-    return fields.map((field) => ({
+  // Positives first, the worst leading.
+  #groups() {
+    const { review } = this, classified = review.task === "classify", flagged = review.flagged.flat().toReversed();
+    const positive = classified ? review.names.toReversed().filter((name) => name !== review.negative) : flagged;
+    const names = [...positive, ...positive.length ? [LEFT_OUT] : [], ...classified ? ["uncertain"] : [], ...review.names, REJECTED, LEFT_OUT];
+    const groups = new Map(names.map((name) => [name, []]));
+    for (const field of review.fields.filter(({ status }) => ["ok", "excluded"].includes(status))) {
+      const counted = review.included(field);
+      for (const item of classified ? [this.#whole(field)] : field.objects.values()) {
+        if (counted || item.edited && !item.label) groups.get(item.label ?? REJECTED).push(item);
+        else if (classified || item.edited || !field.shows_nothing && !item.candidate && flagged.includes(item.label)) groups.get(LEFT_OUT).push(item);
+      }
+    }
+    return groups;
+  }
+
+  #whole(field) {
+    const { review } = this;
+    return {
       key: `field/${field.number}`, field, label: review.labelOf(field), edited: "label" in review.choices(field), candidate: false,
       box: [0, 0, field.width, field.height], score: Math.max(0, ...Object.values(field.probabilities)), suspicion: 1 - (field.probabilities[review.negative] ?? 0),
-    }));
+    };
   }
 
-  #tile(item) {
-    const { field, box: [x0, y0, x1, y1] } = item, looks = JSON.stringify([item.label, item.box, item.edited]), known = this.#tiles.get(item.key);
+  #section(name, items) {
+    const order = ORDERS[this.order.value], group = items.sort((a, b) => a.candidate - b.candidate || order(a, b)), limit = this.#limits.get(name) ?? PAGE;
+    const drawn = group.slice(0, limit).map((item) => ({ item, group, element: this.#tile(item, name === LEFT_OUT) }));
+    this.#drawn.push(...drawn);
+    const weak = items.filter((item) => item.candidate).length, title = { [REJECTED]: "Rejected", [LEFT_OUT]: "In fields that are not counted" }[name];
+    const more = () => { this.#limits.set(name, limit + 5 * PAGE); this.draw(); };
+    return h("section", { class: "card", "data-group": title ?? name },
+      h("h3", {}, title ?? [swatch(this.review.colors[name] ?? "#8a8f98"), name], " ", h("small", {}, `${items.length - weak}`, weak > 0 && `, and ${weak} under the threshold`)),
+      h("div", { class: `tiles ${this.review.task}` }, drawn.map(({ element }) => element)), items.length > limit && h("button", { onclick: more }, `Show more of the ${items.length}`));
+  }
+
+  // Whether any of these tiles is on the screen. If none is, the first is brought there in place of acting on it.
+  #seen(entries) {
+    const top = this.tools.getBoundingClientRect().bottom, shows = ({ element }) => {
+      const box = element.getBoundingClientRect(), middle = (box.top + box.bottom) / 2;
+      return middle > top && middle < innerHeight;
+    };
+    if (entries.some(shows)) return true;
+    entries[0]?.element.scrollIntoView({ block: "center" });
+    tell("Nothing was changed, because that was out of sight. Look at it, and press the key again.");
+    return false;
+  }
+
+  #tile(item, named) {
+    const { field, box: [x0, y0, x1, y1] } = item, looks = JSON.stringify([item.label, item.box, item.edited, named]), known = this.#tiles.get(item.key);
     if (known?.looks === looks) return known.element;
     const whole = this.review.task === "classify", margin = this.review.flagged.length && !item.polygon ? 3 : 1.2;
     const side = Math.max(x1 - x0, y1 - y0, Math.min(field.width, field.height) / 20) * (whole ? 1 : margin);
@@ -103,20 +149,29 @@ export class Gallery {
     const element = h("div", { class: `tile${item.candidate ? " weak" : ""}`, role: "option", tabindex: -1, "data-key": item.key, title: `${item.label ?? "rejected"}, ${field.name}`,
       onclick: (event) => this.#click(item.key, event), ondblclick: () => this.open(field, item) },
       h("img", { src: this.review.picture(field, "preview"), loading: "lazy", decoding: "async", alt: "", style: { width: share(field.width), left: share(-left), top: share(-top) } }),
-      margin === 3 && !whole && h("i"), h("span", {}, item.edited ? "✓" : figure.toFixed(2)));
+      margin === 3 && !whole && h("i"), h("span", {}, named && `${item.label} `, item.edited ? "✓" : figure.toFixed(2)));
     this.#tiles.set(item.key, { looks, element });
     return element;
   }
 
   #click(key, event) {
-    const place = this.#drawn.findIndex(({ item }) => item.key === key), [from, to] = [this.#cursor, place].sort((a, b) => a - b);
-    this.#cursor = place;
-    if (event.shiftKey) this.#select(this.#drawn.slice(from, to + 1).map(({ item }) => item), true);
-    else this.#select([this.#drawn[place].item], !this.selected.has(key));
+    const from = this.#place, adding = event.ctrlKey || event.metaKey;
+    this.#cursor = key;
+    if (event.shiftKey) this.#select(this.#between(from, this.#place), true);
+    else if (adding) this.#select([this.#here.item], !this.selected.has(key));
+    else {
+      this.selected.clear();
+      this.#select([this.#here.item], true);
+      this.#clicked = true;
+    }
+  }
+
+  #between(from, to) {
+    return this.#drawn.slice(Math.min(from, to), Math.max(from, to) + 1).map(({ item }) => item);
   }
 
   #move([across, down], extending) {
-    const from = this.#cursor, here = this.#drawn[from];
+    const from = this.#place, here = this.#drawn[from];
     if (!here) return;
     const at = ({ element }) => element.getBoundingClientRect(), start = at(here), step = across || down;
     let to = from + step;
@@ -124,20 +179,22 @@ export class Gallery {
     while (down && this.#drawn[to] && Math.abs(at(this.#drawn[to]).top - start.top) < 5) to += step;
     while (down && this.#drawn[to + step] && step * (start.left - at(this.#drawn[to]).left) > 5 && Math.abs(at(this.#drawn[to + step]).top - at(this.#drawn[to]).top) < 5) to += step;
     if (!this.#drawn[to]) return;
-    this.#cursor = to;
-    this.#select(extending ? this.#drawn.slice(Math.min(from, to), Math.max(from, to) + 1).map(({ item }) => item) : [], true);
+    this.#cursor = this.#drawn[to].item.key;
+    if (this.#clicked && !extending) this.selected.clear();
+    this.#select(extending ? this.#between(from, to) : [], true);
     this.#drawn[to].element.focus();
   }
 
   #select(items, on) {
     for (const { key } of items) this.selected[on ? "add" : "delete"](key);
+    this.#clicked = false;
     this.#mark();
   }
 
   #mark() {
-    this.#drawn.forEach(({ item, element }, place) => {
+    this.#drawn.forEach(({ item, element }) => {
       element.setAttribute("aria-selected", this.selected.has(item.key));
-      element.tabIndex = place === this.#cursor ? 0 : -1;
+      element.tabIndex = item.key === this.#cursor ? 0 : -1;
     });
     fill(this.count, this.selected.size ? `${this.selected.size} selected` : "");
   }

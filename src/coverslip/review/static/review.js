@@ -4,10 +4,11 @@ import { tell } from "./dom.js";
 
 export class Review extends EventTarget {
   #queue = Promise.resolve();
+  #waiting = new Set();
 
   constructor(id, loaded) {
     super();
-    Object.assign(this, { url: caseUrl(id), corrections: new Map(), pending: 0 }, loaded);
+    Object.assign(this, { url: caseUrl(id), corrections: new Map() }, loaded);
     this.colors = Object.fromEntries(this.classes.map(({ name, color }) => [name, color]));
     this.names = this.classes.map(({ name }) => name);
     this.fields.forEach((field, index) => {
@@ -17,9 +18,14 @@ export class Review extends EventTarget {
     this.#take(loaded);
   }
 
+  get pending() {
+    return this.#waiting.size;
+  }
+
   picture = (field, kind) => `${this.url}/fields/${field.number}/${kind}`;
   choices = (field) => this.corrections.get(`field/${field.number}`) ?? {};
-  included = (field) => this.choices(field).included ?? field.status === "ok";
+  included = (field) => this.choices(field).included ?? (field.status === "ok" || field.status === "excluded" && "label" in this.choices(field));
+  needsLook = (field) => field.status === "excluded" && !this.included(field) && !("included" in this.choices(field));
   labelOf = (field) => this.choices(field).label ?? field.label;
   freeKey = (field) => `object/${field.number}/${Math.max(field.labels.length - 1, ...field.objects.keys(), field.lastRow ?? -1) + 1}`;
 
@@ -31,25 +37,42 @@ export class Review extends EventTarget {
     return [key, { label, box, polygon, ...change(field.objects.get(row)) }];
   })));
 
-  // Resolves to whether it was stored.
+  // Resolves to whether it was stored. It is judged by what its user saw when they acted, however long it waits.
   send(action, body = () => ({})) {
-    this.pending += 1;
+    const turn = { seen: this.revision };
+    if (!this.pending) tell("");
+    this.#waiting.add(turn);
     this.dispatchEvent(new Event("busy"));
     return this.#queue = this.#queue.then(async () => {
+      if (!this.#waiting.has(turn)) return false;
       try {
-        const state = await call(`${this.url}/${action}`, { seen: this.revision, ...body() });
-        tell("");
-        this.#take(state);
+        await this.#store(action, turn, body());
         return true;
       } catch (error) {
-        tell(error.message);
-        if (error.status === 409) this.#take(await call(`${this.url}?since=${this.revision}`));
+        await this.#giveUp(error);
         return false;
       } finally {
-        this.pending -= 1;
+        this.#waiting.delete(turn);
         this.dispatchEvent(new Event("busy"));
       }
     });
+  }
+
+  async #store(action, { seen }, body) {
+    const state = await call(`${this.url}/${action}`, { result: this.result, seen, ...body });
+    // Those behind it were made in the knowledge of this edit, but not of another tab's.
+    if (action !== "signatures" && state.revision === seen + 1) for (const turn of this.#waiting) if (turn.seen === seen) turn.seen += 1;
+    this.#take(state);
+  }
+
+  // The edits behind a refused one counted on it: an undo would now take back something else.
+  async #giveUp(error) {
+    const state = error.status === 409 && await call(`${this.url}?since=${this.revision}`).catch(() => null), behind = this.pending - 1;
+    this.#waiting.clear();
+    tell(error.message + (behind ? ` The ${behind === 1 ? "edit after it was" : `${behind} edits after it were`} not saved either.` : ""));
+    // A checkbox shows its click before the server has agreed, so the page is drawn again in any case.
+    if (state?.result === this.result && state.revision >= this.revision) this.#take(state);
+    else this.dispatchEvent(new Event("change"));
   }
 
   #take({ changes, revision, can_undo, can_redo, signatures, status, text, not_assessed, counts }) {

@@ -8,12 +8,11 @@ export function through(points, outlined) {
   return { box: [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)], polygon: outlined ? points : null };
 }
 
-const mapped = (shape, move) => through(corners(shape).map(move), shape.polygon);
-export const moved = (shape, dx, dy) => mapped(shape, ([x, y]) => [x + dx, y + dy]);
+export const moved = (shape, dx, dy) => through(corners(shape).map(([x, y]) => [x + dx, y + dy]), shape.polygon);
 
-export function grown(shape, dx, dy) {
-  const { box: [x0, y0, x1, y1] } = shape, factor = (side, more) => side ? Math.max(side + more, 2) / side : 1;
-  return mapped(shape, ([x, y]) => [x0 + (x - x0) * factor(x1 - x0, dx), y0 + (y - y0) * factor(y1 - y0, dy)]);
+export function nearestCorner(shape, [x, y]) {
+  const distances = corners(shape).map((corner) => Math.hypot(corner[0] - x, corner[1] - y));
+  return distances.indexOf(Math.min(...distances));
 }
 
 export function withCorner(shape, index, point) {

@@ -3,15 +3,14 @@ import { fill, h, labelled, swatch, table } from "./dom.js";
 
 export function summary(review) {
   const live = h("div"), name = h("input", { name: "signer", required: true, maxlength: 200 });
-  const comment = h("textarea", { name: "comment", rows: 4, maxlength: 5000 }), open = h("p", { class: "soft" });
+  const comment = h("textarea", { name: "comment", rows: 4, maxlength: 5000 }), open = h("div");
   const sign = () => review.send("signatures", () => ({ name: name.value, comment: comment.value }));
   const dialog = h("dialog", {}, h("form", { method: "dialog", onsubmit: sign },
     h("h2", {}, "Sign the report"), open, labelled("Your name", name), labelled("Comment", comment),
     h("p", {}, h("button", { class: "main" }, "Sign"), " ", h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"))));
 
   function askToSign() {
-    fill(open, `${review.text.headline}. `, review.text.cautions.join(" "));
-    dialog.showModal();
+    if (review.status !== "signed" || review.pending) dialog.showModal();
   }
 
   function confirmation(label) {
@@ -25,6 +24,7 @@ export function summary(review) {
     const { text } = review, focused = document.activeElement?.dataset?.class, boxes = review.names.map(confirmation).filter(Boolean);
     const counts = (rows) => table(rows.map((row) => [[swatch(row.color), row.name], row.assessed ? h("b", {}, row.count) : h("small", {}, row.count), h("small", {}, row.percent)]));
     const link = (version, file, words) => h("a", { href: `${review.url}/reports/${version}/${file}`, target: file.endsWith("html") && "_blank" }, words);
+    fill(open, text.cautions.map((caution) => h("p", { class: "caution" }, caution)), h("p", {}, h("b", {}, text.headline)));
     fill(live,
       h("span", { class: `status ${review.status.split(" ")[0]}`, id: "status" }, review.status),
       text.cautions.map((caution) => h("p", { class: "caution" }, caution)),

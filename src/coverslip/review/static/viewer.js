@@ -1,17 +1,19 @@
 // One field, with its objects to add, move, resize and delete: by the pointer, or by a cursor that the arrows move.
 import { fill, h } from "./dom.js";
 import { ARROWS, classButtons, classFor, keyed } from "./keys.js";
-import { corners, grown, isPoint, middle, moved, through, withCorner } from "./shapes.js";
+import { corners, isPoint, middle, moved, nearestCorner, through, withCorner } from "./shapes.js";
 
 const TOOLS = { v: "Select", b: "Box", p: "Point", o: "Outline" }, MAX_ZOOM = 24;
-const HELP = "Drag to pan; wheel, + and − zoom. . and , pick the next and the previous object. Arrows move it, with Alt resize it, with Shift faster. "
+const HELP = "Drag to pan; wheel, + and − zoom. . and , pick the next and the previous object. Drag its edge to move it, or a corner to reshape it. "
+  + "By keyboard, m takes hold of it and c of its next corner; arrows then move that, faster with Shift. "
   + "With a tool, arrows move the cursor and Space sets a corner; Enter closes an outline, and Esc gives up.";
 
 export class Viewer {
   #row = null;  // of the selected object
   #tool = "v";
   #points = [];  // of the shape being drawn
-  #dragged = null;  // the selected object's shape while the pointer holds it
+  #drags = new Set();  // each object and its shape, from when the pointer moves it until that is stored
+  #held = null;  // what the arrows move: "all" of the selected object, or its corner that is nearest to this place
   #map = null;
 
   constructor(review) {
@@ -31,6 +33,11 @@ export class Viewer {
     return object?.label ? object : null;
   }
 
+  // Any edit makes a candidate count, so it must be given a class before it can be moved.
+  get #movable() {
+    return this.#selected?.candidate ? null : this.#selected;
+  }
+
   focus() {
     this.svg.focus({ preventScroll: true });
   }
@@ -42,17 +49,19 @@ export class Viewer {
     this.draw();
   }
 
-  isCommand = (key) => "+=-.,[]".includes(key);
+  isCommand = (key) => [..."+=-.,[]"].includes(key);
 
   press(key, event) {
     const name = classFor(this.review, key), objects = this.review.task !== "classify", commands = {
       "]": () => this.#turn(1), PageDown: () => this.#turn(1), "[": () => this.#turn(-1), PageUp: () => this.#turn(-1),
       "+": () => this.#zoomBy(1.5), "=": () => this.#zoomBy(1.5), "-": () => this.#zoomBy(1 / 1.5),
       e: () => this.review.choose([this.field], { included: !this.review.included(this.field) }),
+      l: () => this.review.choose([this.field], { included: false }),
       r: () => this.review.choose([this.field], { reviewed: !this.review.choices(this.field).reviewed }),
       n: () => { this.review.choose([this.field], { reviewed: true }); this.#turn(1); },
       ...objects ? {
         ...Object.fromEntries(Object.keys(TOOLS).map((tool) => [tool, () => this.#take(tool)])),
+        m: () => { this.#held = this.#movable && this.#held !== "all" ? "all" : null; }, c: () => this.#nextCorner(1), C: () => this.#nextCorner(-1),
         ".": () => this.#next(1), ",": () => this.#next(-1), " ": () => this.#set(this.cursor), Enter: () => this.#finish(), Escape: () => this.#take("v"),
         ...Object.fromEntries(["x", "Delete", "Backspace"].map((key) => [key, () => this.#give(null)])),
       } : { c: () => { this.#map = this.#map ? null : "evidence"; } },
@@ -71,19 +80,20 @@ export class Viewer {
     const picker = h("select", { "aria-label": "Field", onchange: () => { this.open(this.fields[picker.selectedIndex]); this.focus(); } },
       this.fields.map((f) => h("option", { selected: f === field }, `${f.number}: ${f.name}${review.choices(f).reviewed ? " ✓" : ""}${review.included(f) ? "" : " (not counted)"}`)));
     fill(this.bar, button("[", "Previous"), picker, button("]", "Next"), button("e", included ? "Leave out" : "Bring back"),
+      review.needsLook(field) && button("l", "Looked at: leave out"),
       button("r", "Fully reviewed", !!review.choices(field).reviewed), button("n", "Reviewed, next"),
-      h("span", { class: included ? "soft" : "caution", id: "notes" }, !included && "Not counted. ", field.notes.join(" ")));
+      h("span", { class: included ? "soft" : "caution", id: "notes" }, !included && (field.status === "duplicate" || review.needsLook(field) ? "Not counted. " : "Left out by the reviewer. "), field.notes.join(" ")));
     const classes = classButtons(review, (name) => { this.#give(name); this.draw(); this.focus(); });
     classes[review.names.indexOf(objects ? this.#selected?.label ?? this.label : review.labelOf(field))]?.setAttribute("aria-pressed", "true");
     const chances = Object.entries(field.probabilities ?? {}).map(([name, chance]) => `${name} ${Math.round(100 * chance)}%`).join(" · ");
-    fill(this.choices, objects && [Object.entries(TOOLS).map(([key, text]) => button(key, text, key === this.#tool)), button("x", "Delete")], classes,
+    fill(this.choices, objects && [Object.entries(TOOLS).map(([key, text]) => button(key, text, key === this.#tool)), button("m", "Move", this.#held === "all"), button("x", "Delete")], classes,
       chances && [button("c", "Map", !!this.#map), h("span", { class: "soft" }, `The model gave: ${chances}`)]);
     this.#paint();
   }
 
   #enter(field) {
     Object.assign(this, { field, zoom: 1, center: [field.width / 2, field.height / 2], cursor: [field.width / 2, field.height / 2] });
-    [this.#row, this.#points] = [null, []];
+    [this.#row, this.#held, this.#points] = [null, null, []];
   }
 
   #paint() {
@@ -97,11 +107,13 @@ export class Viewer {
     const unit = Math.max(...size) / 900, selected = this.#selected, [x, y] = this.cursor;
     const dot = ([cx, cy], options) => h("circle", { cx, cy, r: 5 * unit, ...options });
     const mark = (object) => {
-      const shape = object === selected && this.#dragged || object, held = object === selected;
+      const shape = [...this.#drags].findLast(({ key }) => key === object.key)?.shape ?? object, held = object === selected, movable = object === this.#movable;
+      const corner = movable && Array.isArray(this.#held) && nearestCorner(shape, this.#held);
       return h("g", { class: `mark${held ? " selected" : ""}${object.candidate ? " weak" : ""}`, "data-row": object.row, style: { "--c": this.review.colors[object.label] } },
         isPoint(shape) ? dot(middle(shape), { r: 8 * unit }) : h("polygon", { points: corners(shape).join(" ") }),
         h("text", { x: shape.box[0], y: shape.box[1] - (isPoint(shape) ? 10 : 3) * unit, "font-size": 12 * unit }, held || zoom > 2 ? object.label : object.label.slice(0, 5)),
-        held && !isPoint(shape) && corners(shape).map((point, index) => dot(point, { class: "handle", "data-corner": index })));
+        movable && (isPoint(shape) ? dot(middle(shape), { r: 8 * unit, class: "grip" }) : [h("polygon", { class: "grip", points: corners(shape).join(" ") }),
+          corners(shape).map((point, index) => dot(point, { class: `handle${index === corner || this.#held === "all" ? " held" : ""}`, "data-corner": index }))]));
     };
     const drawing = this.#tool === "b" && this.#points.length ? corners(through([...this.#points, this.cursor])) : [...this.#points, this.cursor];
     fill(this.marks, [...field.objects.values()].filter((object) => object.label && object !== selected).map(mark), selected && mark(selected),
@@ -117,37 +129,60 @@ export class Viewer {
   #grab(down) {
     if (down.button) return;
     const start = this.#at(down), { row } = down.target.closest(".mark")?.dataset ?? {}, { corner } = down.target.dataset, tool = this.#tool, held = new AbortController();
-    if (tool === "v") this.#row = row == null ? null : +row;
-    else this.#set(start);
-    const object = tool === "v" && this.#selected;
+    const object = tool === "v" && down.target.matches(".grip, .handle") && this.#movable, drag = { key: object?.key };
+    this.#set(start);
+    const from = [...this.#drags].findLast(({ key }) => key === drag.key)?.shape ?? object;
     this.svg.setPointerCapture(down.pointerId);
     this.svg.addEventListener("pointermove", (event) => {
       if (Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) < 3) return;
       const [x, y] = this.cursor = this.#at(event), last = this.#points.at(-1);
-      if (object) this.#dragged = corner ? withCorner(object, +corner, [x, y]) : moved(object, x - start[0], y - start[1]);
+      if (object) this.#drags.add(Object.assign(drag, { shape: corner ? withCorner(from, +corner, [x, y]) : moved(from, x - start[0], y - start[1]) }));
       else if (tool === "v") this.center = [this.center[0] + start[0] - x, this.center[1] + start[1] - y];
       else if (tool === "o" && last && Math.hypot(x - last[0], y - last[1]) > this.field.width / this.zoom / 120) this.#points.push([x, y]);
       this.#paint();
     }, held);
     this.svg.addEventListener("pointerup", async (up) => {
       held.abort();
-      const shape = this.#dragged, travelled = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > 4;
-      if (shape) await this.review.reshape([object], () => shape);
+      const travelled = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > 4;
+      if (drag.shape && travelled) await this.review.reshape([object], () => drag.shape);
+      else if (tool === "v" && !travelled) [this.#row, this.#held] = [row == null ? null : +row, null];
       else if (tool === "b" && travelled && this.#points.length) this.#set(this.#at(up));
       else if (tool === "o" && this.#points.length > 8 && travelled) this.#finish();
-      this.#dragged = null;
+      this.#drags.delete(drag);
+      this.draw();
+    }, held);
+    this.svg.addEventListener("pointercancel", () => {
+      held.abort();
+      this.#drags.delete(drag);
       this.draw();
     }, held);
     this.draw();
   }
 
-  #nudge([across, down], { shiftKey, altKey }) {
+  #nudge([across, down], { shiftKey, repeat }) {
     const step = this.field.width / this.zoom / (shiftKey ? 25 : 250), [dx, dy] = [across * step, down * step];
     if (this.#tool !== "v") {
       this.cursor = [this.cursor[0] + dx, this.cursor[1] + dy];
       if (this.cursor.some((at, axis) => Math.abs(at - this.center[axis]) > [this.field.width, this.field.height][axis] / this.zoom / 2)) this.center = this.cursor;
-    } else if (this.#selected) this.review.reshape([this.#selected], (object) => (altKey ? grown : moved)(object, dx, dy));
-    else this.center = [this.center[0] + 10 * dx, this.center[1] + 10 * dy];
+    } else if (!this.#held || !this.#movable) this.center = [this.center[0] + 10 * dx, this.center[1] + 10 * dy];
+    else if (!(repeat && this.review.pending)) this.#shift(this.#held, dx, dy);
+  }
+
+  #shift(held, dx, dy) {
+    this.review.reshape([this.#movable], (object) => {
+      if (held === "all") return moved(object, dx, dy);
+      const index = nearestCorner(object, held), [x, y] = corners(object)[index];
+      held.splice(0, 2, x + dx, y + dy);  // in place, for the presses that wait behind this one
+      return withCorner(object, index, [...held]);
+    });
+  }
+
+  // A corner is known by its place, since the server may start an outline from another.
+  #nextCorner(step) {
+    const object = this.#movable;
+    if (!object || isPoint(object)) return;
+    const all = corners(object);
+    this.#held = [...all.at(Array.isArray(this.#held) ? (nearestCorner(object, this.#held) + step) % all.length : 0)];
   }
 
   #zoomBy(factor, fixed = this.#selected ? middle(this.#selected) : this.center) {
@@ -163,18 +198,18 @@ export class Viewer {
   #next(step) {
     const objects = [...this.field.objects.values()].filter((object) => object.label), place = objects.indexOf(this.#selected);
     const next = objects.at(place < 0 ? Math.min(step, 0) : (place + step) % objects.length);
-    if (next) [this.#tool, this.#row, this.center] = ["v", next.row, middle(next)];
+    if (next) [this.#tool, this.#row, this.#held, this.center] = ["v", next.row, null, middle(next)];
   }
 
   #take(tool) {
     if (this.#tool === "v") this.cursor = this.center;
-    [this.#tool, this.#row, this.#points] = [tool, null, []];
+    [this.#tool, this.#row, this.#held, this.#points] = [tool, null, null, []];
   }
 
   // To the selected object or the field, and to what is drawn next.
   #give(label) {
     this.label = label ?? this.label;
-    if (this.review.task === "classify") this.review.choose([this.field], { label, reviewed: true });
+    if (this.review.task === "classify") this.review.choose([this.field], { label, included: true, reviewed: true });
     else if (this.#selected) this.review.reshape([this.#selected], () => ({ label }));
   }
 

@@ -1,0 +1,84 @@
+"""What a signed report says of fields that are not counted, and of whose finding is whose."""
+
+import json
+
+import pytest
+from pypdf import PdfReader
+
+import coverslip
+from coverslip.inference.fitness import BLURRED, DARK
+
+BOX = [500, 500, 540, 540]
+
+
+@pytest.fixture
+def signed(server):
+    def sign(name, changes):
+        server.edit(name, changes).raise_for_status()
+        state = server.send(name, "signatures", name="A").raise_for_status().json()
+        folder = server.root / name / "signed" / str(state["signatures"][-1]["number"])
+        pdf = " ".join(" ".join(page.extract_text() for page in PdfReader(folder / "report.pdf").pages).split())
+        files = {"pdf": pdf, "page": (folder / "report.html").read_text()}
+        return state["text"] | files | {"result": json.loads((folder / "result.json").read_text())}
+
+    return sign
+
+
+def test_a_cell_marked_in_an_excluded_field_leads_the_report(server, made_up, signed):
+    name = made_up("pap", ["negative"], ["negative"], ["negative"], unfit={3: BLURRED})
+    report = signed(name, {"object/3/1": {"label": "HSIL", "box": BOX}})
+    assert report["headline"] == "1 cell flagged as abnormal outside the counted fields (1 HSIL)"
+    assert "HSIL added, in a field that is not counted: 1" in report["pdf"]
+    assert "No cell was flagged" not in report["pdf"] and "HSIL</b> reviewer" in report["page"]
+    assert [row["urgency"] for row in server.http.get("/api/cases").json()["cases"] if row["id"] == name] == [[4, 1]]
+
+
+def test_leaving_a_field_out_does_not_hide_its_flagged_cells(made_up, signed):
+    name = made_up("pap", ["LSIL"], ["SCC", "SCC"])
+    report = signed(name, {"field/2": {"included": False}})
+    assert report["headline"] == "1 cell flagged as abnormal in 1 field"
+    assert "2 cells flagged as abnormal outside the counted fields (2 SCC)." in report["cautions"]
+    assert 'href="#o2-0"' in report["page"] and 'href="#o2-1"' in report["page"]
+    rejected = signed(name, {f"object/2/{row}": {"label": None} for row in (0, 1)})
+    assert "outside the counted" not in rejected["pdf"] and "The reviewer left out 1 field." in rejected["cautions"]
+
+
+def test_a_carcinoma_label_counts_in_an_excluded_field_and_still_leads_once_left_out(made_up, signed):
+    name = made_up("oscc", "normal", "normal", "normal", unfit={3: BLURRED})
+    assert signed(name, {"field/3": {"label": "oscc"}})["headline"] == "Carcinoma pattern flagged in 1 of 3 fields"
+    report = signed(name, {"field/3": {"label": "oscc", "included": False}})
+    assert report["headline"] == "Carcinoma pattern flagged in 1 uncounted field"
+    assert "normal changed to oscc, in a field that is not counted: 1" in report["pdf"]
+
+
+def test_a_dark_field_gives_no_suspects_and_needs_a_look_until_it_is_dismissed(server, made_up, signed):
+    name = made_up("pap", ["negative"], ["negative"], ["HSIL"] * 30 + ["SCC?"], unfit={3: DARK})
+    assert server.state(name)["text"]["cautions"][0].startswith("1 field needs a human look")
+    assert 'href="#o3-' not in (server.root / name / "report.html").read_text()
+    report = signed(name, {"field/3": {"included": False}})
+    assert report["headline"] == "No cell was flagged in 2 fields" and "human look" not in report["pdf"]
+    assert "Fields left out: 1" in report["pdf"] and DARK in report["pdf"]
+
+
+def test_a_mostly_unfit_case_has_no_grade_until_the_reviewer_confirms_every_class(made_up, signed):
+    name = made_up("oscc-grade", "well", "poor", "poor", unfit={2: BLURRED, 3: BLURRED})
+    report = signed(name, {f"field/{number}": {"included": False} for number in (2, 3)})
+    assert (report["headline"], report["result"]["summary"]["worst"]) == ("Most of the fields are unfit", None)
+    report = signed(name, {f"class/{grade}": {"confirmed": True} for grade in ("well", "moderate", "poor")})
+    assert report["headline"].startswith("Predominantly well")
+    assert "Poorly differentiated in 2 uncounted fields." in report["cautions"]
+
+
+def test_the_reviewer_s_positive_field_comes_first_and_is_named_as_theirs(made_up, signed):
+    report = signed(made_up("oscc", "uncertain", "normal", "normal"), {"field/3": {"label": "oscc"}})
+    page = report["page"]
+    assert page.index('id="field3"') < page.index('id="field1"') < page.index('id="field2"')
+    assert "Carcinoma pattern flagged (reviewer)</b> · The model gave: oscc 10%" in page
+    assert report["result"]["review"]["agreement"]["normal"] == {"model": 1, "kept": 0, "signed": 0}
+
+
+def test_a_field_that_nobody_labelled_is_no_change_and_no_agreement(server, case, signed):
+    coverslip.analyze(case, None, assay="oscc").save(server.root / "unlabelled")
+    assert "No agreement is given" in signed("unlabelled", {})["pdf"]
+    review = signed("unlabelled", {"field/1": {"label": "normal"}, "field/2": {"reviewed": True}})["result"]["review"]
+    assert review["changes"] == [{"what": "normal added", "count": 1}]
