@@ -33,7 +33,7 @@ def made_up_case(assay, *fields, unfit=None):
         scores = np.eye(len(names))[[names.index(cell.rstrip("?")) for cell in cells]]
         scores *= np.where(rows < passing, np.random.default_rng(number).uniform(0.6, 0.9, len(rows)), 0.2)[:, None]
         found, counted = Findings.predicted(names, np.hstack([corners, corners + 40]), scores), 0 if reason else passing
-        chances = {name: 0.9 if name == content else 0.1 / (len(names) - 1) for name in names}
+        chances = {name: 0.9 if name == content else 0.1 / max(len(names) - 1, 1) for name in names}
         return Field(
             *(f"synthetic-{number}.jpg", *size, "excluded" if reason else "ok", found[:counted], found[counted:]),
             notes=[reason] if reason else [],

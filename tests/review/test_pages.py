@@ -40,6 +40,13 @@ def press(page, *keys):
         expect(page.locator("#saving")).to_be_empty()
 
 
+def on_screen(page, place):
+    """Where a place in the viewer's field is."""
+    script = "(svg, [x, y]) => new DOMPoint(x, y).matrixTransform(svg.getScreenCTM()).toJSON()"
+    point = page.locator(".viewer").evaluate(script, place)
+    return point["x"], point["y"]
+
+
 def counts(page):
     rows = (row.split("\t") for row in page.locator("#counts tr").all_inner_texts())
     return {name: int(count) for name, count, _ in rows}
@@ -134,6 +141,23 @@ def test_a_waiting_edit_cannot_overwrite_another_tab_s_and_editing_goes_on_after
     assert corrected(server, name)[keys[3]] == "ciliated"
 
 
+def test_a_drag_that_begins_while_the_last_is_being_saved_is_kept(page, server, made_up):
+    name, held = made_up("nasal", ["epithelial"]), []
+    page.goto(f"{server.base}/#/case/{name}")
+    page.locator(".tile").dblclick()
+    page.route("**/edit", lambda route: route.continue_() if held else held.append(route))
+    for corner, (x, y) in (2, (100, 120)), (0, (10, 5)):
+        page.locator(f'[data-corner="{corner}"]').hover()
+        page.mouse.down()
+        page.mouse.move(*on_screen(page, [x, y]), steps=3)
+        if corner == 0:
+            held[0].continue_()
+            expect(page.locator("#saving")).to_be_empty()
+        page.mouse.up()
+    expect(page.locator("#saving")).to_be_empty()
+    assert server.state(name)["changes"]["object/1/0"]["box"] == pytest.approx([10, 5, 100, 120], abs=1)
+
+
 def test_a_folder_is_labelled_from_nothing_by_keyboard_and_by_pointer(page, server, tmp_path):
     def stored():
         return [
@@ -158,16 +182,10 @@ def test_a_folder_is_labelled_from_nothing_by_keyboard_and_by_pointer(page, serv
     )
     assert new == pytest.approx([old[0], old[1] + 3 * step], abs=0.1)
 
-    def drag(*places):
-        screen = [
-            page.locator(".viewer").evaluate(
-                "(svg, [x, y]) => new DOMPoint(x, y).matrixTransform(svg.getScreenCTM()).toJSON()", p
-            )
-            for p in places
-        ]
-        page.mouse.move(screen[0]["x"], screen[0]["y"])
+    def drag(start, end):
+        page.mouse.move(*on_screen(page, start))
         page.mouse.down()
-        page.mouse.move(screen[1]["x"], screen[1]["y"], steps=4)
+        page.mouse.move(*on_screen(page, end), steps=4)
         page.mouse.up()
         expect(page.locator("#saving")).to_be_empty()
 

@@ -44,6 +44,17 @@ def test_counts_and_grades_follow_edits_and_the_model_s_own_files_stay(server, n
         coverslip.demo(folder)
 
 
+def test_sizes_follow_an_edit_of_an_outline(server, made_up):
+    name = made_up("keratin", [], [])
+    label = coverslip.load_assay("keratin").class_names[0]
+
+    def diameter(side):
+        square = {"label": label, "polygon": [[0, 0], [side, 0], [side, side], [0, side]]}
+        return dict(server.edit(name, {"object/1/0": square}).json()["text"]["sizes"])["Median diameter"]
+
+    assert [diameter(100), diameter(200)] == ["113 pixels", "226 pixels"]  # of the circles with the same areas
+
+
 def test_before_any_edit_the_review_says_what_analyze_said(server, name):
     result, state = json.loads((server.root / name / "result.json").read_text()), server.state(name)
     assert (

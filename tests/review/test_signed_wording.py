@@ -38,6 +38,7 @@ def test_leaving_a_field_out_does_not_hide_its_flagged_cells(made_up, signed):
     report = signed(name, {"field/2": {"included": False}})
     assert report["headline"] == "1 cell flagged as abnormal in 1 field"
     assert "2 cells flagged as abnormal outside the counted fields (2 SCC)." in report["cautions"]
+    assert report["emphasis"] == "In the counted fields: 0 high grade, 1 low grade."
     assert 'href="#o2-0"' in report["page"] and 'href="#o2-1"' in report["page"]
     rejected = signed(name, {f"object/2/{row}": {"label": None} for row in (0, 1)})
     assert "outside the counted" not in rejected["pdf"] and "The reviewer left out 1 field." in rejected["cautions"]

@@ -21,9 +21,10 @@ def worded_fields(result: Result, assay: Assay) -> dict[str, Any]:
     ranked = [(number, field) for number, field in enumerate(result.fields, 1) if field.status == "ok"]
     if decision.negative or decision.graded:
         ranked.sort(key=lambda entry: _gravity(entry[1], assay, decision), reverse=True)
+    rows = sorted(classes, key=lambda name: (name != decision.negative, name != UNCERTAIN))[::-1]
     return _answer(result, assay, said, unproven) | {
         "share_heading": f"Share of {plural(summary['fields_counted'], 'field')} (95% interval)",
-        "classes": [count_row(said[name], colors[name], entry, assay) for name, entry in reversed(classes.items())],
+        "classes": [count_row(said[name], colors[name], classes[name], assay) for name in rows],
         "order": "Most suspicious first." if decision.negative else "Worst first." if decision.graded else "",
         "fields": [_field(number, field, assay, said, colors) for number, field in ranked],
         "unjudged": [

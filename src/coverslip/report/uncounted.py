@@ -62,7 +62,8 @@ def with_uncounted(text: dict[str, Any], result: Result, assay: Assay) -> dict[s
         )
         leads = not any(result.counts[name] for name in assay.class_names if name != _negative(assay))
     if not leads:
-        return text | {"cautions": [*cautions, f"{capitalised(found)}."]}
+        emphasis = text["emphasis"] and f"In the counted fields: {text['emphasis'][0].lower()}{text['emphasis'][1:]}"
+        return text | {"cautions": [*cautions, f"{capitalised(found)}."], "emphasis": emphasis}
     counted = f"None was flagged in {plural(len(result.counted_fields), 'counted field')}."
     return text | {
         "cautions": cautions,

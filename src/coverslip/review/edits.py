@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import numpy as np
+from pydantic import ConfigDict, StringConstraints, ValidationError
 from pydantic import Field as Key
-from pydantic import StringConstraints, ValidationError
 
 from coverslip.assays.summary import Rules
 from coverslip.core import geometry, outlines
@@ -18,7 +18,11 @@ Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 _KEY = re.compile(r"object/([1-9]\d{0,8})/(?:0|[1-9]\d{0,8})|field/([1-9]\d{0,8})", re.ASCII)
 
 
-class View(Schema):
+class _Body(Schema):
+    model_config = ConfigDict(defer_build=False)  # built at the first request, it makes FastAPI print warnings
+
+
+class View(_Body):
     """What the page showed when its user acted."""
 
     result: str  # the SHA-256 of result.json
@@ -34,11 +38,11 @@ class Signing(View):
     comment: Annotated[str, StringConstraints(strip_whitespace=True, max_length=5000)] = ""
 
 
-class Upload(Schema):
+class Upload(_Body):
     name: Line
 
 
-class Order(Schema):
+class Order(_Body):
     """To analyse a case with a model, or to prepare it for labelling by an assay."""
 
     model: str | None = None
@@ -52,7 +56,7 @@ class NewCase(Upload):
     order: Order
 
 
-class Lesson(Schema):
+class Lesson(_Body):
     name: Line
     model: str | None = None
     assay: str | None = None

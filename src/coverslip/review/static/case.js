@@ -11,12 +11,14 @@ export async function showCase(page, id, left) {
   const review = new Review(id, await call(caseUrl(id))), stage = h("div", { class: "stage" }), tools = h("div", { class: "tools" });
   const viewer = new Viewer(review), gallery = new Gallery(review, (field, object) => { show(viewer); viewer.open(field, object); });
   const aside = summary(review), saving = h("span", { class: "soft", id: "saving" });
-  let shown;
+  let shown, galleryTop = 0;
 
   function show(view) {
+    if (shown === gallery) galleryTop = scrollY;
     shown = view;
     fill(stage, view.element);
     draw();
+    scrollTo(0, view === gallery ? galleryTop : 0);
     view.focus();
   }
 

@@ -27,7 +27,7 @@ export class Gallery {
     this.tools = h("div", { class: "tools sticky" }, classButtons(review, (name) => this.give(name)),
       keyed("x", review.task === "classify" ? "Leave out" : "Reject", () => this.give(null)), this.order, this.count);
     this.element = h("div", {}, this.tools,
-      h("p", { class: "soft help" }, "Click selects; Ctrl+click or Space adds, Shift extends, Ctrl+A takes the whole class, Esc clears. Arrows move. Enter or a double click opens the field. A dashed one is not counted."),
+      h("p", { class: "soft help" }, "Click selects; Ctrl+click or Space adds, Shift extends, Ctrl+A takes the whole class, Esc clears. Arrows move. Enter or a double click opens the field.", review.task !== "classify" && " A dashed one is not counted."),
       this.unseen, this.sections);
   }
 

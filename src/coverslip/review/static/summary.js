@@ -24,9 +24,9 @@ export function summary(review) {
     const { text } = review, focused = document.activeElement?.dataset?.class, boxes = review.names.map(confirmation).filter(Boolean);
     const counts = (rows) => table(rows.map((row) => [[swatch(row.color), row.name], row.assessed ? h("b", {}, row.count) : h("small", {}, row.count), h("small", {}, row.percent)]));
     const link = (version, file, words) => h("a", { href: `${review.url}/reports/${version}/${file}`, target: file.endsWith("html") && "_blank" }, words);
-    fill(open, text.cautions.map((caution) => h("p", { class: "caution" }, caution)), h("p", {}, h("b", {}, text.headline)));
+    fill(open, h("p", {}, text.identity), text.cautions.map((caution) => h("p", { class: "caution" }, caution)), h("p", {}, h("b", {}, text.headline)));
     fill(live,
-      h("span", { class: `status ${review.status.split(" ")[0]}`, id: "status" }, review.status),
+      h("span", { class: `status ${review.status.split(" ")[0]}`, id: "status" }, review.status), " ", h("b", {}, text.identity),
       text.cautions.map((caution) => h("p", { class: "caution" }, caution)),
       h("h2", { id: "headline" }, text.headline), text.emphasis && h("p", {}, h("b", {}, text.emphasis)), h("p", { class: "soft" }, text.subline),
       text.groups.length > 0 && counts(text.groups), h("div", { id: "counts" }, counts(text.classes)), text.sizes.length > 0 && table(text.sizes),

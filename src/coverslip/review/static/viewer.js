@@ -4,8 +4,8 @@ import { ARROWS, classButtons, classFor, keyed } from "./keys.js";
 import { corners, isPoint, middle, moved, nearestCorner, through, withCorner } from "./shapes.js";
 
 const TOOLS = { v: "Select", b: "Box", p: "Point", o: "Outline" }, MAX_ZOOM = 24;
-const HELP = "Drag to pan; wheel, + and − zoom. . and , pick the next and the previous object. Drag its edge to move it, or a corner to reshape it. "
-  + "By keyboard, m takes hold of it and c of its next corner; arrows then move that, faster with Shift. "
+const HELP = "Drag to pan; wheel, + and − zoom. Click an object, then drag its edge to move it or a corner to reshape it. A dashed one needs a class first. "
+  + "By keyboard, full stop and comma pick an object, m takes hold of it and c of its next corner; arrows then move that, faster with Shift. "
   + "With a tool, arrows move the cursor and Space sets a corner; Enter closes an outline, and Esc gives up.";
 
 export class Viewer {
@@ -86,7 +86,7 @@ export class Viewer {
     const classes = classButtons(review, (name) => { this.#give(name); this.draw(); this.focus(); });
     classes[review.names.indexOf(objects ? this.#selected?.label ?? this.label : review.labelOf(field))]?.setAttribute("aria-pressed", "true");
     const chances = Object.entries(field.probabilities ?? {}).map(([name, chance]) => `${name} ${Math.round(100 * chance)}%`).join(" · ");
-    fill(this.choices, objects && [Object.entries(TOOLS).map(([key, text]) => button(key, text, key === this.#tool)), button("m", "Move", this.#held === "all"), button("x", "Delete")], classes,
+    fill(this.choices, objects && [Object.entries(TOOLS).map(([key, text]) => button(key, text, key === this.#tool)), button("m", "Move", this.#held === "all"), button("x", "Delete"), h("span", { class: "break" })], classes,
       chances && [button("c", "Map", !!this.#map), h("span", { class: "soft" }, `The model gave: ${chances}`)]);
     this.#paint();
   }
@@ -111,7 +111,7 @@ export class Viewer {
       const corner = movable && Array.isArray(this.#held) && nearestCorner(shape, this.#held);
       return h("g", { class: `mark${held ? " selected" : ""}${object.candidate ? " weak" : ""}`, "data-row": object.row, style: { "--c": this.review.colors[object.label] } },
         isPoint(shape) ? dot(middle(shape), { r: 8 * unit }) : h("polygon", { points: corners(shape).join(" ") }),
-        h("text", { x: shape.box[0], y: shape.box[1] - (isPoint(shape) ? 10 : 3) * unit, "font-size": 12 * unit }, held || zoom > 2 ? object.label : object.label.slice(0, 5)),
+        h("text", { x: shape.box[0], y: shape.box[1] - (isPoint(shape) ? 10 : 3) * unit, "font-size": 12 * unit }, held || zoom > 2 || object.label.length < 9 ? object.label : `${object.label.slice(0, 5)}.`),
         movable && (isPoint(shape) ? dot(middle(shape), { r: 8 * unit, class: "grip" }) : [h("polygon", { class: "grip", points: corners(shape).join(" ") }),
           corners(shape).map((point, index) => dot(point, { class: `handle${index === corner || this.#held === "all" ? " held" : ""}`, "data-corner": index }))]));
     };
