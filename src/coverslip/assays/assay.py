@@ -200,9 +200,14 @@ class Assay(Schema):
         if self.screening and grouping in self.screening.flag:
             update = {"grouping": grouping, "flag": {grouping: self.screening.flag[grouping]}}
             screening = self.screening.model_copy(update=update)
+        decision = self.decision
+        if decision and decision.negative:
+            negative = next((group for group, members in groups.items() if decision.negative in members), None)
+            decision = decision.model_copy(update={"negative": negative})
         return Assay(
             **self.model_dump(include={"title", "task", "recipe", "settings", "point_radius", "sizes", "proof"}),
             screening=screening,
+            decision=decision,
             groupings={grouping: {group: [group] for group in groups}} if screening else {},
             name=f"{self.name}-{grouping}",
             classes=classes,

@@ -17,7 +17,14 @@ class UnreadableError(CoverslipError):
 
     def __init__(self, file: object, reason: str) -> None:
         super().__init__(f"{file} cannot be read: {reason}")
-        self.reason = reason
+        self.file, self.reason = file, reason
+
+    def __reduce__(self) -> tuple[type, tuple[object, str]]:
+        return type(self), (self.file, self.reason)  # it may have to come back from another machine
+
+    @property
+    def sentence(self) -> str:
+        return self.reason[0].upper() + self.reason[1:]
 
 
 def mistakes_by_key(error: ValidationError) -> str:

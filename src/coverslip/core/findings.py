@@ -57,7 +57,8 @@ class Findings:
     def joined(cls, parts: Sequence[Findings]) -> Findings:
         """The rows of one or more findings with the same classes."""
         class_scores = [part.class_scores for part in parts if part.class_scores is not None]
-        outlines = [part.outline(row) for part in parts for row in range(len(part))]
+        outlined = any(part.outlines for part in parts)
+        outlines = [part.outline(row) for part in parts for row in range(len(part))] if outlined else []
         return cls(
             parts[0].classes,
             np.concatenate([part.boxes for part in parts]),
@@ -105,6 +106,9 @@ class Findings:
         if self.class_scores is None:
             return self.scores * self.are(names)
         return self.class_scores[:, [self.classes.index(name) for name in names]].sum(axis=1)
+
+    def surest_first(self) -> Findings:
+        return self[np.argsort(-self.scores, kind="stable")]
 
     def counts(self) -> np.ndarray:
         """The number of objects of each class."""

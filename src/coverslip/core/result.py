@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from coverslip.core.measures import measures
 FORMAT = 1
 NO_COLOUR = "It is grey, and the model goes by colour."  # a field's note
 _TINY_SCORE = 0.001
+_OF_THE_FILE, _LISTS = ("file", "width", "height"), ("findings", "candidates")
 
 Status = Literal["ok", "unreadable", "duplicate", "excluded"]
 
@@ -28,6 +30,7 @@ class Field:
     candidates: Findings  # shown for review, and not counted
     notes: list[str] = field(default_factory=list)
     page: int | None = None  # from 1, in a file that has several
+    region: tuple[int, int, int, int] | None = None  # its box in a slide, whose size and coordinates it then has
     preview: bytes = field(default=b"", repr=False)  # a JPEG for the report, without the camera's metadata
     unfit: bool = False  # it is then excluded, unless the user or a reviewer said otherwise
     held: int = 0  # of an excluded field: how many of the first candidates would have been counted
@@ -40,7 +43,18 @@ class Field:
 
     @property
     def name(self) -> str:
+        if self.region:
+            return f"X {self.region[0]}, Y {self.region[1]}"
         return self.file if self.page is None else f"{self.file} page {self.page}"
+
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        return self.region or (0, 0, self.width, self.height)
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        x0, y0, x1, y1 = self.box
+        return x1 - x0, y1 - y0
 
     @property
     def passing(self) -> np.ndarray:
@@ -66,8 +80,9 @@ class Field:
         else:
             content = {"label": self.label} if self.status == "ok" else {"label": None, "candidate": self.label}
             content["probabilities"] = {name: round(chance, 4) for name, chance in self.probabilities.items()}
-        known = {"mpp": self.mpp and round(self.mpp, 5), "tissue": self.tissue and round(self.tissue)}
+        known: dict[str, Any] = {"mpp": self.mpp and round(self.mpp, 5), "tissue": self.tissue and round(self.tissue)}
         known |= {"unfit": self.unfit or None, "held": self.held or None, "marked": self.marked or None}
+        known |= {"region": self.region and list(self.region)}
         return {
             "file": self.file,
             **({} if self.page is None else {"page": self.page}),
@@ -78,6 +93,18 @@ class Field:
             **{key: value for key, value in known.items() if value is not None},
             **content,
         }
+
+
+@dataclass(frozen=True)
+class Scan:
+    """How a slide was divided into fields. Those that hold only glass are not in the result."""
+
+    fingerprint: str
+    columns: int
+    rows: int
+    scale: float | None  # its pixels per pixel of the model's training images
+    mpp: float | None
+    overview: bytes = field(default=b"", repr=False)  # a JPEG
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +120,7 @@ class Result:
     info: dict[str, str]
     notes: list[str]
     synthetic: bool
+    scan: Scan | None = field(default=None, kw_only=True)  # if the case is a slide
 
     @property
     def counts(self) -> dict[str, int]:
@@ -112,6 +140,8 @@ class Result:
         return [entry for entry in self.fields if entry.status == "unreadable"]
 
     def to_json(self) -> dict[str, Any]:
+        entries = [entry.to_json() for entry in self.fields]
+        slide = self.scan and {key: value for key, value in vars(self.scan).items() if key != "overview"}
         return {
             "format": FORMAT,
             "case": self.case,
@@ -123,8 +153,31 @@ class Result:
             "synthetic": self.synthetic,
             "counts": self.counts,
             "summary": self.summary,
-            "fields": [entry.to_json() for entry in self.fields],
+            **({"slide": slide} if slide else {}),
+            "fields": [_as_one(entries)] if slide and "findings" in entries[0] else entries,
         }
+
+
+def in_areas(entry: dict[str, Any]) -> list[dict[str, Any]]:
+    """An entry of `fields` in result.json, as one entry for each field that it holds."""
+    if "areas" not in entry:
+        return [entry]
+    whole, rows = {key: entry[key] for key in _OF_THE_FILE}, {key: iter(entry[key]) for key in _LISTS}
+    return [whole | area | {key: list(islice(rows[key], area[key])) for key in _LISTS} for area in entry["areas"]]
+
+
+def _as_one(entries: list[dict[str, Any]]) -> dict[str, Any]:
+    """The objects of a slide come in one list, as those of any other image do. `areas` says whose each is."""
+    statuses = {entry["status"] for entry in entries}
+    return {key: entries[0][key] for key in (*_OF_THE_FILE, "mpp") if key in entries[0]} | {
+        "status": next(status for status in ("ok", "excluded", "unreadable") if status in statuses),
+        "notes": [] if "ok" in statuses else list(dict.fromkeys(note for entry in entries for note in entry["notes"])),
+        **{key: [found for entry in entries for found in entry[key]] for key in _LISTS},
+        "areas": [
+            {key: len(value) if key in _LISTS else value for key, value in entry.items() if key not in _OF_THE_FILE}
+            for entry in entries
+        ],
+    }
 
 
 def count(classes: tuple[str, ...], fields: Sequence[Field]) -> dict[str, int]:
@@ -140,12 +193,10 @@ def count(classes: tuple[str, ...], fields: Sequence[Field]) -> dict[str, int]:
 def _objects(field: Field, findings: Findings) -> list[dict[str, Any]]:
     objects = []
     boxes, centers = findings.boxes.round(1).tolist(), findings.centers.round(1).tolist()
-    for row, name in enumerate(findings.names):
-        score = float(findings.scores[row].round(4))
-        scores = {name: score}
-        if findings.class_scores is not None:
-            every = zip(findings.classes, findings.class_scores[row].round(4).tolist(), strict=True)
-            scores |= {other: value for other, value in every if value >= _TINY_SCORE}
+    chances = [] if findings.class_scores is None else findings.class_scores.round(4).tolist()
+    for row, (name, score) in enumerate(zip(findings.names, findings.scores.round(4).tolist(), strict=True)):
+        every = zip(findings.classes, chances[row], strict=True) if chances else ()
+        scores = {name: score} | {other: value for other, value in every if value >= _TINY_SCORE}
         objects.append({"label": name, "score": score, "scores": scores, "box": boxes[row], "center": centers[row]})
         objects[-1] |= field.measured(findings, row)
         if outline := findings.outline(row):

@@ -14,7 +14,7 @@ from pydantic_core import from_json
 from coverslip.assays.assay import UNCERTAIN
 from coverslip.core.errors import CoverslipError
 from coverslip.core.findings import Findings
-from coverslip.core.result import FORMAT, Field
+from coverslip.core.result import FORMAT, Field, in_areas
 from coverslip.files.reading import read_bytes
 from coverslip.files.review_log import ReviewLog
 
@@ -41,7 +41,7 @@ class StoredCase:
                 raise CoverslipError(f"{folder / RESULT} was written by a newer coverslip. Upgrade to open it.")
             classified = any("probabilities" in entry for entry in document["fields"])
             classes = tuple(name for name in document["counts"] if not (classified and name == UNCERTAIN))
-            fields = [_field(entry, classes) for entry in document["fields"]]
+            fields = [_field(area, classes) for entry in document["fields"] for area in in_areas(entry)]
         except (ValueError, KeyError, TypeError) as error:
             raise CoverslipError(f"{folder / RESULT} is damaged. Restore it from a copy.") from error
         return cls(folder, document, classes, fields, ReviewLog(folder, hashlib.sha256(content).hexdigest()))
@@ -69,6 +69,7 @@ def _field(entry: dict[str, Any], classes: tuple[str, ...]) -> Field:
             for key in ("notes", "page", "mpp", "tissue", "unfit", "held", "marked", "probabilities")
             if key in entry
         },
+        region=tuple(entry["region"]) if "region" in entry else None,
         label=entry.get("label") or entry.get("candidate"),
     )
 

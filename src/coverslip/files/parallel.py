@@ -4,6 +4,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from coverslip.core.progress import Progress
@@ -12,15 +14,26 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 _MOST_THREADS = 8  # each may hold a decoded photograph
+_alone = ContextVar("alone", default=False)
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """For work that is itself one of many, whose threads someone else has counted out."""
+    token = _alone.set(True)
+    try:
+        yield
+    finally:
+        _alone.reset(token)
+
+
 def each(work: Callable[[Item], Answer], items: Sequence[Item], stage: str, progress: Progress) -> Iterator[Answer]:
     """Like `map`, in threads: decoders and ONNX Runtime release the interpreter's lock."""
-    threads = min(cores(), _MOST_THREADS)
+    threads = 1 if _alone.get() else min(cores(), _MOST_THREADS)
     with ThreadPoolExecutor(threads) as pool:
         ahead = 2 * threads
         running: deque[Future[Answer]] = deque(pool.submit(work, item) for item in items[:ahead])

@@ -1,13 +1,15 @@
-"""Which files are the photographs of a case."""
+"""Which files are the photographs of a case, or its slide."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from coverslip.core.errors import CoverslipError
+from coverslip.core.errors import CoverslipError, UnreadableError
 from coverslip.files.output import without_reports
 from coverslip.files.reading import printable, visible_files
 from coverslip.images.photo import is_image
+from coverslip.images.slide import is_slide, open_slide
 
 
 @dataclass(frozen=True)
@@ -15,14 +17,17 @@ class Case:
     name: str
     photographs: dict[Path, str]  # each with its name relative to the case
     notes: list[str]
+    slide: Path | None = None  # in place of photographs
 
 
 def open_case(path: Path, subfolders: bool = False) -> Case:
     """One photograph, or those of one folder. Subfolders may be other patients, so they are never added unasked."""
+    if path.is_file() and is_slide(path):
+        return Case(printable(path.stem), {}, [], path)
     if path.is_file():
         return Case(printable(path.stem), {path: printable(path.name)}, [])
     if not path.is_dir():
-        raise CoverslipError(f"{path} does not exist. Give a folder of photographs of one specimen, or one photograph.")
+        raise CoverslipError(f"{path} does not exist. Give a folder of one specimen's photographs, or one, or a slide.")
     images = [file for file in without_reports(visible_files(path)) if is_image(file)]
     if not images:
         raise CoverslipError(f"{path} has no photographs. Give a folder of JPEG, PNG, BMP, TIFF, WebP or HEIC files.")
@@ -39,5 +44,33 @@ def open_case(path: Path, subfolders: bool = False) -> Case:
                 f"{path} has photographs in several subfolders ({listed}), which may be different specimens. "
                 "Give one of them, or add --subfolders if all are of one specimen."
             )
-    names = {file: printable(file.relative_to(path).as_posix()) for file in images}
-    return Case(printable(Path(os.path.abspath(path)).name), names, notes)  # noqa: PTH100 (a link keeps its own name)
+    name = printable(Path(os.path.abspath(path)).name)  # noqa: PTH100 (a link keeps its own name)
+    slides, photographs = slides_and_photographs(images)
+    if photographs:  # a scan among them is reported as unreadable
+        kept = filter({*slides, *photographs}.__contains__, images)
+        return Case(name, {file: printable(file.relative_to(path).as_posix()) for file in kept}, notes)
+    if len(slides) > 1:
+        raise CoverslipError(f"{path} has {len(slides)} slides. Give one of them, or use `coverslip batch` for all.")
+    return Case(name, {}, notes, slides[0])
+
+
+def slides_and_photographs(images: list[Path], among_photographs: bool = True) -> tuple[list[Path], list[Path]]:
+    """One file for each slide, and the photographs. A picture that is named after a slide, as its label is, is neither."""
+    scans = [file for file in images if is_slide(file, among_photographs and len(images) > 1)]
+    stems, slides = {file.with_suffix("") for file in scans}, {}
+    for file in sorted(scans, key=lambda file: file.stat().st_size if file.exists() else 0):
+        slides[_series(file) or file] = file  # of a DICOM slide's files, the largest stands for all
+
+    def is_beside_a_slide(file: Path) -> bool:
+        starts = (file.with_name(file.name[: cut.start()]) for cut in re.finditer(r"(?<=.)[ ._-]", file.name))
+        return not stems.isdisjoint([file.parent, *starts])
+
+    standing = set(slides.values())
+    return [f for f in scans if f in standing], [f for f in images if not (stems and is_beside_a_slide(f))]
+
+
+def _series(file: Path) -> str:
+    try:
+        return open_slide(file).series if file.suffix.lower() == ".dcm" else ""
+    except UnreadableError:
+        return ""

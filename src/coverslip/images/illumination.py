@@ -11,12 +11,16 @@ _COLOURLESS = 3  # levels between the channels, which compression alone can make
 
 def balance_white(pixels: np.ndarray, lit: np.ndarray | None = None) -> np.ndarray:
     """Scale each channel so that glass is neutral under any lamp, and paint unlit parts as glass."""
-    levels = np.maximum(_glass_levels(pixels, lit), _BLACK)
-    table = np.rint(np.arange(256)[:, None] * GLASS / levels).clip(0, 255).astype(np.uint8)
-    balanced = cv2.LUT(pixels, table[None])
+    balanced = whitened(pixels, glass_levels(pixels, lit))
     if lit is not None:
         balanced[lit == 0] = GLASS
     return balanced
+
+
+def whitened(pixels: np.ndarray, glass: np.ndarray) -> np.ndarray:
+    """Scale each channel so that the colour `glass` becomes neutral."""
+    table = np.rint(np.arange(256)[:, None] * GLASS / np.maximum(glass, _BLACK)).clip(0, 255).astype(np.uint8)
+    return cv2.LUT(pixels, table[None])
 
 
 def is_dark(pixels: np.ndarray) -> bool:
@@ -29,6 +33,6 @@ def has_colour(pixels: np.ndarray) -> bool:
     return bool((np.abs(sample[..., [0, 2]] - sample[..., [1]]) > _COLOURLESS).any())
 
 
-def _glass_levels(pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+def glass_levels(pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
     below = (cv2.calcHist([pixels], [channel], mask, [256], [0, 256]).cumsum(dtype=float) for channel in range(3))
     return np.array([np.searchsorted(counts, _GLASS_PERCENTILE * counts[-1]) for counts in below])

@@ -13,14 +13,14 @@ import numpy as np
 from PIL import Image, ImageFile, ImageSequence, UnidentifiedImageError
 
 from coverslip.core.errors import UnreadableError
+from coverslip.images import slide
 from coverslip.images.orientation import turn_pixels, upright_size
 from coverslip.images.pixels import from_deep, from_pillow
 
 MAX_MEGAPIXELS = 200
 SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif"}
-_SLIDE_SUFFIXES = {".svs", ".ndpi", ".mrxs", ".scn", ".vms", ".bif"}
 # Meant as photographs, so they are reported as unreadable rather than passed over.
-_OTHER_SUFFIXES = {".gif", ".jp2", ".jxl", ".avif", ".ppm", ".pgm", ".czi", ".nd2", ".lif", ".vsi", ".dcm"}
+_OTHER_SUFFIXES = {".gif", ".jp2", ".jxl", ".avif", ".ppm", ".pgm", ".czi", ".nd2", ".lif", ".vsi"}
 _PILLOW_FORMATS = {"jpeg": "JPEG", "png": "PNG", "bmp": "BMP", "webp": "WEBP", "heif": "HEIF", "tiff": "TIFF"}
 _ORIENTATION_TAG = 0x0112
 
@@ -37,6 +37,8 @@ class Header:
     height: int
     orientation: int = 1  # as in EXIF
     page: int = 0
+    window: tuple[float, float, float, float] | None = None  # its box in a slide, if it is a part of one
+    mpp: float | None = None  # of such a part
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,7 @@ class Photo:
 
 def is_image(path: Path) -> bool:
     """Whether a file is meant as an image, by its name or else its content. It may still be broken."""
-    if (suffix := path.suffix.lower()) in SUFFIXES or suffix in _SLIDE_SUFFIXES or suffix in _OTHER_SUFFIXES:
+    if (suffix := path.suffix.lower()) in SUFFIXES or suffix in slide.SUFFIXES or suffix in _OTHER_SUFFIXES:
         return True
     try:
         return path.is_file() and _format(path) is not None
@@ -77,12 +79,22 @@ def read_headers(path: Path) -> list[Header]:
 def read_photo(path: Path, header: Header | None = None, enough_pixels: float = math.inf) -> Photo:
     """Decode one page, by default the first. The copy may be reduced, but not below `enough_pixels`."""
     header = header or read_headers(path)[0]
+    if header.window:
+        step = max(1, int(math.sqrt(header.width * header.height / enough_pixels)))
+        size = max(1, header.width // step), max(1, header.height // step)
+        return Photo(slide.open_slide(path).read(header.window, size), header.width, header.height)
     with _reading(path) as kind:
         pixels = _decode(path, kind, header, enough_pixels)
     if (step := int(math.sqrt(pixels.shape[0] * pixels.shape[1] / enough_pixels))) > 1:
         size = max(1, pixels.shape[1] // step), max(1, pixels.shape[0] // step)
         pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
     return Photo(turn_pixels(pixels, header.orientation), header.width, header.height)
+
+
+def plain_slide(path: Path) -> slide.Slide:
+    """A large image, to be read as a slide is."""
+    photo = read_photo(path)
+    return slide.Slide(path, photo.width, photo.height, decoded=photo.pixels)
 
 
 def _decode(path: Path, kind: str, header: Header, enough_pixels: float) -> np.ndarray:
@@ -145,8 +157,8 @@ def _reading(path: Path) -> Iterator[str]:
         kind = _format(path)
     except OSError as error:
         raise UnreadableError(path, f"{error.strerror}.") from error
-    if path.suffix.lower() in _SLIDE_SUFFIXES:
-        raise UnreadableError(path, "it is a whole-slide scan. Export its fields as photographs.")
+    if slide.is_slide(path, among_photographs=True):
+        raise UnreadableError(path, "it is a whole-slide scan. Analyse it as a case of its own.")
     if kind is None:
         other = "it is not a JPEG, PNG, BMP, TIFF, WebP or HEIC image. Save it as one."
         raise UnreadableError(path, other if path.stat().st_size else "the file is empty.")

@@ -73,11 +73,15 @@ def prepare(photo: Photo, preprocessing: Preprocessing, scale: float | None = No
         pixels, lit, corner = (pixels[y : y + height, x : x + width], lit[y : y + height, x : x + width], (x, y))
     extent = step * pixels.shape[1::-1]
     zoom = preprocessing.zoom / (scale or preprocessing.scale_of_field(*extent))
-    # A side that is barely over a multiple would be padded to the next, which costs up to a fifth more time.
-    fits = np.round(extent * zoom) // SIDE_MULTIPLE * SIDE_MULTIPLE / (extent * zoom)
-    zoom *= fits[fits > 0.99].min(initial=1)
-    size = max(1, round(extent[0] * zoom)), max(1, round(extent[1] * zoom))
+    size = network_size(extent, zoom)
     pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if size[0] < pixels.shape[1] else cv2.INTER_CUBIC)
     if lit is not None:
         lit = cv2.resize(lit, size, interpolation=cv2.INTER_NEAREST)
     return View(balance_white(pixels, lit), step * corner, size / extent, lit)
+
+
+def network_size(extent: np.ndarray, zoom: float) -> tuple[int, int]:
+    """A side that is barely over a multiple would be padded to the next, which costs up to a fifth more time."""
+    fits = np.round(extent * zoom) // SIDE_MULTIPLE * SIDE_MULTIPLE / (extent * zoom)
+    zoom *= fits[fits > 0.99].min(initial=1)
+    return max(1, round(extent[0] * zoom)), max(1, round(extent[1] * zoom))

@@ -12,7 +12,7 @@ class Tile:
     box: tuple[int, int, int, int]
     core: tuple[float, float, float, float]  # the cores of all tiles share out the plane, with no overlap
 
-    def owns(self, points: np.ndarray, margin: float = 0) -> np.ndarray:
+    def owns(self, points: np.ndarray, margin: float | np.ndarray = 0) -> np.ndarray:
         low, high = np.array(self.core[:2]) - margin, np.array(self.core[2:]) + margin
         return ((points >= low) & (points < high)).all(axis=1)
 

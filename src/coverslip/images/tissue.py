@@ -6,7 +6,7 @@ import numpy as np
 from coverslip.images.illumination import GLASS
 from coverslip.images.prepare import View
 
-_PALEST = 18  # levels below glass, in the channel that the stain absorbs most
+PALEST = 18  # levels below glass, in the channel that the stain absorbs most
 _GAP = 1 / 100  # of the field's side. Narrower clefts between cells are part of the tissue.
 
 
@@ -14,5 +14,5 @@ def tissue_area(view: View) -> float:
     """In the photograph's pixels."""
     darkest = cv2.GaussianBlur(view.pixels, (0, 0), 1).min(axis=2)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(_GAP * min(darkest.shape)) + 1,) * 2)
-    stained = cv2.morphologyEx((darkest < GLASS - _PALEST).astype(np.uint8), cv2.MORPH_CLOSE, disc)
+    stained = cv2.morphologyEx((darkest < GLASS - PALEST).astype(np.uint8), cv2.MORPH_CLOSE, disc)
     return float(cv2.countNonZero(stained) / view.zoom.prod())

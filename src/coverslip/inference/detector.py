@@ -12,13 +12,12 @@ from coverslip.images.illumination import GLASS
 from coverslip.images.prepare import SIDE_MULTIPLE, View
 from coverslip.images.tiles import tiles
 from coverslip.inference.card import Decoding
-from coverslip.inference.merging import distinct, voted
+from coverslip.inference.merging import SEAM_MARGIN, across_seams, distinct, owned, voted
 from coverslip.inference.network import Network
 
 _TILE_SIDE = 768
 _FAINTEST = 0.02  # a box that is less likely than this to be any object is not considered
 _FAINT, _MOST_FAINT = 0.2, 4000  # and of the faint ones in a tile, only the likeliest are
-_SEAM_MARGIN = 8  # two tiles may each place one object's centre just on the other's side
 _CROWDED = 0.5  # of a network's answers. With more objects than this, it may have had no room for others.
 _CLOSER_LOOKS = 3  # each makes room for about 2.5 times as many
 
@@ -29,27 +28,27 @@ class Detector:
     classes: tuple[str, ...]
     decoding: Decoding
 
+    @property
+    def tiling(self) -> tuple[int, int]:
+        """The side of a tile and the overlap of two, in network pixels."""
+        overlap = _round_up(min(self.decoding.largest_object * 1.25 + 2 * SEAM_MARGIN, _TILE_SIDE))
+        side = self.decoding.tile or max(_TILE_SIDE, 3 * overlap, min(6 * overlap, 2 * _TILE_SIDE))
+        return side, min(overlap, side // 2)
+
     def __call__(self, view: View) -> Findings:
         """Every object that the network suspects, however faintly, most certain first."""
-        overlap = _round_up(min(self.decoding.largest_object * 1.25 + 2 * _SEAM_MARGIN, _TILE_SIDE))
-        side = self.decoding.tile or max(_TILE_SIDE, 3 * overlap)
-        found = self._in_tiles(view.pixels, side, min(overlap, side // 2), _CLOSER_LOOKS)
-        found = found[view.is_lit(found.centers)]
-        return found[np.argsort(-found.scores, kind="stable")].moved(view.to_photo)
+        found = self._in_tiles(view.pixels, *self.tiling, _CLOSER_LOOKS)
+        return found[view.is_lit(found.centers)].surest_first().moved(view.to_photo)
 
     def _in_tiles(self, pixels: np.ndarray, side: int, overlap: int, looks: int) -> Findings:
-        parts, at_seam = [], []
-        for tile in tiles(pixels.shape[1], pixels.shape[0], side, overlap):
-            x0, y0, x1, y1 = tile.box
-            found = self._look(pixels[y0:y1, x0:x1], looks).shifted(x0, y0)
-            parts.append(found[tile.owns(found.centers, _SEAM_MARGIN)])
-            at_seam.append(~tile.owns(parts[-1].centers, -2 * _SEAM_MARGIN))
-        found, kept = Findings.joined(parts), ~np.concatenate(at_seam)
-        seam = np.flatnonzero(~kept)
-        kept[seam[distinct(found[seam], self.decoding.overlap)]] = True
-        return found[kept]
+        parts = (
+            (tile, owned(tile, self.look(pixels[y0:y1, x0:x1], looks).shifted(x0, y0)))
+            for tile in tiles(pixels.shape[1], pixels.shape[0], side, overlap)
+            for x0, y0, x1, y1 in [tile.box]
+        )
+        return Findings.joined(list(across_seams(parts, self.decoding.overlap)))
 
-    def _look(self, pixels: np.ndarray, looks: int) -> Findings:
+    def look(self, pixels: np.ndarray, looks: int = _CLOSER_LOOKS) -> Findings:
         """The objects in one tile. A tile too crowded for the network is looked at again, a quarter at a time."""
         height, width = pixels.shape[:2]
         found = self._decoded(likely(self.network(padded(pixels, self.decoding.tile)[None])), width, height)

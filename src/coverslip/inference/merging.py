@@ -1,11 +1,15 @@
 """From a network's many overlapping answers to one per object."""
 
+from collections.abc import Iterable, Iterator
+
 import cv2
 import numpy as np
 
 from coverslip.core import geometry, outlines
 from coverslip.core.findings import Findings
+from coverslip.images.tiles import Tile
 
+SEAM_MARGIN = 8  # two tiles may each place one object's centre just on the other's side
 _VOTING_OVERLAP = 0.6
 _BLOCK = 128  # rows of a table of overlaps, which bounds the memory of a crowded tile
 
@@ -37,3 +41,23 @@ def distinct(found: Findings, overlap: float) -> np.ndarray:
             near = np.flatnonzero(free & (geometry.iou(found.boxes[[row]], found.boxes)[0] > overlap / 2))
             free[near[outlines.shape_overlaps(shapes[row], shapes[near]) > overlap]] = False
     return np.array(kept, dtype=np.intp)
+
+
+def owned(tile: Tile, found: Findings) -> Findings:
+    """Those of a tile's objects that are its own, or so near a seam that they may be."""
+    return found[tile.owns(found.centers, np.maximum(SEAM_MARGIN, geometry.sizes(found.boxes) / 10))]
+
+
+def across_seams(parts: Iterable[tuple[Tile, Findings]], overlap: float) -> Iterator[Findings]:
+    """Each tile's objects, without those that an earlier tile has. Tiles come row by row."""
+    earlier: list[tuple[Tile, np.ndarray]] = []
+    for tile, found in parts:
+        earlier = [(other, boxes) for other, boxes in earlier if other.box[3] > tile.box[1]]
+        beside = [boxes for other, boxes in earlier if other.box[0] < tile.box[2] and tile.box[0] < other.box[2]]
+        at_seam = ~tile.owns(found.centers, -np.maximum(2 * SEAM_MARGIN, geometry.sizes(found.boxes) / 2))
+        rows, kept = np.flatnonzero(at_seam), np.ones(len(found), bool)
+        if beside and len(rows):
+            shared = geometry.iou(np.concatenate(beside), found.boxes[rows])
+            kept[rows[shared.argmax(axis=1)[shared.max(axis=1) > overlap]]] = False
+        earlier.append((tile, found.boxes[at_seam & kept]))
+        yield found[kept]

@@ -43,14 +43,14 @@ def analyse_fields(case: Case, reader: Reader, progress: Progress) -> list[Field
         try:
             headers = read_headers(path)
         except UnreadableError as error:
-            return [(replace(unread, notes=[_sentence(error.reason)]), None)]
+            return [(replace(unread, notes=[error.sentence]), None)]
         pages: list[tuple[Field, _Look | None]] = []
         for header in headers:
             field = replace(unread, page=header.page + 1 if len(headers) > 1 else None)
             try:
                 pages.append(_analyse(field, path, header, reader))
             except UnreadableError as error:
-                pages.append((replace(field, notes=[_sentence(error.reason)]), None))
+                pages.append((replace(field, notes=[error.sentence]), None))
         return pages
 
     analysed = [page for pages in each(analyse_file, list(case.photographs), "Analysing", progress) for page in pages]
@@ -65,7 +65,7 @@ def analyse_fields(case: Case, reader: Reader, progress: Progress) -> list[Field
             label=None,
             probabilities=no_class,
             maps={},
-            notes=[f"The same field as {fields[kept].name}, which is counted in its place."],
+            notes=[f"The same field as {fields[kept].name}, which stands in its place."],
             preview=jpeg(fitted(from_jpeg(fields[copy].preview), PREVIEW_PIXELS / 8), 70),
         )
     return fields
@@ -83,7 +83,7 @@ def _analyse(field: Field, path: Path, header: Header, reader: Reader) -> tuple[
 
 
 def _repeats(fields: list[Field], looks: dict[int, _Look]) -> dict[int, int]:
-    """Each field that repeats another, with the one to count: the sharpest, or else the one named most plainly."""
+    """Each field that repeats another, with the one to count: the sharpest fit one, or else the plainest named."""
     seen = list(looks.values())
     neighbours = [(a, b) for b in range(len(seen)) for a in range(max(0, b - _NEIGHBOURS), b)]
     leaders = same_fields(
@@ -94,11 +94,8 @@ def _repeats(fields: list[Field], looks: dict[int, _Look]) -> dict[int, int]:
         sets[leader].append(index)
     repeats: dict[int, int] = {}
     for members in sets.values():
-        sharp_enough = 0.97 * max(looks[i].sharpness for i in members)
-        kept = min((i for i in members if looks[i].sharpness >= sharp_enough), key=lambda i: len(fields[i].file))
+        fit = [i for i in members if not fields[i].unfit] or members
+        sharp_enough = 0.97 * max(looks[i].sharpness for i in fit)
+        kept = min((i for i in fit if looks[i].sharpness >= sharp_enough), key=lambda i: len(fields[i].file))
         repeats |= {i: kept for i in members if i != kept}
     return repeats
-
-
-def _sentence(reason: str) -> str:
-    return reason[0].upper() + reason[1:]

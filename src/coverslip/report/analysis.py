@@ -7,6 +7,7 @@ from typing import Any
 from coverslip.assays.assay import Assay
 from coverslip.assays.summary import Rules
 from coverslip.core.result import Result
+from coverslip.images.slide import Slide
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,6 +15,7 @@ class Analysis(Result):
     rules: Rules
     model_terms: str
     review: dict[str, Any] = field(default_factory=dict)  # of a signed one: by whom, what changed, and the agreement
+    slide: Slide | None = None  # where a slide's pictures are read from
 
     @property
     def assay(self) -> Assay:

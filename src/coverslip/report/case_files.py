@@ -10,14 +10,16 @@ from coverslip.core.findings import Findings
 from coverslip.core.result import Field, Result
 from coverslip.datasets.formats import coco, geojson
 from coverslip.datasets.results import PAGE, RESULT
+from coverslip.datasets.slide_link import SLIDE_LINK, write_link
 from coverslip.files.output import check_destination, output_folder
 from coverslip.files.reading import read_json
 from coverslip.files.review_log import REVIEW
 from coverslip.report.analysis import Analysis
 from coverslip.report.case_page import write_case_page
 from coverslip.report.case_pdf import write_case_pdf
-from coverslip.report.case_tables import COUNTS, FINDINGS, FLAGGED, write_tables
-from coverslip.report.gallery import shown_objects, suspects
+from coverslip.report.case_tables import AREAS, COUNTS, FINDINGS, FLAGGED, write_tables
+from coverslip.report.gallery import Shown, foremost, shown_objects, suspects
+from coverslip.report.slide_pictures import SlidePictures, with_pictures
 from coverslip.report.wording import worded
 
 PDF, COCO = "report.pdf", "findings.coco.json"
@@ -39,24 +41,41 @@ def write_case(result: Analysis, out: Path) -> Path:
     assay = result.assay
     check_report_folder(out)
     _keep_other_patients_report(result, out)
-    text, shown, ranked = worded(result), shown_objects(result), suspects(result, assay)
-    with output_folder(out, replaces=(_GEOJSON, COUNTS, FLAGGED)) as folder, ThreadPoolExecutor(1) as beside:
-        pdf = beside.submit(write_case_pdf, result, text, shown, ranked, folder / PDF)
-        write_case_page(result, text, shown, ranked, folder / PAGE)
-        document = result.to_json()
-        (folder / RESULT).write_text(json.dumps(document))
-        write_tables(document, assay, ranked, folder)
-        images = [(f.file, f.width, f.height, _exported(f, result.classes)) for f in result.counted_fields]
-        (folder / COCO).write_text(json.dumps(coco.document(result.classes, images)))
-        for field in result.counted_fields:
-            path = folder / _GEOJSON / f"{field.name}.geojson"
-            if len(name := path.name.encode()) > _LONGEST_NAME:
-                path = path.with_name(f"{name[:200].decode(errors='ignore')}-{zlib.crc32(name):x}.geojson")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(json.dumps(geojson.document(_exported(field, result.classes), assay.colors, field.mpp)))
+    text = worded(result)
+    result, shown, ranked = with_pictures(result, text), shown_objects(result), suspects(result, assay)
+    pictures = SlidePictures.of(result, shown + foremost(ranked)) if result.scan else None
+    occasional = _GEOJSON, COUNTS, FLAGGED, AREAS, SLIDE_LINK
+    with output_folder(out, replaces=occasional) as folder, ThreadPoolExecutor(1) as beside:
+        pdf = beside.submit(write_case_pdf, result, text, shown, ranked, pictures, folder / PDF)
+        write_case_page(result, text, shown, foremost(ranked) if pictures else ranked, pictures, folder / PAGE)
+        _write_result(result, ranked, folder)
+        _write_exports(result, folder)
+        if result.slide and not result.review:
+            write_link(result.slide, folder)
         pdf.result()
         check_report_folder(out)  # a review may have begun meanwhile
     return out / PAGE
+
+
+def _write_result(result: Analysis, ranked: list[Shown], folder: Path) -> None:
+    document = result.to_json()
+    (folder / RESULT).write_text(json.dumps(document))
+    write_tables(document, result.assay, ranked, folder)
+
+
+def _write_exports(result: Analysis, folder: Path) -> None:
+    """For other tools, to which a slide is one image."""
+    images = [(field.name, field, _exported(field, result.classes)) for field in result.counted_fields]
+    if result.scan and images:
+        images = [(images[0][1].file, images[0][1], Findings.joined([found for _, _, found in images]))]
+    listed = [(field.file, field.width, field.height, found) for _, field, found in images]
+    (folder / COCO).write_text(json.dumps(coco.document(result.classes, listed)))
+    for title, field, found in images:
+        path = folder / _GEOJSON / f"{title}.geojson"
+        if len(name := path.name.encode()) > _LONGEST_NAME:
+            path = path.with_name(f"{name[:200].decode(errors='ignore')}-{zlib.crc32(name):x}.geojson")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        geojson.save(found, result.assay.colors, path, field.mpp)
 
 
 def _keep_other_patients_report(result: Result, out: Path) -> None:
@@ -73,4 +92,4 @@ def _exported(field: Field, classes: tuple[str, ...]) -> Findings:
     """A classified field goes to other tools as one box around all of it."""
     if field.label is None:
         return field.findings
-    return Findings.labelled(classes, [0, 0, field.width, field.height], [classes.index(field.label)])
+    return Findings.labelled(classes, field.box, [classes.index(field.label)])

@@ -7,11 +7,19 @@ from typing import Any
 from coverslip.core.result import Result
 from coverslip.report.gallery import Shown
 from coverslip.report.pages import placed, polygon, write_page
+from coverslip.report.slide_pictures import SlidePictures
 
 
-def write_case_page(result: Result, text: dict[str, Any], shown: list[Shown], ranked: list[Shown], path: Path) -> None:
+def write_case_page(
+    result: Result,
+    text: dict[str, Any],
+    shown: list[Shown],
+    ranked: list[Shown],
+    pictures: SlidePictures | None,
+    path: Path,
+) -> None:
     if "fields" in text:
-        write_page("classified.html", path, text=text, result=result)
+        write_page("classified.html", path, text=text, result=result, pictures=pictures)
         return
     by_class = defaultdict(list)
     by_field: dict[int, dict[int, Shown]] = defaultdict(dict)
@@ -25,6 +33,7 @@ def write_case_page(result: Result, text: dict[str, Any], shown: list[Shown], ra
         text=text,
         result=result,
         ranked=ranked,
+        pictures=pictures,
         by_class=by_class,
         by_field=by_field,
         index={row["name"]: i for i, row in enumerate(text["classes"])},

@@ -17,8 +17,9 @@ from coverslip.core.progress import silent
 from coverslip.core.result import Field, Result
 from coverslip.files.parallel import each
 from coverslip.images.preview import PREVIEW_PIXELS, cut_out, fitted, from_jpeg, jpeg
-from coverslip.report.gallery import Shown
+from coverslip.report.gallery import Shown, foremost
 from coverslip.report.pages import TEMPLATES
+from coverslip.report.slide_pictures import SlidePictures
 
 _PER_CLASS = 9
 _MOST_LISTED = 120  # file names; the page has them all
@@ -27,10 +28,19 @@ _MOST_ROWS = 1000  # of the list of flagged cells
 _BEYOND_BUILT_IN_FONTS = re.compile(r"[^\x00-\u052f\u1e00-\u206f]")  # they cover Latin, Greek and Cyrillic
 
 
-def write_case_pdf(result: Result, text: dict[str, Any], shown: list[Shown], ranked: list[Shown], path: Path) -> None:
+def write_case_pdf(
+    result: Result,
+    text: dict[str, Any],
+    shown: list[Shown],
+    ranked: list[Shown],
+    pictures: SlidePictures | None,
+    path: Path,
+) -> None:
     with tempfile.TemporaryDirectory(dir=path.parent) as name:
         folder, classified = Path(name), "fields" in text
-        data = text | (_fields(result, text, folder) if classified else _objects(result, shown, ranked, folder))
+        data = text | (
+            _fields(result, text, folder) if classified else _objects(result, shown, ranked, pictures, folder)
+        )
         data |= {
             "counted": _listed(
                 [f"{n}:\N{NO-BREAK SPACE}{f.name}" for n, f in enumerate(result.fields, 1) if f.status == "ok"]
@@ -38,6 +48,10 @@ def write_case_pdf(result: Result, text: dict[str, Any], shown: list[Shown], ran
             "left_out": _listed([f"{field['name']}: {field['reason']}" for field in text["left_out"]]),
             "excluded": _excluded(result, text, folder) if classified or text["groups"] else [],
         }
+        if pictures:
+            (folder / "heat.jpg").write_bytes(pictures.heat_map)
+            (folder / "overview.jpg").write_bytes(pictures.overview)
+            data |= {"counted": ["fields.csv lists them, each with its place."], "heat": pictures.legend}
         document = json.dumps(data, ensure_ascii=False)
         (folder / "data.json").write_text(document, encoding="utf-8", errors="replace")
         main = "classified.typ" if classified else "report.typ"
@@ -56,15 +70,21 @@ def _fields(result: Result, text: dict[str, Any], folder: Path) -> dict[str, Any
     return {"pictured": _MOST_PICTURED}
 
 
-def _objects(result: Result, shown: list[Shown], ranked: list[Shown], folder: Path) -> dict[str, Any]:
+def _objects(
+    result: Result, shown: list[Shown], ranked: list[Shown], pictures: SlidePictures | None, folder: Path
+) -> dict[str, Any]:
     chosen, flagged = _selection(shown), [entry for entry in ranked if entry.counted]
+    ranked = (foremost(ranked) if pictures else ranked)[:_MOST_PICTURED]
     by_field: dict[Field, list[Shown]] = defaultdict(list)
-    for entry in [*ranked[:_MOST_PICTURED], *(entry for entries in chosen.values() for entry in entries)]:
-        by_field[entry.field].append(entry)
+    for entry in [*ranked, *(entry for entries in chosen.values() for entry in entries)]:
+        if pictures:
+            (folder / _file(entry)).write_bytes(pictures.cut_outs[entry])
+        else:
+            by_field[entry.field].append(entry)
     list(each(lambda field: _write_cut_outs(field, by_field[field], folder), list(by_field), "", silent))
     return {
         "gallery": {name: [_pictured(entry) for entry in entries] for name, entries in chosen.items()},
-        "ranked": [_pictured(entry) for entry in ranked[:_MOST_PICTURED]],
+        "ranked": [_pictured(entry) for entry in ranked],
         "flagged": [
             [e.name, e.figure, f"{e.number}: {e.field.name}", *map(str, e.center), e.size] for e in flagged[:_MOST_ROWS]
         ],
@@ -103,7 +123,7 @@ def _selection(shown: list[Shown]) -> dict[str, list[Shown]]:
 
 def _example(result: Result, folder: Path) -> dict[str, Any] | None:
     """One field with its findings: the most varied, and not too crowded to read."""
-    if not result.counted_fields:
+    if result.scan or not result.counted_fields:
         return None
     field = max(result.counted_fields, key=lambda f: (len(set(f.findings.labels)), -abs(len(f.findings) - 20)))
     (folder / "field.jpg").write_bytes(field.preview)
@@ -119,7 +139,9 @@ def _example(result: Result, folder: Path) -> dict[str, Any] | None:
 
 
 def _excluded(result: Result, text: dict[str, Any], folder: Path) -> list[dict[str, Any]]:
-    numbered = [(n, field) for n, field in enumerate(result.fields, 1) if field.status == "excluded"][:_MOST_PICTURED]
+    numbered = [(n, field) for n, field in enumerate(result.fields, 1) if field.status == "excluded" and field.preview][
+        :_MOST_PICTURED
+    ]
     chances = {row["number"]: f" {row['chances']}." for row in text.get("unjudged", []) if row["chances"]}
     for number, field in numbered:
         (folder / f"field-{number}.jpg").write_bytes(_reduced(field))

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from coverslip.assays.assay import Assay
+from coverslip.core.result import in_areas
 from coverslip.files.tables import write_table
 from coverslip.report.gallery import Shown
 
-FINDINGS, COUNTS, FLAGGED = "findings.csv", "counts.csv", "flagged.csv"
+FINDINGS, COUNTS, FLAGGED, AREAS = "findings.csv", "counts.csv", "flagged.csv", "fields.csv"
 _MEASURES = ("area", "perimeter", "diameter", "roundness", "area_um2", "perimeter_um", "diameter_um")
 
 
@@ -20,10 +21,33 @@ def write_tables(document: dict[str, Any], assay: Assay, ranked: list[Shown], fo
         # Without the mark, Excel garbles accents.
         write_table(folder / name, ["case", *header], ([case, *row] for row in rows), encoding="utf-8-sig")
 
+    corners = ["x0", "y0", "x1", "y1"] * ("slide" in document)
+    if corners:
+        areas = (area for entry in document["fields"] for area in in_areas(entry))
+        write(
+            AREAS,
+            ["field", *corners, "status", "notes", "label" if assay.task == "classify" else "findings"],
+            (
+                [
+                    n,
+                    *a["region"],
+                    a["status"],
+                    " ".join(a["notes"]),
+                    len(a["findings"]) if "findings" in a else a["label"],
+                ]
+                for n, a in enumerate(areas, 1)
+            ),
+        )
     if assay.task == "classify":
         names = assay.class_names
-        rows = ([f["file"], f.get("page"), f["label"], *map(f["probabilities"].get, names)] for f in fields)
-        write(FINDINGS, ["file", "page", "label", *(f"probability of {name}" for name in names)], rows)
+        write(
+            FINDINGS,
+            ["file", "page", "label", *(f"probability of {name}" for name in names), *corners],
+            (
+                [f["file"], f.get("page"), f["label"], *map(f["probabilities"].get, names), *f.get("region", ())]
+                for f in fields
+            ),
+        )
         return
 
     found = [(field, entry) for field in fields for entry in field["findings"]]

@@ -1,6 +1,7 @@
 """Which objects a case's report shows, and in what order."""
 
 from dataclasses import dataclass
+from itertools import groupby, islice
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from coverslip.images.preview import square_around
 from coverslip.inference.counting import as_suspects
 from coverslip.report.uncounted import held_flags, shows_nothing
 
+_OF_A_CLASS, _FLAGGED, _OF_A_SLIDE = 48, 200, 600  # pictures
 _CELL_AROUND_NUCLEUS = 3.2  # a screening model without outlines marks the nucleus, and a screener needs the cell
 
 
@@ -44,7 +46,7 @@ class Shown:
     def square(self) -> tuple[float, float, float]:
         """Left, top and side of its picture."""
         margin = _CELL_AROUND_NUCLEUS if self.suspicion is not None and not self.outline else 1.15
-        return square_around(self.box, self.field.width, self.field.height, margin)
+        return square_around(self.box, self.field.width, self.field.height, margin, min(self.field.extent))
 
     @property
     def size(self) -> str:
@@ -55,15 +57,26 @@ class Shown:
 
 
 def shown_objects(result: Result) -> list[Shown]:
-    """Every counted object, and the weaker candidates of the classes that are not assessed. Surest first."""
+    """Every counted object, and the weaker candidates of the classes that are not assessed. Surest first.
+
+    Of a slide, only the surest of each class.
+    """
     unproven = {name for name, entry in result.summary["classes"].items() if entry["status"] == NOT_ASSESSED}
-    shown = []
-    for number, field in enumerate(result.fields, 1):
-        found = Findings.joined([field.findings, field.candidates])
-        for row, name in enumerate(found.names):
-            if row < len(field.findings) or (name in unproven and field.status == "ok"):
-                shown.append(_shown(field, number, found, row, row < len(field.findings)))
-    return sorted(shown, key=lambda entry: -entry.score)
+    weak = [name for name in result.fields[0].findings.classes if name in unproven]
+    found, places = [Findings.joined([field.findings, field.candidates]) for field in result.fields], []
+    for index, (field, own) in enumerate(zip(result.fields, found, strict=True)):
+        rows = np.flatnonzero((np.arange(len(own)) < len(field.findings)) | (own.are(weak) & (field.status == "ok")))
+        places.append(np.column_stack([np.full(len(rows), index), rows, own.labels[rows], own.scores[rows]]))
+    table = np.concatenate(places)
+    table = table[np.argsort(-table[:, 3], kind="stable"), :3].astype(int)
+    if result.scan:
+        by_class = [np.flatnonzero(table[:, 2] == label) for label in np.unique(table[:, 2])]
+        most = min(_OF_A_CLASS, max(1, _OF_A_SLIDE // max(len(by_class), 1)))
+        table = table[sorted(row for rows in by_class for row in rows[:most])]
+    return [
+        _shown(result.fields[index], index + 1, found[index], row, row < len(result.fields[index].findings))
+        for index, row, _ in table.tolist()
+    ]
 
 
 def suspects(result: Result, assay: Assay) -> list[Shown]:
@@ -90,6 +103,14 @@ def suspects(result: Result, assay: Assay) -> list[Shown]:
     for entries in flagged, unjudged:
         entries.sort(key=lambda entry: (-rank[entry.name], -(entry.suspicion or 0)))
     return flagged + unjudged + sorted(others, key=lambda entry: -(entry.suspicion or 0))[: assay.screening.candidates]
+
+
+def foremost(ranked: list[Shown]) -> list[Shown]:
+    """As many of a slide's `suspects` as its page has room for: the first of each kind."""
+    kinds = groupby(ranked, lambda entry: (entry.counted, not entry.counted and entry.field.status))
+    return [
+        entry for (counted, _), entries in kinds for entry in islice(entries, _FLAGGED if counted else _OF_A_CLASS)
+    ][:_OF_A_SLIDE]
 
 
 def _shown(

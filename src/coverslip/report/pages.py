@@ -6,6 +6,7 @@ from typing import Any
 
 import jinja2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from coverslip.core import outlines
 from coverslip.core.findings import Outline
@@ -28,9 +29,9 @@ def write_page(template: str, path: Path, **values: Any) -> None:
         stream.writelines(environment.get_template(template).generate(values))
 
 
-def placed(box: np.ndarray, width: float, height: float) -> str:
+def placed(box: ArrayLike, width: float, height: float) -> str:
     """CSS that lays a box over a picture of any displayed size."""
-    x0, y0, x1, y1 = box.tolist()
+    x0, y0, x1, y1 = np.asarray(box).tolist()
     edges = y0 / height, 1 - x1 / width, 1 - y1 / height, x0 / width
     return "inset:" + " ".join(f"{edge:.2%}" for edge in edges)
 

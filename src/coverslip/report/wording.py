@@ -13,6 +13,7 @@ from coverslip.report.phrases import plural
 from coverslip.report.review_wording import worded_review
 from coverslip.report.screening_wording import worded_screening
 from coverslip.report.size_wording import worded_sizes
+from coverslip.report.slide_wording import with_slide
 from coverslip.report.uncounted import with_uncounted
 
 SYNTHETIC = "Synthetic case: these fields were drawn by a program. They show the report, not the model's accuracy."
@@ -53,9 +54,9 @@ def worded(result: Analysis) -> dict[str, Any]:
         text |= {
             "headline": "No usable field",
             "emphasis": "",
-            "subline": "Nothing can be concluded from these photographs.",
+            "subline": f"Nothing can be concluded from {'this slide' if result.scan else 'these photographs'}.",
         }
-    return with_uncounted(text, result, assay)
+    return with_slide(with_uncounted(text, result, assay), result, assay)
 
 
 def _unseen(result: Result, assay: Assay) -> list[str]:
@@ -66,7 +67,8 @@ def _unseen(result: Result, assay: Assay) -> list[str]:
         )
         need = f"{plural(count, 'field')} need{'s' * (count == 1)} a human look"
         return [f"{need}: the model could not judge {'it' if count == 1 else 'them'}."] * bool(count)
-    return [f"{plural(len(result.unreadable), 'photograph')} could not be read or counted."] * bool(result.unreadable)
+    unread = plural(len(result.unreadable), "field" if result.scan else "photograph")
+    return [f"{unread} could not be read or counted."] * bool(result.unreadable)
 
 
 def _mostly_unfit(result: Result) -> list[str]:

@@ -34,8 +34,7 @@ class Job:
     def digest(self) -> str:
         """The same for two jobs only if one may go on from the other's checkpoint."""
         options = [
-            self.assay.task,
-            self.assay.class_names,
+            self.assay.model_dump_json(),
             self.recipe,
             sorted(self.settings.items()),
             self.minutes,
@@ -45,4 +44,6 @@ class Job:
         for sample in *self.train, *self.valid:
             digest.update(repr((sample.fingerprint, sample.split, sample.label)).encode())
             digest.update(sample.findings.boxes.tobytes() + sample.findings.labels.tobytes())
+            for outline in filter(None, sample.findings.outlines or ()):
+                digest.update(b"".join(ring.tobytes() for part in outline for ring in part))
         return digest.hexdigest()

@@ -1,21 +1,28 @@
-"""`analyze`: from one specimen's photographs to a result."""
+"""`analyze`: from one specimen's photographs or its slide to a result."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from coverslip.assays.assay import Assay
 from coverslip.assays.storage import load_assay
 from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress, silent
 from coverslip.core.result import NO_COLOUR, Field
+from coverslip.files.parallel import each
 from coverslip.files.reading import printable
-from coverslip.images.case import open_case
+from coverslip.images.case import Case, open_case
+from coverslip.images.photo import plain_slide, read_headers
+from coverslip.images.preview import MOST_FIELDS
+from coverslip.images.slide import Slide, open_slide
 from coverslip.images.synthetic import FILE_PREFIX
 from coverslip.inference.model import Model
 from coverslip.inference.pipeline import analyse_fields
 from coverslip.inference.proof import rules_for
 from coverslip.inference.readings import Reader
+from coverslip.inference.scanning import Scanner, at_scale_of, scanner_for, surveyed
 from coverslip.inference.storage import load_model
 from coverslip.report.analysis import Analysis
 from coverslip.report.phrases import plural
@@ -35,25 +42,55 @@ def analyze(
     subfolders: bool = False,
     progress: Progress = silent,
 ) -> Analysis:
-    """Count the cells, or classify the fields, in a folder of photographs of one specimen or in one photograph.
+    """Count the cells, or classify the fields, in one specimen's folder of photographs, in one, or in a slide.
 
     `info` is printed in the report; its key "case" replaces the folder's name as the identifier.
     `assay` replaces the model's reporting rules, and must have the model's classes. `grouping` names another
     of the groupings that a screening assay can flag by. With an assay and no model, nothing is found, and the
     case is ready to be labelled in review.
     """
-    if min_score is not None and not 0 <= min_score <= 1:
-        raise CoverslipError("--min-score must be between 0 and 1.")
     opened = open_case(Path(case), subfolders)
     reader = reader_for(model, assay, grouping, scale, mpp, min_score, keep_unfit)
-    fields = analyse_fields(opened, reader, progress)
+    if not (slide := slide_of(opened, reader)):
+        return of_photographs(opened, reader, info or {}, progress)
+    reader = at_scale_of(slide, reader)
+    scanner = scanner_for(surveyed(slide, reader, progress), reader)
+    return of_slide(opened, scanner, each(scanner.read, scanner.pieces(), "Analysing", progress), info or {})
+
+
+def slide_of(case: Case, reader: Reader) -> Slide | None:
+    """A case's scan, or its one plain image if that spans many fields at the given scale."""
+    if case.slide:
+        return open_slide(case.slide)
+    if not (len(case.photographs) == 1 and reader.model and reader.scale):
+        return None
+    [path], trained = case.photographs, reader.model.card.preprocessing
+    header, *others = read_headers(path)
+    if others or (trained.scale_of_field(header.width, header.height) / reader.scale) ** 2 <= MOST_FIELDS:
+        return None
+    return plain_slide(path)
+
+
+def of_photographs(case: Case, reader: Reader, info: Mapping[str, str], progress: Progress) -> Analysis:
+    fields = analyse_fields(case, reader, progress)
     if all(field.status == "unreadable" for field in fields):
-        raise CoverslipError(f"No photograph in {case} could be read. {fields[0].name}: {fields[0].notes[0]}")
+        raise CoverslipError(f"No photograph of {case.name} could be read. {fields[0].name}: {fields[0].notes[0]}")
+    return _concluded(case, reader, fields, info, _scale_notes(reader, fields))
+
+
+def of_slide(case: Case, scanner: Scanner, readings: Iterable[Any], info: Mapping[str, str]) -> Analysis:
+    slide, fields = scanner.survey.slide, scanner.fields(readings)
+    if all(field.status == "unreadable" for field in fields):
+        raise CoverslipError(f"No part of {slide.path} could be read. {fields[0].notes[0]}")
+    return replace(_concluded(case, scanner.reader, fields, info, []), scan=scanner.scan, slide=slide)
+
+
+def _concluded(case: Case, reader: Reader, fields: list[Field], info: Mapping[str, str], notes: list[str]) -> Analysis:
     card = reader.model.card if reader.model else None
     rules = rules_for(reader.assay, card)
-    details = {printable(str(key)): printable(str(value)) for key, value in (info or {}).items()}
+    details = {printable(str(key)): printable(str(value)) for key, value in info.items()}
     return Analysis(
-        case=details.pop("case", "") or opened.name,
+        case=details.pop("case", "") or case.name,
         date=datetime.date.today().isoformat(),
         assay_name=reader.assay.name,
         classes=reader.classes + rules.labels[len(reader.classes) :],
@@ -62,7 +99,7 @@ def analyze(
         fields=fields,
         summary=rules.summary(fields),
         info=details,
-        notes=opened.notes + _notes(reader, fields),
+        notes=case.notes + _notes(reader, fields) + notes,
         synthetic=all(field.file.startswith(FILE_PREFIX) for field in fields),
         rules=rules,
         model_terms=card.data.terms if card else "",
@@ -78,6 +115,8 @@ def reader_for(
     min_score: float | None,
     keep_unfit: bool,
 ) -> Reader:
+    if min_score is not None and not 0 <= min_score <= 1:
+        raise CoverslipError("--min-score must be between 0 and 1.")
     if model is None:
         if assay is None:
             raise CoverslipError("Give a model, or an assay to label the photographs by.")
@@ -104,16 +143,17 @@ def _notes(reader: Reader, fields: list[Field]) -> list[str]:
         notes.append(
             f"Findings were counted from a score of {reader.min_score:g}, in place of the model's tuned thresholds."
         )
-    if reader.scale is not None:
-        notes.append(
-            f"The photographs were taken to have {reader.scale:.3g} pixels for each pixel of the model's images."
-        )
-    elif reader.mpp is not None:
-        notes.append(f"Sizes take a pixel as {reader.mpp:g} µm. Each photograph was searched as one field.")
-    elif (known := next(filter(None, (field.mpp for field in counted)), None)) and (
-        reader.assay.task == "segment" or reader.assay.sizes
-    ):
-        notes.append(f"Sizes take a pixel as {known:g} µm, as in the model's training images.")
     if grey := sum(NO_COLOUR in field.notes for field in counted):
         notes.append(f"The model goes by colour, and {grey} of the {len(counted)} fields have none.")
     return notes
+
+
+def _scale_notes(reader: Reader, fields: list[Field]) -> list[str]:
+    if reader.scale is not None:
+        return [f"The photographs were taken to have {reader.scale:.3g} pixels for each pixel of the model's images."]
+    if reader.mpp is not None:
+        return [f"Sizes take a pixel as {reader.mpp:g} µm. Each photograph was searched as one field."]
+    known = next((field.mpp for field in fields if field.status == "ok" and field.mpp), None)
+    if known and (reader.assay.task == "segment" or reader.assay.sizes):
+        return [f"Sizes take a pixel as {known:g} µm, as in the model's training images."]
+    return []

@@ -1,13 +1,13 @@
 """GeoJSON as QuPath reads and writes it, one file per image."""
 
 import itertools
-import json
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic_core import to_json
 
 from coverslip.assays.storage import assay_for
 from coverslip.core import outlines
@@ -19,6 +19,8 @@ from coverslip.datasets.folder import Folder
 from coverslip.datasets.formats.lossy import boxes_lost
 from coverslip.datasets.labels import UNNAMED, Label, ring
 from coverslip.files.reading import read_json
+
+_AT_ONCE = 20_000  # features in memory while they are written
 
 
 def sources(folder: Folder) -> list[Path]:
@@ -73,32 +75,35 @@ def _labels(feature: dict[str, Any]) -> list[Label]:
     return [Label(name, box, None if is_box else outline)]
 
 
-def document(findings: Findings, colors: Mapping[str, str], mpp: float | None = None) -> dict[str, Any]:
+def save(findings: Findings, colors: Mapping[str, str], path: Path, mpp: float | None = None) -> None:
     """A model's findings become QuPath detections; labels become annotations, which it can edit."""
-    features = []
-    for row, (name, is_point) in enumerate(zip(findings.names, findings.is_point, strict=True)):
-        parts = [
-            [np.vstack([points, points[:1]]).round(2).tolist() for points in part]
-            for part in findings.outline(row) or outlines.rectangle(findings.boxes[row])
-        ]
-        shape = {"type": "Polygon", "coordinates": parts[0]}
-        if is_point:
-            shape = {"type": "Point", "coordinates": parts[0][0][0]}
-        elif len(parts) > 1:
-            shape = {"type": "MultiPolygon", "coordinates": parts}
-        properties: dict[str, Any] = {
-            "objectType": "annotation",
-            "classification": {"name": name, "color": list(bytes.fromhex(colors[name][1:]))},
-        }
+    with path.open("wb") as stream:
+        stream.write(b'{"type":"FeatureCollection","features":[')
+        for start in range(0, len(findings), _AT_ONCE):
+            stream.write(b"," * bool(start) + to_json(_features(findings[start : start + _AT_ONCE], colors, mpp))[1:-1])
+        stream.write(b"]}")
+
+
+def _features(findings: Findings, colors: Mapping[str, str], mpp: float | None) -> list[dict[str, Any]]:
+    kinds = {name: {"name": name, "color": list(bytes.fromhex(colors[name][1:]))} for name in set(findings.names)}
+    features, scores = [], findings.scores.round(4).tolist()
+    for row, (name, (x0, y0, x1, y1)) in enumerate(zip(findings.names, findings.boxes.round(2).tolist(), strict=True)):
+        shape = {"type": "Polygon", "coordinates": [[[x0, y0], [x1, y0], [x1, y1], [x0, y1], [x0, y0]]]}
+        if outline := findings.outline(row):
+            parts = [[np.vstack([points, points[:1]]).round(2).tolist() for points in part] for part in outline]
+            shape = {"type": "MultiPolygon", "coordinates": parts} if parts[1:] else shape | {"coordinates": parts[0]}
+        elif (x0, y0) == (x1, y1):
+            shape = {"type": "Point", "coordinates": [x0, y0]}
+        properties: dict[str, Any] = {"objectType": "annotation", "classification": kinds[name]}
         if findings.class_scores is not None:
-            sizes = measures(findings, row, mpp) if findings.outline(row) else {}
-            properties |= {"objectType": "detection", "measurements": {"score": round(findings.scores[row], 4)} | sizes}
+            sizes = measures(findings, row, mpp) if outline else {}
+            properties |= {"objectType": "detection", "measurements": {"score": scores[row]} | sizes}
         features.append({"type": "Feature", "geometry": shape, "properties": properties})
-    return {"type": "FeatureCollection", "features": features}
+    return features
 
 
 def write(dataset: Dataset, out: Path) -> list[str]:
     colors = assay_for("labels", dataset.classes or [UNNAMED]).colors
     for sample in dataset.samples:
-        sample.path.with_suffix(".geojson").write_text(json.dumps(document(sample.findings, colors)))
+        save(sample.findings, colors, sample.path.with_suffix(".geojson"))
     return boxes_lost(dataset, "GeoJSON")

@@ -41,6 +41,10 @@
     if data.emphasis != "" { linebreak() + strong(data.emphasis) }
     for line in (data.subline, data.statements.join(" ")).filter(line => line not in ("", none)) { linebreak() + line }
   })
+  if "heat" in data {
+    let picture(file) = image(file, width: 100%, height: 48mm, fit: "contain")
+    block(breakable: false, grid(columns: (1fr, 1fr), gutter: 4pt, picture("heat.jpg"), picture("overview.jpg")) + v(-6pt) + small(data.heat + " " + data.slide))
+  }
   body
   small(data.model)
 }

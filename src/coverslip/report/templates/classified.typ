@@ -3,7 +3,7 @@
 
 #let judged(field) = block(breakable: false, above: 9pt)[
   #swatch(field)#strong(field.label)#if field.chances != "" [ · #field.chances] \
-  #small[Field #field.number: #field.name #field.notes]
+  #small[Field #field.number: #field.name#if field.notes != "" [ · #field.notes]]
   #v(-7pt)
   #grid(
     columns: (1fr,) * 3,

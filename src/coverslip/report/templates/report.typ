@@ -21,11 +21,12 @@
   text(size: 7.5pt, fill: soft)[field #cell.field · #cell.center]
 })
 
+#let first = if "heat" in data { 6 } else { 12 }  // that fit on the first page
 #if data.ranked.len() > 0 [
   = The most suspicious cells
   #small[Worst group first, each with its chance of being abnormal, its field and its centre X, Y. A star marks one that is not flagged, or lies in a field that was not counted.]
   #v(-6pt)
-  #ranking(data.ranked.slice(0, calc.min(12, data.ranked.len())))
+  #ranking(data.ranked.slice(0, calc.min(first, data.ranked.len())))
 ]
 #if data.groups.len() > 0 {
   grid(
@@ -76,9 +77,9 @@
 
 #pagebreak()
 #unjudged
-#if data.ranked.len() > 12 [
+#if data.ranked.len() > first [
   = The next most suspicious
-  #ranking(data.ranked.slice(12))
+  #ranking(data.ranked.slice(first))
 ]
 #if data.flagged.len() > 0 [
   = Flagged cells
@@ -94,7 +95,7 @@
 ]
 #if data.gallery.len() > 0 [
   = A selection of the #if data.sizes.len() > 0 [findings] else [cells]
-  #small[From the surest to the least sure of each type, with score and field. A star marks one that is under the threshold. The file report.html shows them all.]
+  #small[From the surest to the least sure of each type, with score and field. A star marks one that is under the threshold. #if "heat" in data [These are among the surest on the slide, and findings.csv lists them all.] else [The file report.html shows them all.]]
 ]
 #for row in data.classes.filter(row => row.name in data.gallery) {
   block(breakable: false, above: 8pt)[

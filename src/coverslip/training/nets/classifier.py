@@ -8,6 +8,8 @@ from torch import Tensor, nn
 
 from coverslip.training.nets.pretrained import from_timm, googlenet
 
+_IN_TIMM = {"facebook/dinov2-small": "vit_small_patch14_dinov2.lvd142m"}  # the same weights
+
 
 class Features(nn.Module):
     """Takes uint8 RGB squares, channels last, and gives the last map of any timm network or of GoogLeNet."""
@@ -18,6 +20,7 @@ class Features(nn.Module):
     def __init__(self, name: str, weights: str, side: int) -> None:
         super().__init__()
         self.body: Any
+        name = _IN_TIMM.get(name, name)
         if name == "googlenet":
             self.body, colours = googlenet(weights), {"mean": (0.5,) * 3, "std": (0.5,) * 3}
         else:

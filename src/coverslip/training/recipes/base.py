@@ -104,8 +104,8 @@ class Stepwise(Recipe):
     def parameter_groups(self, network: nn.Module) -> list[dict[str, Any]]:
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for name, weights in network.named_parameters():
-            if weights.requires_grad:
-                rate = self.settings.backbone_rate if "backbone" in name.split(".") else 1
+            rate = self.settings.backbone_rate if "backbone" in name.split(".") else 1
+            if weights.requires_grad_(weights.requires_grad and rate > 0).requires_grad:  # frozen layers cost a third
                 decay = self.settings.weight_decay if weights.ndim > 1 else 0
                 groups.setdefault((rate * self.settings.learning_rate, decay), []).append(weights)
         return [{"params": params, "lr": lr, "weight_decay": decay} for (lr, decay), params in groups.items()]
