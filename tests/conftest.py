@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -46,7 +47,8 @@ def browser():
 
 @pytest.fixture(scope="session")
 def model():
-    return coverslip.load_model("nasal")
+    """The bundled nasal model, made to accept synthetic fields, which are unlike its training images."""
+    return replace(coverslip.load_model("nasal"), profiles=[])
 
 
 @pytest.fixture(scope="session")

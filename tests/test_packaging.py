@@ -30,6 +30,7 @@ def test_an_install_outside_the_checkout_analyses_without_torch(source, case, tm
     call(python, "-m", "pip", "uninstall", "--yes", "coverslip")
     call(python, "-m", "pip", "install", package)
 
-    call(python, "-c", "import importlib.util; assert not importlib.util.find_spec('torch')")
-    call(environment / "bin" / "coverslip", "analyze", case, "--model", "nasal", "--out", "report", cwd=tmp_path)
+    call(python, "-c", "import importlib.util; assert not any(map(importlib.util.find_spec, ['torch', 'dask']))")
+    options = "--model", "nasal", "--keep-unfit", "--out", "report"
+    call(environment / "bin" / "coverslip", "analyze", case, *options, cwd=tmp_path)
     assert sum(json.loads((tmp_path / "report" / "result.json").read_text())["counts"].values()) > 10

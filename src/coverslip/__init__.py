@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from coverslip.inference.storage import load_model
     from coverslip.review.serving import serve
     from coverslip.workflows.analysis import analyze
+    from coverslip.workflows.batching import batch
     from coverslip.workflows.catalogue import catalogue
     from coverslip.workflows.checking import check
     from coverslip.workflows.comparison import compare
@@ -25,6 +26,7 @@ __all__ = [
     "Findings",
     "Result",
     "analyze",
+    "batch",
     "catalogue",
     "check",
     "compare",
@@ -44,6 +46,7 @@ _HOMES = {
     "Findings": "core.findings",
     "Result": "core.result",
     "analyze": "workflows.analysis",
+    "batch": "workflows.batching",
     "catalogue": "workflows.catalogue",
     "check": "workflows.checking",
     "compare": "workflows.comparison",

@@ -8,7 +8,7 @@ from drawn import save, texture, voc, write
 
 FORBID = """
 import sys
-sys.modules["torch"] = None
+sys.modules["torch"] = sys.modules["dask"] = sys.modules["distributed"] = None
 def no_network(event, details):
     if event.startswith("socket.") and event != "socket.gethostname":
         raise SystemExit(f"network use: {event}")
@@ -23,7 +23,8 @@ def without_torch_or_network(*arguments):
 
 
 def test_analyze_writes_every_output_without_torch_or_a_network(case, tmp_path):
-    done = without_torch_or_network("analyze", case, "--model", "nasal", "--out", tmp_path / "out", "--info", "lab=A=B")
+    options = "--model", "nasal", "--keep-unfit", "--info", "lab=A=B"
+    done = without_torch_or_network("analyze", case, "--out", tmp_path / "out", *options)
     assert done.returncode == 0, done.stderr
     written = {path.name for path in (tmp_path / "out").glob("[!.]*")}
     assert written == {"report.html", "report.pdf", "result.json", "findings.csv", "findings.coco.json", "geojson"}
@@ -37,7 +38,7 @@ def test_train_without_its_extra_says_how_to_get_it(discs, tmp_path):
 
 def test_one_unreadable_photograph_does_not_stop_the_case(run, case, tmp_path):
     (case / "field-1.jpg").write_bytes((case / "field-1.jpg").read_bytes()[:9000])
-    done = run("analyze", case, "--model", "nasal", "--out", "out")
+    done = run("analyze", case, "--model", "nasal", "--keep-unfit", "--out", "out")
     assert done.returncode == 3 and "field-1.jpg" in done.stderr
     fields = json.loads((tmp_path / "out" / "result.json").read_text())["fields"]
     assert [field["status"] for field in fields] == ["ok", "unreadable", "ok"]

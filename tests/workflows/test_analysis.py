@@ -67,10 +67,14 @@ def test_every_page_of_a_stack_is_a_field_and_a_focus_series_counts_once(tmp_pat
     assert [(f.page, f.status) for f in result.fields] == [(1, "duplicate"), (2, "ok"), (3, "duplicate"), (4, "ok")]
 
 
-def test_empty_fields_count_as_fields_and_give_no_grade(tmp_path, model):
+def test_sharp_fields_with_no_cells_count_as_fields_and_give_no_grade(tmp_path):
     for seed in range(10):
-        save(np.random.default_rng(seed).normal(225, 2, (384, 512, 3)).astype(np.uint8), tmp_path / f"{seed}.jpg")
-    summary = coverslip.analyze(tmp_path, model).summary
+        rng = np.random.default_rng(seed)
+        glass = rng.normal(225, 2, (384, 512, 3)).astype(np.uint8)
+        for speck in rng.integers(20, 360, (12, 2)).tolist():
+            cv2.circle(glass, speck, 2, (170, 170, 170), -1)
+        save(glass, tmp_path / f"{seed}.jpg")
+    summary = coverslip.analyze(tmp_path, "nasal").summary
     assert (summary["fields_counted"], summary["grades"]["eosinophil"]["grade"]) == (10, None)
 
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from coverslip.cli import analyze, check, compare, convert, demo, evaluate, listing, serve, train
+from coverslip.cli import analyze, batch, check, compare, convert, demo, evaluate, listing, serve, train
 from coverslip.cli.terminal import REFUSED, tell
 from coverslip.core.errors import CoverslipError
 
@@ -18,6 +18,7 @@ app = typer.Typer(
 for command in (
     demo.demo,
     analyze.analyze,
+    batch.batch,
     serve.serve,
     check.check,
     train.train,

@@ -14,23 +14,19 @@ if TYPE_CHECKING:
 
 
 def analyze(
-    case: Annotated[Path, typer.Argument(metavar="CASE", help="A folder of one specimen's photographs, or one.")],
+    case: Annotated[Path, typer.Argument(metavar="CASE", help="One specimen: its photographs' folder, or a slide.")],
     model: options.Model,
     out: options.Out,
-    min_score: Annotated[
-        float | None, typer.Option(metavar="S", help="Count from this score, in place of the model's thresholds.")
-    ] = None,
+    min_score: options.MinScore = None,
     scale: options.Scale = None,
-    mpp: Annotated[float | None, typer.Option(metavar="M", help="Microns per pixel, in place of --scale.")] = None,
+    mpp: options.Mpp = None,
     info: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="Printed in the report, as in patient_id=123.")
     ] = None,
-    assay: Annotated[str | None, typer.Option(metavar="FILE", help="Report by these rules, not the model's.")] = None,
-    grouping: Annotated[str | None, typer.Option(metavar="NAME", help="Flag cells by this grouping.")] = None,
-    keep_unfit: Annotated[
-        bool, typer.Option("--keep-unfit", help="Count dark, blurred and foreign fields too.")
-    ] = False,
-    subfolders: Annotated[bool, typer.Option("--subfolders", help="All subfolders are of this specimen.")] = False,
+    assay: options.Rules = None,
+    grouping: options.FlagBy = None,
+    keep_unfit: options.KeepUnfit = False,
+    subfolders: options.Subfolders = False,
 ) -> None:
     """Count the cells of one specimen, or classify its fields, and write its report."""
     from coverslip.report.case_files import check_report_folder

@@ -14,6 +14,14 @@ Scale = Annotated[
     float | None,
     typer.Option(metavar="S", help="These images' pixels per training pixel. By default each shows one field."),
 ]
+Mpp = Annotated[float | None, typer.Option(metavar="M", help="Microns per pixel, in place of --scale.")]
+MinScore = Annotated[
+    float | None, typer.Option(metavar="S", help="Count from this score, in place of the model's thresholds.")
+]
+Rules = Annotated[str | None, typer.Option(metavar="FILE", help="Report by these rules, not the model's.")]
+FlagBy = Annotated[str | None, typer.Option(metavar="NAME", help="Flag cells by this grouping.")]
+KeepUnfit = Annotated[bool, typer.Option("--keep-unfit", help="Count dark, blurred and foreign fields too.")]
+Subfolders = Annotated[bool, typer.Option("--subfolders", help="All of a case's subfolders are of one specimen.")]
 Format = Annotated[
     str | None, typer.Option("--format", metavar="NAME", help="The label format, for a folder that holds several.")
 ]

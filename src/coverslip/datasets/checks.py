@@ -1,5 +1,6 @@
 """Faults that only show across a dataset: copies, leaks between splits, and classes too rare to judge."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -40,7 +41,8 @@ def _fingerprinted(sample: Sample) -> tuple[Sample, np.ndarray] | Problem:
     except UnreadableError as error:
         return Problem.unreadable(sample.file, error)
     small = thumbnail(pixels)
-    return replace(sample, fingerprint=Fingerprint.of(sha256(sample.path), small)), small
+    checksum = hashlib.sha256(pixels.tobytes()).hexdigest() if sample.header.window else sha256(sample.path)
+    return replace(sample, fingerprint=Fingerprint.of(checksum, small)), small
 
 
 def _copies(dataset: Dataset) -> Iterator[Problem]:
@@ -51,7 +53,7 @@ def _copies(dataset: Dataset) -> Iterator[Problem]:
         identical = first.fingerprint == sample.fingerprint
         kind = "duplicate" if identical else "near-duplicate (saved or shot again, flipped or turned)"
         message = f"It is a {kind} of {first.file}."
-        if first.path == sample.path:
+        if first.file == sample.file:
             message = "It is listed more than once."
         if first.label != sample.label:
             message += f' One image is under two labels, "{first.label}" and "{sample.label}".'

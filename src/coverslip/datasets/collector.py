@@ -19,6 +19,7 @@ from coverslip.datasets.folder import Folder
 from coverslip.datasets.labels import UNNAMED, Label, repair, ring
 from coverslip.images.orientation import turn_points
 from coverslip.images.photo import Header, read_headers
+from coverslip.images.slide import is_slide, open_slide
 
 # What parsed JSON, XML or text raises when it does not have the shape that the format promises.
 MALFORMED = (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError)
@@ -37,6 +38,7 @@ class _Entry:
 class Collector:
     def __init__(self, folder: Folder) -> None:
         self.folder, self.images = folder, ImageFinder(folder)
+        self.regions: dict[Path, list[Label]] = {}  # the parts of a slide in which everything is labelled
         self._problems: list[Problem] = []
         self._entries: dict[tuple[Path, str | None], _Entry] = {}
         self._headers: dict[Path, Header | None] = {}
@@ -80,7 +82,7 @@ class Collector:
         if image not in self._headers:
             self._headers[image] = None
             with self.reading(image):
-                self._headers[image], *others = read_headers(image)
+                self._headers[image], *others = [_of_slide(image)] if is_slide(image) else read_headers(image)
                 if others:
                     self.problem(image, f"It has {len(others) + 1} pages. Only the first is used with the labels.")
         return self._headers[image]
@@ -188,6 +190,11 @@ class Collector:
                 "They were taken as drawn on the upright image; see whether they fit.",
             )
         return labels
+
+
+def _of_slide(path: Path) -> Header:
+    slide = open_slide(path)
+    return Header(slide.width, slide.height, window=(0, 0, slide.width, slide.height), mpp=slide.mpp)
 
 
 def _area(outline: Outline | None) -> float:

@@ -11,6 +11,7 @@ from coverslip.datasets.folder import Folder
 from coverslip.datasets.formats import class_folders, coco, geojson, labelme, masks, sipakmed, table, voc, yolo
 from coverslip.datasets.groups import read_groups
 from coverslip.datasets.reviews import read_reviews, reviewed_cases
+from coverslip.datasets.windows import in_windows
 from coverslip.files.reading import read_bytes
 
 # Each has `sources(folder)`, the label files that it recognises, and `read(sources, collector)`.
@@ -53,7 +54,7 @@ def read_dataset(path: str | Path, format: str | None = None, assay: Assay | Non
             samples = [
                 replace(s, group=groups.get(s.path, s.group), traits=traits.get(s.path, {})) for s in dataset.samples
             ]
-            return replace(dataset, samples=samples)
+            return in_windows(replace(dataset, samples=samples), collector.regions)
     raise CoverslipError(
         f"{path} has no labels in a known format ({format or ', '.join(FORMATS)}). "
         "Give the folder that holds both the images and their label files."

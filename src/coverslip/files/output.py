@@ -6,7 +6,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from coverslip.core.errors import CoverslipError
@@ -71,6 +71,13 @@ def output_folder(folder: Path, replaces: str | tuple[str, ...] = ()) -> Iterato
         raise CoverslipError(f"{folder} could not be written: {error.strerror or error}.") from error
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def remove_scratch(folders: Iterable[Path]) -> None:
+    """Remove what killed runs left. Each is renamed first, so that a run which is alive cannot publish half of it."""
+    for scratch in [path for folder in folders for path in folder.glob(".coverslip-" + "[0-9a-f]" * 12)]:
+        with suppress(OSError):
+            shutil.rmtree(scratch.rename(scratch.with_name(f".coverslip-{secrets.token_hex(6)}")))
 
 
 def _publish(scratch: Path, folder: Path, replaces: str | tuple[str, ...]) -> None:

@@ -54,8 +54,15 @@ def open_case(path: Path, subfolders: bool = False) -> Case:
     return Case(name, {}, notes, slides[0])
 
 
+def files_of(case: Case) -> list[Path]:
+    """All that the case's pixels come from."""
+    if case.slide and case.slide.suffix.lower() == ".mrxs":
+        return [case.slide, *(f for f in visible_files(case.slide.with_suffix("")) if f.suffix in (".dat", ".ini"))]
+    return [case.slide] if case.slide else list(case.photographs)
+
+
 def slides_and_photographs(images: list[Path], among_photographs: bool = True) -> tuple[list[Path], list[Path]]:
-    """One file for each slide, and the photographs. A picture that is named after a slide, as its label is, is neither."""
+    """One file for each slide, and the photographs. A picture named after a slide, as its label is, is neither."""
     scans = [file for file in images if is_slide(file, among_photographs and len(images) > 1)]
     stems, slides = {file.with_suffix("") for file in scans}, {}
     for file in sorted(scans, key=lambda file: file.stat().st_size if file.exists() else 0):

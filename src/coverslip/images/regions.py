@@ -25,7 +25,7 @@ def grow_regions(grey: np.ndarray) -> np.ndarray:
         within = cv2.bitwise_and(free, cv2.threshold(grey, darkest + reach, 255, cv2.THRESH_BINARY_INV)[1])
         parts, part_of = cv2.connectedComponents(within, connectivity=4)
         pixels = np.flatnonzero(within)
-        part = part_of.ravel()[pixels]
+        part = part_of.ravel()[pixels].astype(np.intp)
         seeded = np.zeros(parts, bool)
         seeded[part[grey.ravel()[pixels] <= darkest + reach // 2]] = True
         grown = seeded[part]

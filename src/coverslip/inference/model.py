@@ -89,9 +89,8 @@ class ObjectModel(Model):
         """The findings with their final classes, and which of them count: by the card, or from `min_score`."""
         assay = assay or self.assay
         flagging = self.card.flagging_for(assay)
-        if min_score is not None:
-            return decide(found, assay, dict.fromkeys(found.classes, min_score), min_score if flagging else None)
-        return decide(found, assay, self.card.thresholds, flagging.threshold if flagging else None)
+        found, counts = decide(found, assay, self.card.thresholds, flagging.threshold if flagging else None)
+        return found, counts if min_score is None else found.scores >= min_score
 
     def _network_pixels(self, header: Header, scale: float | None) -> float:
         trained = self.card.preprocessing

@@ -51,7 +51,7 @@ class Reader:
             return self._searched(field, photo, self.model)
         view = prepare(photo, Preprocessing(field_width=640, field_height=480, zoom=1))
         field = replace(field, preview=preview(photo.pixels), label=self.undecided, mpp=self.mpp)
-        return replace(field, tissue=self.assay.sizes and tissue_area(view)), view.pixels
+        return replace(field, tissue=tissue_area(view) if self.assay.sizes else None), view.pixels
 
     def set_aside(self, field: Field) -> Field:
         """An unfit field is excluded, and keeps what the model made of it as candidates."""

@@ -55,8 +55,8 @@ def at_scale_of(slide: Slide, reader: Reader) -> Reader:
         )
     here = f"A pixel of this slide is {mpp:.3g} µm." if mpp else "The slide does not give its own (--mpp) either."
     raise CoverslipError(
-        f'The model "{name}" does not know its pixel size, so it cannot be fitted to {slide.path}. {here} Give --scale: '
-        "a cell's width in this slide's pixels, divided by its width in the model's training images."
+        f'The model "{name}" does not know its pixel size, which {slide.path} must be read at. {here} '
+        "Give --scale: a cell's width in this slide's pixels, divided by its width in the model's training images."
     )
 
 

@@ -89,7 +89,7 @@ def heat_of(fields: list[Field], assay: Assay) -> tuple[np.ndarray, str]:
     if negative:
         heats = [suspicion(assay, field.probabilities or {}) for field in fields]
         return np.array(heats), f"The darker a field, the less probable the model finds it to be {negative}."
-    names = assay.class_names
+    names = list(assay.class_names)
     heats = [(names.index(field.label) + 1) / len(names) if field.label in names else 0 for field in fields]
     return np.array(heats), f"From pale to dark: {', '.join(names)}. Uncertain fields are not shaded."
 
@@ -100,7 +100,7 @@ def _painted(overview: np.ndarray, fields: list[Field], heats: np.ndarray) -> by
     pale = cv2.convertScaleAbs(grey, alpha=0.5, beta=128)
     shaded, shades = (
         pale.copy(),
-        cv2.applyColorMap(np.arange(250, 49, -2, np.uint8)[:, None], cv2.COLORMAP_INFERNO)[:, 0, ::-1],
+        cv2.applyColorMap(np.arange(250, 49, -2, dtype=np.uint8)[:, None], cv2.COLORMAP_INFERNO)[:, 0, ::-1],
     )
     zoom = np.tile(np.divide(overview.shape[1::-1], [fields[0].width, fields[0].height]), 2)
     boxes = (np.array([field.box for field in fields]) * zoom).round().astype(int).tolist()

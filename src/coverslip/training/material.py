@@ -45,7 +45,7 @@ class Material:
         # An image of another size is the same field on another camera, or another area on the same
         # camera. The size of its objects tells which.
         usual_side = _median_side(by_size[usual])
-        pixel_for_pixel = set()
+        pixel_for_pixel = {(s.header.width, s.header.height) for s in samples if s.header.window}
         for size, members in by_size.items():
             ratio = math.log(_median_side(members) / usual_side)
             if abs(ratio) < abs(ratio - math.log(field.scale_of_field(*size))):

@@ -63,7 +63,9 @@ def _new_names(dataset: Dataset, inner: str) -> Iterator[PurePosixPath]:
     for sample in dataset.samples:
         old = PurePosixPath(printable(sample.file))
         kept = [part for part in old.parts[:-1] if part.lower() not in ROLE_FOLDERS and not split_named([part])]
-        stem = base = PurePosixPath(sample.split or "", inner, *kept, old.stem).as_posix()
+        window = sample.header.window
+        name = "{}-{:.0f}-{:.0f}".format(old.stem, *window[:2]) if window else old.stem
+        stem = base = PurePosixPath(sample.split or "", inner, *kept, name).as_posix()
         while stem.casefold() in taken:
             stem = f"{base}-{len(taken)}" if stem == base else f"{stem}_"
         taken.add(stem.casefold())

@@ -22,6 +22,7 @@ from coverslip.training.job import Job
 from coverslip.training.recipes import entry_of, load_recipe, recipe_name
 
 DEFAULT_MINUTES = 15
+_SAME_SIZE = 1.1  # pixel sizes within this ratio
 
 
 def check_budget(minutes: float | None, epochs: int | None, seed: int, mpp: float | None) -> None:
@@ -83,7 +84,19 @@ def job_for(dataset: Dataset, assay: Assay, data: Mapping[str, Any], parent: Mod
         _require_every_class(assay, learning, validating)
     if choices["minutes"] is None and choices["epochs"] is None:
         choices["minutes"] = DEFAULT_MINUTES
+    choices["mpp"] = _pixel_size(dataset, choices["mpp"])
     return Job(assay=assay, train=learning, valid=validating, split=split, data=described, start=parent, **choices)
+
+
+def _pixel_size(dataset: Dataset, given: float | None) -> float | None:
+    """The user's, or that of the slides."""
+    sizes = sorted({sample.header.mpp or 0 for sample in dataset.samples} - {0} | ({given} if given else set()))
+    if sizes and sizes[-1] > _SAME_SIZE * sizes[0]:
+        raise CoverslipError(
+            f"The pixel sizes disagree, from {sizes[0]:.3g} to {sizes[-1]:.3g} µm. Slides give their own, so leave out "
+            "--mpp, and put slides from several scanners into one dataset, where they are brought to one size."
+        )
+    return given or max(sizes, default=None)
 
 
 def _split_by_name(dataset: Dataset) -> Dataset:

@@ -78,17 +78,25 @@ def score(model: Model, samples: Sequence[Sample], assay: Assay, scale: float | 
 
 
 def photo_of(model: Model, sample: Sample, scale: float | None = None) -> Photo:
-    scale = scale_of(sample, scale) if isinstance(model, FieldModel) else scale
-    return read_photo(sample.path, sample.header, model.pixels_needed(sample.header, scale))
+    return read_photo(sample.path, sample.header, model.pixels_needed(sample.header, _scale(model, sample, scale)))
 
 
 def answer(model: Model, sample: Sample, photo: Photo, assay: Assay, scale: float | None = None) -> Judged | Decided:
+    scale = _scale(model, sample, scale)
     if isinstance(model, FieldModel):
-        chances = model.probabilities(model.answer(photo, scale_of(sample, scale), sample.findings))
+        chances = model.probabilities(model.answer(photo, scale, sample.findings))
         return Decided(chances, label_for(chances, model.card.thresholds))
     assert isinstance(model, ObjectModel)
     found, counts = model.decide(model.find(photo, scale), assay)
     return Judged.of(found, found[counts], sample.findings, assay.point_radius)
+
+
+def _scale(model: Model, sample: Sample, scale: float | None) -> float | None:
+    """A window of a slide goes by its pixel size, or else pixel for pixel."""
+    if sample.header.window and not scale:
+        own = model.card.preprocessing.mpp
+        return own / sample.header.mpp if own and sample.header.mpp else 1
+    return scale_of(sample, scale) if isinstance(model, FieldModel) else scale
 
 
 def regrouped(scores: Scores, grouping: str) -> Scores:

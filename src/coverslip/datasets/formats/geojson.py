@@ -17,9 +17,10 @@ from coverslip.datasets.collector import Collector
 from coverslip.datasets.dataset import Dataset
 from coverslip.datasets.folder import Folder
 from coverslip.datasets.formats.lossy import boxes_lost
-from coverslip.datasets.labels import UNNAMED, Label, ring
+from coverslip.datasets.labels import UNNAMED, Label, repair, ring
 from coverslip.files.reading import read_json
 
+_SMALLEST_REGION = 256  # pixels
 _AT_ONCE = 20_000  # features in memory while they are written
 
 
@@ -42,17 +43,33 @@ def read(sources: list[Path], collector: Collector) -> None:
                 with collector.reading(source, f"Feature {position}"):
                     kind = (feature.get("properties") or {}).get("objectType")
                     (detected if kind in ("cell", "detection") else drawn).extend(_labels(feature))
-            # QuPath exports the region that it searched along with the cells that it found there.
-            labels = detected + [label for label in drawn if not _encloses_several(label, detected)]
-            if regions := len(detected) + len(drawn) - len(labels):
-                collector.problem(
-                    source, f"Annotations that enclose detections are regions, and were left out: {regions}."
-                )
-            found.append((image, source, labels))
+            found.append((image, source, detected, drawn))
     # Where some objects have a class, one without is a slip, and the collector reports it.
-    classified = any(label.name for _, _, labels in found for label in labels)
-    for image, source, labels in found:
+    classified = any(label.name and not _is_region(label) for *_, some, more in found for label in some + more)
+    for image, source, detected, drawn in found:
+        # QuPath exports the region that it searched along with the cells that it found there.
+        regions = [_is_region(label) or _encloses_several(label, detected) for label in drawn]
+        if (header := collector.header(image)) and header.window:
+            regions = [was or _frames(label, drawn, classified) for was, label in zip(regions, drawn, strict=True)]
+            repaired = (repair(label, header.width, header.height)[0] for label in itertools.compress(drawn, regions))
+            collector.regions[image] = [region for region in repaired if region and region.box[0] < region.box[2]]
+        elif any(regions):
+            collector.problem(
+                source, f"Annotations that enclose detections are regions, and were left out: {sum(regions)}."
+            )
+        labels = detected + [label for label, is_region in zip(drawn, regions, strict=True) if not is_region]
         collector.add(image, source, labels if classified else [replace(label, name=UNNAMED) for label in labels])
+
+
+def _is_region(label: Label) -> bool:
+    return label.name.strip().casefold() == "region*"  # QuPath's own class for one
+
+
+def _frames(label: Label, drawn: list[Label], classified: bool) -> bool:
+    """Whether a large annotation with no class marks out a part of a slide."""
+    x0, y0, x1, y1 = (label.box * 2)[:4]
+    large = not label.name and min(x1 - x0, y1 - y0) >= _SMALLEST_REGION
+    return large and (classified or _encloses_several(label, [other for other in drawn if other is not label]))
 
 
 def _encloses_several(region: Label, detected: list[Label]) -> bool:

@@ -60,7 +60,8 @@ class Detr(base.Finder):
     def network(self, classes: int, weights: str) -> DetrNet:
         options: dict[str, Any] = {"auxiliary_loss": True, "attn_implementation": "eager"}
         if weights == "random":
-            return DetrNet(DetrForObjectDetection(DetrConfig(num_queries=_QUERIES, num_labels=classes, **options)))
+            options |= {"num_queries": _QUERIES, "num_labels": classes}
+            return DetrNet(DetrForObjectDetection(DetrConfig(**options)))
         source = _PRETRAINED if weights == "hub" else weights
         try:
             options |= {"use_safetensors": True, "local_files_only": weights != "hub"}

@@ -1,0 +1,55 @@
+"""The oscc model on every test image and on full photographs, and its speed against a `fusion` model.
+
+python benchmarks/oral.py ../shared/data FUSION_MODEL
+"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+from measuring import timed
+from PIL import Image
+from sklearn.metrics import roc_auc_score
+
+import coverslip
+from coverslip.assays.decisions import label_for
+from coverslip.images.photo import Photo, read_photo
+from coverslip.images.regions import grow_regions
+
+data, model = Path(sys.argv[1]), coverslip.load_model("oscc")
+
+
+def chance(pixels: np.ndarray) -> tuple[float, str]:
+    chances = model.probabilities(model.answer(Photo(pixels, *pixels.shape[1::-1])))
+    return round(chances["oscc"], 3), label_for(chances, model.card.thresholds)
+
+
+tested = sorted((data / "oral" / "test").glob("*/*.jpg"))
+chances, labels = map(np.array, zip(*(chance(read_photo(path).pixels) for path in tested), strict=True))
+ill = np.array([path.parent.name == "OSCC" for path in tested])
+print(f"All {len(tested)} test images, leaks included: AUC {roc_auc_score(ill, chances):.3f}, ", end="")
+print(f"uncertain {(labels == 'uncertain').mean():.1%}, carcinoma called normal {(labels[ill] == 'normal').mean():.1%}")
+
+originals = {path.name: read_photo(path).pixels for path in sorted((data / "oral-fullsize").glob("*.jpg"))}
+for name, pixels in originals.items():
+    copy, margin = read_photo(next((data / "oral").rglob(name))).pixels, (pixels.shape[1] - pixels.shape[0]) // 2
+    started = time.perf_counter()
+    grow_regions(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
+    seconds = time.perf_counter() - started
+    middle = np.ascontiguousarray(pixels[:, margin:-margin])
+    print(
+        f"{name}: copy {chance(copy)}, central square {chance(middle)}, whole {chance(pixels)}; regions {seconds:.2f} s"
+    )
+
+with tempfile.TemporaryDirectory() as name:
+    case, pictures = Path(name) / "case", list(originals.values())
+    case.mkdir()
+    for number in range(50):  # each is rolled, or it would be counted as a repeat
+        rolled = np.roll(pictures[number % len(pictures)], 227 * (number // len(pictures)), axis=1)
+        Image.fromarray(rolled).save(case / f"{number}.jpg", quality=90)
+    command = [sys.executable, "-m", "coverslip", "analyze", case, "--keep-unfit", "--out"]
+    ours, theirs = (timed([*command, Path(name) / str(i), "--model", m]) for i, m in enumerate(["oscc", sys.argv[2]]))
+print(f"50 photographs: oscc {ours.seconds:.1f} s, fusion {theirs.seconds:.1f} s: {theirs.seconds / ours.seconds:.1f}×")
