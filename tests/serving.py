@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import httpx
 import numpy as np
@@ -10,8 +11,9 @@ import coverslip
 from coverslip.assays.rules import Evidence
 from coverslip.assays.summary import Rules
 from coverslip.core.findings import Findings
-from coverslip.core.result import Field
-from coverslip.images.preview import preview
+from coverslip.core.result import Field, Scan
+from coverslip.images.preview import jpeg, preview
+from coverslip.images.slide import fingerprint, open_slide
 from coverslip.images.synthetic import nasal_field
 from coverslip.report.analysis import Analysis
 
@@ -52,6 +54,26 @@ def made_up_case(assay, *fields, unfit=None):
         rules=rules,
         model_terms="",
     )
+
+
+def made_up_slide(path, assay, rows, unfit=None):
+    """`made_up_case`, of the slide at `path`. `rows` list its fields of 1024 × 768 pixels, with None for glass."""
+    places = {(1024 * x, 768 * y): f for y, row in enumerate(rows) for x, f in enumerate(row) if f is not None}
+    case, slide = made_up_case(assay, *places.values(), unfit=unfit), open_slide(path)
+    whole = {"file": path.name, "width": slide.width, "height": slide.height, "preview": b""}
+    fields = [
+        replace(
+            field,
+            **whole,
+            region=(x, y, x + 1024, y + 768),
+            findings=field.findings.shifted(x, y),
+            candidates=field.candidates.shifted(x, y),
+        )
+        for field, (x, y) in zip(case.fields, places, strict=True)
+    ]
+    overview = jpeg(slide.read((0, 0, slide.width, slide.height), (400, 400 * slide.height // slide.width)))
+    scan = Scan(fingerprint(path), len(rows[0]), len(rows), 1, slide.mpp, overview)
+    return replace(case, fields=fields, scan=scan, slide=slide)
 
 
 class Server:

@@ -42,3 +42,13 @@ def made_up(server, tmp_path):
 
     yield put
     shutil.rmtree(server.root / tmp_path.name)  # other tests look at the list of cases
+
+
+@pytest.fixture
+def page(browser, server):
+    page, errors = browser.new_page(viewport={"width": 1400, "height": 900}), []
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.goto(server.address)
+    yield page
+    page.close()
+    assert errors == []

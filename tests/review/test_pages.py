@@ -5,23 +5,12 @@ import shutil
 
 import numpy as np
 import pytest
+from browsing import counts, on_screen, press
 from drawn import discs_field, save
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
 import coverslip
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture
-def page(browser, server):
-    page, errors = browser.new_page(viewport={"width": 1400, "height": 900}), []
-    page.on("pageerror", lambda error: errors.append(str(error)))
-    page.goto(server.address)
-    yield page
-    page.close()
-    assert errors == []
 
 
 def upload(page, folder, name, model, seeds):
@@ -32,24 +21,6 @@ def upload(page, folder, name, model, seeds):
     page.get_by_role("button", name="Analyse", exact=True).click()
     page.get_by_role("link", name=name).click()
     expect(page.locator("#status")).to_have_text("new")
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-        expect(page.locator("#saving")).to_be_empty()
-
-
-def on_screen(page, place):
-    """Where a place in the viewer's field is."""
-    script = "(svg, [x, y]) => new DOMPoint(x, y).matrixTransform(svg.getScreenCTM()).toJSON()"
-    point = page.locator(".viewer").evaluate(script, place)
-    return point["x"], point["y"]
-
-
-def counts(page):
-    rows = (row.split("\t") for row in page.locator("#counts tr").all_inner_texts())
-    return {name: int(count) for name, count, _ in rows}
 
 
 def test_upload_correct_undo_reload_sign_and_download(page, server, trained, tmp_path):

@@ -14,9 +14,11 @@ from pydantic_core import from_json
 from coverslip.assays.assay import UNCERTAIN
 from coverslip.core.errors import CoverslipError
 from coverslip.core.findings import Findings
-from coverslip.core.result import FORMAT, Field, in_areas
+from coverslip.core.result import FORMAT, Field, Scan, in_areas
+from coverslip.datasets.slide_link import linked_slide
 from coverslip.files.reading import read_bytes
 from coverslip.files.review_log import ReviewLog
+from coverslip.images.slide import Slide
 
 RESULT, PAGE = "result.json", "report.html"
 _JPEG = rb"data:image/jpeg;base64,([A-Za-z0-9+/=]+)"
@@ -27,10 +29,11 @@ _MAP = re.compile(rb'<img id="(\w+)-(\d+)" src="' + _JPEG)
 @dataclass(frozen=True, eq=False)
 class StoredCase:
     folder: Path
-    document: dict[str, Any]
+    document: dict[str, Any]  # without its fields, which for a slide would take much memory
     classes: tuple[str, ...]
     fields: list[Field]  # without their pictures
     log: ReviewLog
+    scan: Scan | None  # without its overview
 
     @classmethod
     def read(cls, folder: Path) -> "StoredCase":
@@ -41,10 +44,11 @@ class StoredCase:
                 raise CoverslipError(f"{folder / RESULT} was written by a newer coverslip. Upgrade to open it.")
             classified = any("probabilities" in entry for entry in document["fields"])
             classes = tuple(name for name in document["counts"] if not (classified and name == UNCERTAIN))
-            fields = [_field(area, classes) for entry in document["fields"] for area in in_areas(entry)]
+            fields = [_field(area, classes) for entry in document.pop("fields") for area in in_areas(entry)]
+            scan = _scan(document["slide"]) if "slide" in document else None
         except (ValueError, KeyError, TypeError) as error:
             raise CoverslipError(f"{folder / RESULT} is damaged. Restore it from a copy.") from error
-        return cls(folder, document, classes, fields, ReviewLog(folder, hashlib.sha256(content).hexdigest()))
+        return cls(folder, document, classes, fields, ReviewLog(folder, hashlib.sha256(content).hexdigest()), scan)
 
     @cached_property
     def pictures(self) -> dict[tuple[str, int], bytes]:
@@ -55,8 +59,19 @@ class StoredCase:
 
     def photograph(self, number: int) -> Path | None:
         """A field's own file, if that lies in the case's folder."""
+        if self.scan:  # read as a photograph, a slide's file could give its label
+            return None
         path = self.folder / self.fields[number - 1].file
         return path if path.is_file() and path.resolve().is_relative_to(self.folder.resolve()) else None
+
+    def slide(self) -> Slide:
+        if not self.scan:
+            raise CoverslipError("This case is not a slide.")
+        return linked_slide(self.folder, self.fields[0].file, self.scan.fingerprint)
+
+
+def _scan(entry: dict[str, Any]) -> Scan:
+    return Scan(*(entry[key] for key in ("fingerprint", "columns", "rows", "scale", "mpp")))
 
 
 def _field(entry: dict[str, Any], classes: tuple[str, ...]) -> Field:

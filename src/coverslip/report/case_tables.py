@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from coverslip.assays.assay import Assay
+from coverslip.core.corrections import RELABELLED
 from coverslip.core.result import in_areas
 from coverslip.files.tables import write_table
 from coverslip.report.gallery import Shown
@@ -15,7 +16,11 @@ _MEASURES = ("area", "perimeter", "diameter", "roundness", "area_um2", "perimete
 
 def write_tables(document: dict[str, Any], assay: Assay, ranked: list[Shown], folder: Path) -> None:
     """`document` is the content of result.json."""
-    case, fields = document["case"], [field for field in document["fields"] if field["status"] == "ok"]
+    case, areas = document["case"], [area for entry in document["fields"] for area in in_areas(entry)]
+    fields, signed = [area for area in areas if area["status"] == "ok"], "review" in document
+
+    def by(reviewer: bool) -> list[str]:
+        return ["reviewer" if reviewer else "model"] * signed
 
     def write(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         # Without the mark, Excel garbles accents.
@@ -23,7 +28,6 @@ def write_tables(document: dict[str, Any], assay: Assay, ranked: list[Shown], fo
 
     corners = ["x0", "y0", "x1", "y1"] * ("slide" in document)
     if corners:
-        areas = (area for entry in document["fields"] for area in in_areas(entry))
         write(
             AREAS,
             ["field", *corners, "status", "notes", "label" if assay.task == "classify" else "findings"],
@@ -42,22 +46,30 @@ def write_tables(document: dict[str, Any], assay: Assay, ranked: list[Shown], fo
         names = assay.class_names
         write(
             FINDINGS,
-            ["file", "page", "label", *(f"probability of {name}" for name in names), *corners],
+            ["file", "page", "label", *(f"probability of {name}" for name in names), *corners, *["by"] * signed],
             (
-                [f["file"], f.get("page"), f["label"], *map(f["probabilities"].get, names), *f.get("region", ())]
+                [
+                    *(f["file"], f.get("page"), f["label"], *map(f["probabilities"].get, names)),
+                    *(*f.get("region", ()), *by(RELABELLED in f["notes"])),
+                ]
                 for f in fields
             ),
         )
         return
 
-    found = [(field, entry) for field in fields for entry in field["findings"]]
-    sizes = [key for key in _MEASURES if any(key in entry for _, entry in found)]
+    found = [
+        (field, entry, row >= len(field["findings"]) - field.get("marked", 0))
+        for field in fields
+        for row, entry in enumerate(field["findings"])
+    ]
+    sizes = [key for key in _MEASURES if any(key in entry for _, entry, _ in found)]
+    last = sizes + ["by"] * signed
     write(
         FINDINGS,
-        ["file", "page", "label", "score", "x0", "y0", "x1", "y1", "center_x", "center_y", *sizes],
+        ["file", "page", "label", "score", "x0", "y0", "x1", "y1", "center_x", "center_y", *last],
         (
-            [f["file"], f.get("page"), e["label"], e["score"], *e["box"], *e["center"], *map(e.get, sizes)]
-            for f, e in found
+            [f["file"], f.get("page"), e["label"], e["score"], *e["box"], *e["center"], *map(e.get, sizes), *by(marked)]
+            for f, e, marked in found
         ),
     )
     if not assay.screening:
@@ -74,11 +86,12 @@ def write_tables(document: dict[str, Any], assay: Assay, ranked: list[Shown], fo
     )
     write(
         FLAGGED,
-        ["rank", "group", "label", "suspicion", "score", "field", "file", "page", "center_x", "center_y", *sizes],
+        ["rank", "group", "label", "suspicion", "score", "field", "file", "page", "center_x", "center_y", *last],
         (
             [
                 *(rank, group_of[e.name], e.name, round(e.suspicion or 0, 4), round(e.score, 4)),
                 *(e.number, e.field.file, e.field.page, *e.center, *map(e.measures.get, sizes)),
+                *by(bool(e.field.marked and e.field.by_reviewer[e.row])),
             ]
             for rank, e in enumerate(ranked, 1)
             if e.counted

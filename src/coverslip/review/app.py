@@ -18,9 +18,10 @@ from coverslip.files.reading import printable
 from coverslip.files.review_log import ConflictError, ReplacedError
 from coverslip.images.photo import read_headers, read_photo
 from coverslip.images.preview import fitted, jpeg
+from coverslip.review import deep_zoom
 from coverslip.review.case import SIGNED
 from coverslip.review.edits import Edit, Lesson, NewCase, Order, Signing, Upload
-from coverslip.review.guard import MAX_PHOTOGRAPH_MB
+from coverslip.review.guard import MAX_PHOTOGRAPH_MB, MAX_SLIDE_MB, SLIDE_SUFFIXES
 from coverslip.review.shelf import NotFoundError, Shelf, safe_name
 from coverslip.review.uploads import MAX_PHOTOGRAPHS, Uploads
 from coverslip.review.work import TEACHING, Worker
@@ -47,6 +48,7 @@ def application(shelf: Shelf) -> FastAPI:
     _add_cases(app, shelf, worker)
     _add_uploads(app, Uploads(shelf), worker)
     _add_review(app, shelf)
+    _add_slide(app, shelf)
     _add_teaching(app, worker)
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return app
@@ -57,7 +59,12 @@ def _add_cases(app: FastAPI, shelf: Shelf, worker: Worker) -> None:
     def cases() -> Response:
         progress = dict(worker.progress)  # first, so that a case which ends meanwhile is asked about again
         listed = [row | {"progress": progress.get(row["id"])} for row in shelf.overviews()]
-        limits = {"megabytes": MAX_PHOTOGRAPH_MB, "photographs": MAX_PHOTOGRAPHS}
+        limits = {
+            "megabytes": MAX_PHOTOGRAPH_MB,
+            "photographs": MAX_PHOTOGRAPHS,
+            "slide_megabytes": MAX_SLIDE_MB,
+            "slide_suffixes": SLIDE_SUFFIXES,
+        }
         return _json(
             {"cases": listed, "models": list(shelf.models()), "assays": list(shelf.assays()), "limits": limits}
         )
@@ -119,7 +126,7 @@ def _add_review(app: FastAPI, shelf: Shelf) -> None:
         if kind == "full" and (path := stored.photograph(number)):
             header = read_headers(path)[(stored.fields[number - 1].page or 1) - 1]
             content = jpeg(fitted(read_photo(path, header, _VIEWER_PIXELS).pixels, _VIEWER_PIXELS), 90)
-        return Response(content, media_type="image/jpeg")
+        return _jpeg(content)
 
     @app.get("/api/cases/{name}/reports/{version}/{file}")
     def report(name: str, version: int, file: Literal["report.html", "report.pdf", "findings.csv"]) -> Response:
@@ -134,6 +141,26 @@ def _add_review(app: FastAPI, shelf: Shelf) -> None:
         return FileResponse(
             path, filename=f"{safe_name(stored.folder.name)}-{f'signed-{version}' if version else 'draft'}{path.suffix}"
         )
+
+
+def _add_slide(app: FastAPI, shelf: Shelf) -> None:
+    @app.get("/api/cases/{name}/slide/overview")
+    def overview(name: str) -> Response:
+        if not (content := shelf.case(name).stored.pictures.get(("overview", 0))):
+            raise NotFoundError("There is no such picture.")
+        return _jpeg(content)
+
+    @app.get("/api/cases/{name}/slide/heat")
+    def heat(name: str) -> Response:
+        return _json(shelf.case(name).heat())
+
+    @app.get("/api/cases/{name}/slide/tiles/{level}/{column}/{row}")
+    def tile(name: str, level: int, column: int, row: int) -> Response:
+        return _jpeg(deep_zoom.tile(shelf.case(name).stored.slide(), level, column, row))
+
+    @app.get("/api/cases/{name}/slide/cut-outs/{x0}/{y0}/{x1}/{y1}")
+    def cut_out(name: str, x0: int, y0: int, x1: int, y1: int, size: int) -> Response:
+        return _jpeg(deep_zoom.cut_out(shelf.case(name).stored.slide(), (x0, y0, x1, y1), size))
 
 
 def _add_teaching(app: FastAPI, worker: Worker) -> None:
@@ -157,6 +184,10 @@ def _add_teaching(app: FastAPI, worker: Worker) -> None:
 
 def _json(content: Any) -> Response:
     return Response(to_json(content), media_type="application/json")
+
+
+def _jpeg(content: bytes) -> Response:
+    return Response(content, media_type="image/jpeg")
 
 
 def _refusal(_: Request, error: Exception) -> Response:

@@ -18,15 +18,18 @@ from coverslip.core.corrections import LEFT_OUT, Corrections
 from coverslip.core.errors import CoverslipError
 from coverslip.core.findings import Findings
 from coverslip.core.result import Field
-from coverslip.datasets.results import RESULT, StoredCase
-from coverslip.datasets.reviews import copy_of_field
+from coverslip.datasets.results import PAGE, RESULT, StoredCase
+from coverslip.datasets.reviews import keep_picture
+from coverslip.files.reading import printable
 from coverslip.files.review_log import ReplacedError, Standing
 from coverslip.inference.proof import rules_for
 from coverslip.inference.storage import read_card
 from coverslip.report.analysis import Analysis
+from coverslip.report.slide_pictures import heat_of
 from coverslip.report.uncounted import shows_nothing, uncounted_positives
 from coverslip.report.wording import worded
 from coverslip.review.agreement import account_of_review
+from coverslip.review.deep_zoom import TILE, levels
 from coverslip.review.edits import Edit, Signing, View, checked_changes
 
 SIGNED = "signed"
@@ -48,7 +51,16 @@ class CaseUnderReview:
             "flagged": list(assay.flagged_groups.values()),
             "negative": assay.decision and assay.decision.negative,
             "fields": [self._described(field) for field in self.stored.fields],
+            "slide": self._described_slide() if self.stored.scan else None,
         }
+
+    def heat(self) -> dict[str, Any]:
+        """The report's heat map, as the review now stands. Too much to send with each edit."""
+        with self._lock:
+            self._catch_up()
+            fields = list(self._fields)
+        heats, legend = heat_of(fields, self.rules.assay)
+        return {"heats": heats.round(3).tolist(), "legend": legend}
 
     def state(self, since: int) -> dict[str, Any]:
         """The corrections made after revision `since`, and the report as it now stands."""
@@ -65,6 +77,7 @@ class CaseUnderReview:
             "text": {key: value for key, value in text.items() if key not in ("fields", "unjudged", "left_out")},
             "not_assessed": reasons,
             "counts": analysis.counts,
+            "missing": self._missing(),
         }
 
     def overview(self) -> dict[str, Any]:
@@ -88,7 +101,7 @@ class CaseUnderReview:
         changes = checked_changes(edit.changes, self.stored.fields, self.rules)
         for key, value in changes.items():
             if key.startswith("field/") and value and value.get("reviewed"):
-                self._keep_picture(int(key.removeprefix("field/")))
+                keep_picture(self.stored, int(key.removeprefix("field/")))
         if changes:
             self.stored.log.edit(changes, edit.seen)
 
@@ -101,6 +114,7 @@ class CaseUnderReview:
         self._require_same_result(signing)
         signed, written = self.stored.folder / SIGNED, None
         taken = [int(path.name) for path in signed.glob("*") if re.fullmatch("[0-9]{1,9}", path.name)]
+        slide = self.stored.slide() if self.stored.scan else None
         with self._lock:
             self._forget()  # what is signed comes from the disk alone
             self._catch_up()
@@ -109,23 +123,36 @@ class CaseUnderReview:
                     signing.name, signing.comment, signing.seen, max(taken, default=0)
                 ) as signature:
                     account = account_of_review(self.stored.fields, self._corrections, self.rules.labels)
-                    final = replace(self._analysis(), fields=self._pictured(), review=asdict(signature) | account)
+                    final = replace(self._pictured(), slide=slide, review=asdict(signature) | account)
                     written = final.save(signed / str(signature.number)).parent
             except CoverslipError:
                 if written:  # the signature could not be stored, so its report must not stand
                     shutil.rmtree(written)
                 raise
 
-    def _pictured(self) -> list[Field]:
-        pictures = self.stored.pictures
-        return [
+    def _pictured(self) -> Analysis:
+        """A slide's previews are read anew, since the review decides which fields its report shows."""
+        pictures, scan = self.stored.pictures, self.stored.scan
+        if scan and ("overview", 0) not in pictures:
+            raise CoverslipError(f"{self.stored.folder / PAGE} is damaged. Restore it from a copy.")
+        fields = [
             replace(
                 field,
-                preview=pictures.get(("preview", number), b""),
+                preview=b"" if scan else pictures.get(("preview", number), b""),
                 maps={kind: pictures[kind, number] for kind in ("evidence", "region") if (kind, number) in pictures},
             )
             for number, field in enumerate(self._fields, 1)
         ]
+        return replace(self._analysis(), fields=fields, scan=scan and replace(scan, overview=pictures["overview", 0]))
+
+    def _missing(self) -> str | None:
+        """Why the case's slide cannot be shown."""
+        try:
+            if self.stored.scan:
+                self.stored.slide()
+        except CoverslipError as error:
+            return printable(str(error))
+        return None
 
     def _require_same_result(self, view: View) -> None:
         if view.result != self.stored.log.result_sha256:
@@ -158,11 +185,12 @@ class CaseUnderReview:
             summary=self.rules.summary(fields, self._corrections.confirmed),
             rules=self.rules,
             model_terms=self._terms,
+            scan=self.stored.scan,
         )
 
     def _described(self, field: Field) -> dict[str, Any]:
         found, flagged = Findings.joined([field.findings, field.candidates]), self.rules.assay.flagged
-        shown = ("name", "width", "height", "status", "notes", "label", "probabilities")
+        shown = ("name", "width", "height", "box", "status", "notes", "label", "probabilities")
         return {key: getattr(field, key) for key in shown} | {
             "shows_nothing": shows_nothing(field),
             "passing": int(field.passing.sum()),
@@ -173,12 +201,15 @@ class CaseUnderReview:
             "polygons": found.outlines and [outline and outline[0][0].tolist() for outline in found.outlines],
         }
 
-    def _keep_picture(self, number: int) -> None:
-        copy = copy_of_field(self.stored.folder, number)
-        if not self.stored.photograph(number) and not copy.exists():
-            copy.parent.mkdir(exist_ok=True)
-            copy.with_suffix(".partial").write_bytes(self.stored.pictures["preview", number])
-            copy.with_suffix(".partial").replace(copy)
+    def _described_slide(self) -> dict[str, Any]:
+        first = self.stored.fields[0]
+        return {
+            "width": first.width,
+            "height": first.height,
+            "tile": TILE,
+            "levels": levels(first.width, first.height),
+            "mapped": [number for kind, number in self.stored.pictures if kind == "evidence"],
+        }
 
 
 def _rules_and_terms(stored: StoredCase, models: Mapping[str, Path]) -> tuple[Rules, str]:

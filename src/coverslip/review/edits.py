@@ -49,6 +49,7 @@ class Order(_Body):
     assay: str | None = None
     info: dict[Line, Line] = Key(default_factory=dict, max_length=20)
     mpp: float | None = Key(default=None, gt=0)
+    scale: float | None = Key(default=None, gt=0)
 
 
 class NewCase(Upload):
@@ -101,7 +102,17 @@ def _checked(key: str, value: Any, fields: Sequence[Field], rules: Rules) -> Any
     if isinstance(parsed, _Choices):
         return parsed.model_dump(exclude_none=True)
     assert isinstance(parsed, _Object)
-    return {"label": parsed.label} | _shape(parsed, field)
+    shape = _shape(parsed, field)
+    if parsed.label and field.region:
+        _require_near(shape["box"], field)
+    return {"label": parsed.label} | shape
+
+
+def _require_near(box: list[float], field: Field) -> None:
+    """An object of a slide stays with its field. It may be moved over the edge, by up to half a field."""
+    middle, own = geometry.centers(np.array([box, field.box]))
+    if (np.abs(middle - own) > field.extent).any():
+        raise CoverslipError(f"That is too far from its field, at {field.name}. Delete it, and add one there.")
 
 
 def _shape(parsed: _Object, field: Field) -> dict[str, Any]:

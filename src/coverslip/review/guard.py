@@ -7,8 +7,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from coverslip.images import slide
+
 LOOPBACK = "127.0.0.1"
-MAX_PHOTOGRAPH_MB, MAX_EDIT_MB = 500, 50
+MAX_SLIDE_MB, MAX_PHOTOGRAPH_MB, MAX_EDIT_MB = 50_000, 500, 50
+SLIDE_SUFFIXES = tuple(sorted(slide.SUFFIXES | slide.TIFF_SUFFIXES))
 _HEADERS = {
     b"content-security-policy": b"default-src 'self'; frame-ancestors 'none'; form-action 'none'; base-uri 'none'",
     b"cross-origin-resource-policy": b"same-origin",
@@ -48,15 +51,21 @@ class Guard:
             request.cookies.get(cookie) or request.headers.get("authorization", "").removeprefix("Bearer ")
         ):
             return _refusal(401, "Open the whole address that `coverslip serve` printed. It changes at each start.")
-        limit = MAX_PHOTOGRAPH_MB if request.method == "PUT" else MAX_EDIT_MB
+        limit = _megabytes_allowed(request)
         if "transfer-encoding" in request.headers:
             return _refusal(411, "A request must state its length.")
         if int(request.headers.get("content-length", 0)) > limit * 1e6:
-            return _refusal(413, f"That is over the limit of {limit} MB.")
+            return _refusal(413, f"That is over the limit of {limit:,} MB.")
         return None
 
     def _is_token(self, given: str) -> bool:
         return secrets.compare_digest(given.encode(errors="replace"), self.token.encode())
+
+
+def _megabytes_allowed(request: Request) -> int:
+    if request.method != "PUT":
+        return MAX_EDIT_MB
+    return MAX_SLIDE_MB if request.query_params.get("file", "").lower().endswith(SLIDE_SUFFIXES) else MAX_PHOTOGRAPH_MB
 
 
 def _refusal(status: int, message: str) -> Response:

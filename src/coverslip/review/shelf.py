@@ -3,6 +3,7 @@
 import functools
 import re
 import threading
+import weakref
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from coverslip.datasets.results import PAGE, RESULT
 from coverslip.datasets.reviews import COPIES
 from coverslip.files.reading import natural_order, printable, read_bytes
 from coverslip.files.review_log import REVIEW
+from coverslip.images.case import slides_and_photographs
 from coverslip.images.photo import is_image
 from coverslip.inference.storage import CARD, bundled_models
 from coverslip.report.phrases import plural
@@ -25,6 +27,7 @@ MODELS, ASSAYS = "models", "assays"
 ITSELF = "~"  # names the served folder where that is itself a case
 ORDER = ".order.json"  # the model and the details that a case was added with, for when its analysis is interrupted
 _OPEN_CASES = 8
+_FILES_OF_A_SLIDE = 30  # more are taken for photographs, since telling means opening each TIFF
 _OPENED = RESULT, PAGE, REVIEW, f"{REVIEW}-journal", SIGNED, COPIES  # a photograph is checked when it is read
 _UNSAFE = re.compile(r'[/\\:*?"<>|\x00-\x1f\ud800-\udfff]|^[.~]|[. ]$')
 
@@ -38,6 +41,7 @@ class Shelf:
         self.root = root.resolve()
         self._lock = threading.Lock()
         self._opened = functools.lru_cache(_OPEN_CASES)(lambda folder, _: CaseUnderReview(folder, self.models()))
+        self._still_open: weakref.WeakValueDictionary[object, CaseUnderReview] = weakref.WeakValueDictionary()
         self._overviews: dict[Path, tuple[object, dict[str, Any]]] = {}
 
     def folder(self, name: str) -> Path:
@@ -56,7 +60,8 @@ class Shelf:
             raise NotFoundError(f'The case "{name}" has not been analysed.')
         self._refuse_links(folder)
         with self._lock:
-            return self._opened(folder, _stamp(folder / RESULT))
+            key = folder, _stamp(folder / RESULT)
+            return self._still_open.setdefault(key, self._opened(*key))
 
     def free_folder(self, name: str) -> Path:
         """For a new case. Its name is `name` without what a file's name cannot hold."""
@@ -111,14 +116,16 @@ class Shelf:
     def _overview(self, folder: Path) -> dict[str, Any] | None:
         names = {"name": printable(folder.name), "id": ITSELF if folder == self.root else folder.name}
         if not (folder / RESULT).is_file():
-            count = sum(is_image(file) for file in folder.glob("[!.]*") if file.is_file())
-            waiting = {"status": "not analysed", "headline": plural(count, "photograph"), "order": self._order(folder)}
-            return names | waiting if count else None
+            images = [file for file in folder.glob("[!.]*") if file.is_file() and is_image(file)]
+            waiting = {"status": "not analysed", "headline": _contents(images), "order": self._order(folder)}
+            return names | waiting if images else None
         stamp = _stamp(folder / RESULT), _stamp(folder / REVIEW)
         if self._overviews.get(folder, [None])[0] != stamp:
             try:
                 self._refuse_links(folder)
-                self._overviews[folder] = stamp, CaseUnderReview(folder, self.models()).overview()
+                # A slide's result takes seconds to read, and listing must not push the open cases out.
+                case = self._still_open.get((folder, stamp[0])) or CaseUnderReview(folder, self.models())
+                self._overviews[folder] = stamp, case.overview()
             except CoverslipError as error:
                 return names | {"status": "cannot be opened", "headline": str(error)}
         return names | self._overviews[folder][1]
@@ -128,6 +135,12 @@ def safe_name(name: str) -> str:
     if len(name.encode(errors="replace")) > 200:
         raise CoverslipError(f"The name {printable(name[:40])}... is too long.")
     return _UNSAFE.sub("_", name) or "_"
+
+
+def _contents(images: list[Path]) -> str:
+    slides, photographs = slides_and_photographs(images) if len(images) <= _FILES_OF_A_SLIDE else ([], images)
+    kinds = (slides, "slide"), (photographs, "photograph")
+    return " and ".join(plural(len(files), kind) for files, kind in kinds if files)
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

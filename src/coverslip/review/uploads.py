@@ -1,4 +1,4 @@
-"""Photographs on their way in. They become a case all at once, with its details, or not at all."""
+"""Photographs or a slide on their way in. They become a case all at once, with its details, or not at all."""
 
 import os
 import re

@@ -1,6 +1,7 @@
 """Long work for the pages, done one piece at a time: analysing a case, and teaching a model."""
 
 import json
+import os
 import queue
 import re
 import shutil
@@ -43,7 +44,13 @@ class Worker:
             raise CoverslipError(f'The case "{name}" has a link that leads out of the served folder. Copy the file in.')
 
         def work(progress: Progress) -> None:
-            analyze(folder, model, assay=assay, info=order.info, mpp=order.mpp, progress=progress).save(folder)
+            try:
+                analyze(
+                    folder, model, assay=assay, info=order.info, scale=order.scale, mpp=order.mpp, progress=progress
+                ).save(folder)
+            except CoverslipError as error:  # the page has inputs where the command has options
+                said = str(error).replace("--scale", '"Scale"').replace("--mpp", '"Microns per pixel"')
+                raise CoverslipError(said.replace(f"{folder}{os.sep}", "")) from error
 
         self._add(name, work)
 

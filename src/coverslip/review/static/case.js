@@ -8,9 +8,11 @@ import { summary } from "./summary.js";
 import { Viewer } from "./viewer.js";
 
 export async function showCase(page, id, left) {
-  const review = new Review(id, await call(caseUrl(id))), stage = h("div", { class: "stage" }), tools = h("div", { class: "tools" });
+  fill(page, h("p", { class: "soft" }, "Opening the case…"));
+  const loaded = await call(caseUrl(id)).finally(() => fill(page));
+  const review = new Review(id, loaded), stage = h("div", { class: "stage" }), tools = h("div", { class: "tools" });
   const viewer = new Viewer(review), gallery = new Gallery(review, (field, object) => { show(viewer); viewer.open(field, object); });
-  const aside = summary(review), saving = h("span", { class: "soft", id: "saving" });
+  const aside = summary(review), saving = h("span", { class: "soft", id: "saving" }), missing = h("p", { class: "caution", id: "missing" });
   let shown, galleryTop = 0;
 
   function show(view) {
@@ -26,8 +28,9 @@ export async function showCase(page, id, left) {
   function draw() {
     fill(tools,
       keyed("g", "Gallery", commands.g, { "aria-pressed": String(shown === gallery) }),
-      keyed("f", "Fields", commands.f, { "aria-pressed": String(shown === viewer) }),
+      keyed("f", review.slide ? "Slide" : "Fields", commands.f, { "aria-pressed": String(shown === viewer) }),
       keyed("z", "Undo", commands.z, { disabled: !review.can_undo }), keyed("⇧z", "Redo", commands.Z, { disabled: !review.can_redo }), saving);
+    fill(missing, review.missing).hidden = !review.missing;
     shown.draw();
   }
 
@@ -36,7 +39,7 @@ export async function showCase(page, id, left) {
   addEventListener("beforeunload", (event) => review.pending && event.preventDefault(), { signal: left });
   addEventListener("keydown", (event) => {
     const pressesControl = event.target.matches("button, a, input") && [" ", "Enter"].includes(event.key);
-    if (pressesControl || event.target.matches("dialog *, select") || document.querySelector("dialog[open]")) return;
+    if (pressesControl || event.target.matches("dialog *, select, [type=number]") || document.querySelector("dialog[open]")) return;
     const key = keyOf(event);
     if (!key) return;
     if (event.repeat && !REPEATABLE.includes(key)) return key === " " && event.preventDefault();
@@ -47,6 +50,6 @@ export async function showCase(page, id, left) {
   }, { signal: left });
 
   document.title = `${review.text.case} · coverslip`;
-  fill(page, h("div", { class: "case" }, h("div", {}, h("header", {}, h("h1", {}, `${review.text.title} · ${review.text.case}`), tools), stage), aside.element));
+  fill(page, h("div", { class: "case" }, h("div", {}, h("header", {}, h("h1", {}, `${review.text.title} · ${review.text.case}`), tools), missing, stage), aside.element));
   show(gallery);
 }

@@ -3,6 +3,7 @@ import { call, caseUrl, telling } from "./api.js";
 import { bar, fill, h, labelled } from "./dom.js";
 
 const DETAILS = { patient_id: "Patient ID", accession: "Accession number", site: "Site", collected: "Collection date", lab: "Lab" };
+const SCALE = "A slide needs a scale, unless the model knows its own pixel size: a cell's width in the slide's pixels, divided by its width in the model's training images.";
 
 export function modelChoice({ models, assays }, withoutModel) {
   const options = (kind, names) => names.map((name) => h("option", { value: `${kind}:${name}` }, name));
@@ -20,12 +21,14 @@ function orderInputs(shelf, given) {
   const model = modelChoice(shelf, "No model: label by hand, by the assay");
   const details = Object.keys(DETAILS).map((name) => input(name, { value: given?.info[name] }));
   const mpp = input("mpp", { type: "number", step: "any", min: 0, placeholder: "if known", value: given?.mpp });
+  const scale = input("scale", { type: "number", step: "any", min: 0, placeholder: "for a slide", value: given?.scale });
   if (given) model.value = given.model ? `model:${given.model}` : `assay:${given.assay}`;
   const info = () => Object.fromEntries(details.filter(({ value }) => value.trim()).map(({ name, value }) => [name, value]));
   return {
     model,
-    elements: [labelled("Model", model), details.map((detail) => labelled(DETAILS[detail.name], detail)), labelled("Microns per pixel", mpp)],
-    order: (name) => ({ ...model.chosen(), info: { ...info(), case: name }, mpp: Number(mpp.value) || null }),
+    elements: [labelled("Model", model), details.map((detail) => labelled(DETAILS[detail.name], detail)), labelled("Microns per pixel", mpp), labelled("Scale", scale),
+      h("small", { class: "across" }, SCALE)],
+    order: (name) => ({ ...model.chosen(), info: { ...info(), case: name }, mpp: Number(mpp.value) || null, scale: Number(scale.value) || null }),
   };
 }
 
@@ -34,7 +37,7 @@ async function upload(name, files, order, report) {
   addEventListener("beforeunload", (event) => event.preventDefault(), ended);
   try {
     for (const [done, file] of files.entries()) {
-      report({ stage: "Copying", fraction: done / files.length, remark: `${done} of ${files.length}` });
+      report({ stage: "Copying", ...files.length > 1 ? { fraction: done / files.length, remark: `${done} of ${files.length}` } : { remark: file.name } });
       await call(`${url}?file=${encodeURIComponent(file.name)}`, file, "PUT");
     }
     await call(url, { name, photographs: files.length, order });
@@ -55,9 +58,10 @@ export async function showCases(page, left) {
   };
 
   async function add() {
-    const files = [...picker.files].filter((file) => !file.name.startsWith(".")), { megabytes, photographs } = first.limits;
-    const large = files.find((file) => file.size > megabytes * 1e6), name = form.elements.case.value, kept = inputs.model.value;
-    if (large) throw new Error(`${large.name} is over the limit of ${megabytes} MB.`);
+    const files = [...picker.files].filter((file) => !file.name.startsWith(".")), { megabytes, photographs, slide_megabytes, slide_suffixes } = first.limits;
+    const limit = (file) => slide_suffixes.some((suffix) => file.name.toLowerCase().endsWith(suffix)) ? slide_megabytes : megabytes;
+    const large = files.find((file) => file.size > limit(file) * 1e6), name = form.elements.case.value, kept = inputs.model.value;
+    if (large) throw new Error(`${large.name} is over the limit of ${limit(large).toLocaleString("en")} MB.`);
     if (files.length > photographs) throw new Error(`A case may have up to ${photographs} photographs.`);
     form.inert = true;
     try {
@@ -73,7 +77,7 @@ export async function showCases(page, left) {
 
   const form = h("form", { class: "card", onsubmit: telling(add), ondragover: drop, ondrop: drop },
     h("h2", {}, "New case"),
-    h("label", { class: "drop" }, "Drop the photographs of one specimen here, or ", picker),
+    h("label", { class: "drop" }, `Drop the photographs of one specimen here, or its slide (one file of up to ${first.limits.slide_megabytes / 1000} GB), or `, picker),
     h("div", { class: "inputs" }, labelled("Case", input("case", { required: true })), inputs.elements),
     h("button", { class: "main" }, "Analyse"), " ", note);
 

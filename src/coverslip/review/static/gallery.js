@@ -1,6 +1,7 @@
 // Cells by class, or classified fields. Only a page of each class is drawn, however many there are.
 import { fill, h, swatch, tell } from "./dom.js";
 import { ARROWS, classButtons, classFor, keyed } from "./keys.js";
+import { overlap } from "./shapes.js";
 
 const PAGE = 48, REJECTED = "\0rejected", LEFT_OUT = "\0left out";
 const ORDERS = {
@@ -9,10 +10,29 @@ const ORDERS = {
   "Surest first": (a, b) => b.score - a.score,
 };
 
+// The first `count` in this order. Sorting all of a slide's cells would take a second at each edit.
+function leading(items, count, order) {
+  let kept = [], last;
+  for (const item of items) {
+    if (last && order(item, last) >= 0) continue;
+    if (kept.push(item) < 2 * count) continue;
+    kept = kept.sort(order).slice(0, count);
+    last = kept.at(-1);
+  }
+  return kept.sort(order).slice(0, count);
+}
+
 export class Gallery {
   selected = new Set();
   #limits = new Map();
   #tiles = new Map();  // by key: what it showed, and its element
+  #unjudged = new Map();  // by field: its button
+  // A browser's own lazy loading reaches several screens ahead, and each cut-out is a read of the slide.
+  #watcher = new IntersectionObserver((entries) => entries.filter((entry) => entry.isIntersecting).forEach(({ target }) => {
+    const picture = target.querySelector("img");
+    picture.src = picture.dataset.src;
+    this.#watcher.unobserve(target);
+  }), { rootMargin: "100px" });
   #drawn = [];
   #items = [];  // drawn or not
   #cursor;  // the key of a drawn item
@@ -74,7 +94,7 @@ export class Gallery {
 
   draw() {
     const { review } = this, hadFocus = this.element.contains(document.activeElement), place = this.#place, groups = this.#groups();
-    this.#items = [...groups.values()].flat();
+    this.#items = [].concat(...groups.values());
     if (this.selected.size) this.selected = new Set(this.#items.map(({ key }) => key).filter((key) => this.selected.has(key)));
     this.#drawn = [];
     const sections = [...groups].filter(([, items]) => items.length).map(([name, items]) => this.#section(name, items));
@@ -82,14 +102,23 @@ export class Gallery {
     const unseen = review.fields.filter(review.needsLook);
     fill(this.unseen, unseen.length > 0 && h("section", { class: "card", id: "unseen" },
       h("h3", {}, "Fields that the model could not judge ", h("small", {}, "open each, and bring it back or leave it out")),
-      h("div", { class: "tiles fields" }, unseen.slice(0, PAGE).map((field) => h("button", { onclick: () => this.open(field), title: field.notes.join(" ") },
-        h("img", { src: review.picture(field, "preview"), loading: "lazy", alt: "" }), `${field.number}: ${field.name}`))),
+      h("div", { class: "tiles fields" }, unseen.slice(0, PAGE).map((field) => this.#unjudgedButton(field))),
       unseen.length > PAGE && h("p", { class: "soft" }, `And ${unseen.length - PAGE} more.`)));
     if (!this.#here) this.#cursor = this.#drawn[Math.max(0, Math.min(place, this.#drawn.length - 1))]?.item.key;
     this.#mark();
     if (hadFocus) this.focus();
     if (this.#following) this.#here?.element.scrollIntoView({ block: "nearest" });
     this.#following &&= review.pending > 1;
+  }
+
+  #unjudgedButton(field) {
+    if (!this.#unjudged.has(field)) {
+      const address = this.review.slide ? this.review.cutOut(field.box, 192) : this.review.picture(field, "preview");
+      this.#unjudged.set(field, h("button", { onclick: () => this.open(field), title: field.notes.join(" ") },
+        h("img", { "data-src": address, alt: "" }), `${field.number}: ${field.name}`));
+      this.#watcher.observe(this.#unjudged.get(field));
+    }
+    return this.#unjudged.get(field);
   }
 
   // Positives first, the worst leading.
@@ -112,13 +141,13 @@ export class Gallery {
     const { review } = this;
     return {
       key: `field/${field.number}`, field, label: review.labelOf(field), edited: "label" in review.choices(field), candidate: false,
-      box: [0, 0, field.width, field.height], score: Math.max(0, ...Object.values(field.probabilities)), suspicion: 1 - (field.probabilities[review.negative] ?? 0),
+      box: field.box, score: Math.max(0, ...Object.values(field.probabilities)), suspicion: 1 - (field.probabilities[review.negative] ?? 0),
     };
   }
 
   #section(name, items) {
-    const order = ORDERS[this.order.value], group = items.sort((a, b) => a.candidate - b.candidate || order(a, b)), limit = this.#limits.get(name) ?? PAGE;
-    const drawn = group.slice(0, limit).map((item) => ({ item, group, element: this.#tile(item, name === LEFT_OUT) }));
+    const order = ORDERS[this.order.value], limit = this.#limits.get(name) ?? PAGE;
+    const drawn = leading(items, limit, (a, b) => a.candidate - b.candidate || order(a, b)).map((item) => ({ item, group: items, element: this.#tile(item, name === LEFT_OUT) }));
     this.#drawn.push(...drawn);
     const weak = items.filter((item) => item.candidate).length, title = { [REJECTED]: "Rejected", [LEFT_OUT]: "In fields that are not counted" }[name];
     const more = () => { this.#limits.set(name, limit + 5 * PAGE); this.draw(); };
@@ -143,13 +172,18 @@ export class Gallery {
     const { field, box: [x0, y0, x1, y1] } = item, looks = JSON.stringify([item.label, item.box, item.edited, named]), known = this.#tiles.get(item.key);
     if (known?.looks === looks) return known.element;
     const whole = this.review.task === "classify", margin = this.review.flagged.length && !item.polygon ? 3 : 1.2;
-    const side = Math.max(x1 - x0, y1 - y0, Math.min(field.width, field.height) / 20) * (whole ? 1 : margin);
+    const side = Math.max(x1 - x0, y1 - y0, Math.min(field.box[2] - field.box[0], field.box[3] - field.box[1]) / 20) * (whole ? 1 : margin);
     const left = (x0 + x1 - side) / 2, top = (y0 + y1 - side) / 2, share = (length) => `${100 * length / side}%`;
+    const all = [0, 0, field.width, field.height], square = [Math.floor(left), Math.floor(top), Math.ceil(left + side), Math.ceil(top + side)];
+    const part = this.review.slide ? overlap(square, whole ? field.box : all) : all;
+    const address = this.review.slide ? this.review.cutOut(part, whole ? 384 : 160) : this.review.picture(field, "preview");
     const screened = this.review.flagged.length || this.review.negative, figure = screened ? item.suspicion : item.score;
     const element = h("div", { class: `tile${item.candidate ? " weak" : ""}`, role: "option", tabindex: -1, "data-key": item.key, title: `${item.label ?? "rejected"}, ${field.name}`,
       onclick: (event) => this.#click(item.key, event), ondblclick: () => this.open(field, item) },
-      h("img", { src: this.review.picture(field, "preview"), loading: "lazy", decoding: "async", alt: "", style: { width: share(field.width), left: share(-left), top: share(-top) } }),
+      h("img", { "data-src": address, decoding: "async", alt: "", style: { width: share(part[2] - part[0]), left: share(part[0] - left), top: share(part[1] - top) } }),
       margin === 3 && !whole && h("i"), h("span", {}, named && `${item.label} `, item.edited ? "✓" : figure.toFixed(2)));
+    if (known) this.#watcher.unobserve(known.element);
+    this.#watcher.observe(element);
     this.#tiles.set(item.key, { looks, element });
     return element;
   }

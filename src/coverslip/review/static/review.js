@@ -23,6 +23,7 @@ export class Review extends EventTarget {
   }
 
   picture = (field, kind) => `${this.url}/fields/${field.number}/${kind}`;
+  cutOut = (box, size) => `${this.url}/slide/cut-outs/${box.join("/")}?size=${size}`;
   choices = (field) => this.corrections.get(`field/${field.number}`) ?? {};
   included = (field) => this.choices(field).included ?? (field.status === "ok" || field.status === "excluded" && "label" in this.choices(field));
   needsLook = (field) => field.status === "excluded" && !this.included(field) && !("included" in this.choices(field));
@@ -75,8 +76,8 @@ export class Review extends EventTarget {
     else this.dispatchEvent(new Event("change"));
   }
 
-  #take({ changes, revision, can_undo, can_redo, signatures, status, text, not_assessed, counts }) {
-    Object.assign(this, { revision, can_undo, can_redo, signatures, status, text, not_assessed, counts });
+  #take({ changes, revision, can_undo, can_redo, signatures, status, text, not_assessed, counts, missing }) {
+    Object.assign(this, { revision, can_undo, can_redo, signatures, status, text, not_assessed, counts, missing });
     for (const [key, value] of Object.entries(changes)) {
       if (value) this.corrections.set(key, value);
       else this.corrections.delete(key);
@@ -94,8 +95,9 @@ export class Review extends EventTarget {
   #object(field, row) {
     const key = `object/${field.number}/${row}`, correction = this.corrections.get(key);
     const own = { label: this.names[field.labels[row]], box: field.boxes[row], polygon: field.polygons?.[row] ?? null };
+    const { label, box, polygon = null } = correction ?? own;
     return {
-      key, field, row, ...(correction ? { polygon: null, ...correction } : own), modelLabel: own.label, edited: !!correction,
+      key, field, row, label, box, polygon, modelLabel: own.label, edited: !!correction,
       candidate: !correction && row >= field.passing, score: field.scores[row] ?? 1, suspicion: field.suspicion?.[row] ?? 1,
     };
   }

@@ -1,0 +1,271 @@
+"""Review of synthetic slides of 3 × 2 fields. The first field is glass."""
+
+import csv
+import io
+import json
+import shutil
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import tifffile
+from browsing import counts, on_screen, press
+from playwright.sync_api import expect
+from pypdf import PdfReader
+from scans import mosaic, write_slide
+from serving import made_up_slide
+
+import coverslip
+from coverslip.datasets.results import StoredCase
+from coverslip.images.photo import read_photo
+from coverslip.images.preview import from_jpeg, jpeg
+
+CELLS = [[None, ["neutrophil"] * 3, ["epithelial"] * 2], [["eosinophil"], ["neutrophil"] * 8, []]]
+
+
+@pytest.fixture(scope="module")
+def pixels(fields):
+    return mosaic([None, *fields[:5]], 3)
+
+
+@pytest.fixture(scope="module")
+def scan(tmp_path_factory, pixels):
+    return write_slide(tmp_path_factory.mktemp("scans") / "synthetic.tiff", pixels)
+
+
+@pytest.fixture
+def folder(server, tmp_path):
+    yield server.root / tmp_path.name
+    shutil.rmtree(server.root / tmp_path.name, ignore_errors=True)
+
+
+@pytest.fixture
+def slide(scan, tmp_path):
+    """A copy outside the served folder."""
+    return shutil.copy(scan, tmp_path / scan.name)
+
+
+def get(server, folder, address):
+    return server.http.get(f"/api/cases/{folder.name}/{address}")
+
+
+def differs(picture, wanted):
+    assert picture.shape == wanted.shape
+    return np.abs(picture.astype(int) - wanted).mean()
+
+
+def table(path):
+    return list(csv.DictReader(io.StringIO(path.read_text(encoding="utf-8-sig"))))
+
+
+def listed(server, folder):
+    return next(row for row in server.http.get("/api/cases").json()["cases"] if row["id"] == folder.name)
+
+
+def test_tiles_and_cut_outs_show_their_own_part_of_the_slide_and_nothing_beyond(server, folder, slide, pixels):
+    made_up_slide(slide, "nasal", CELLS).save(folder)
+    halved = pixels.reshape(768, 2, 1536, 2, 3).mean(axis=(1, 3))
+    for address, wanted in {
+        "tiles/0/3/1": pixels[512:1024, 1536:2048],
+        "tiles/1/2/1": halved[512:, 1024:],
+        "cut-outs/1100/900/1250/1000?size=160": pixels[900:1000, 1100:1250],
+        "cut-outs/1024/0/2048/768?size=512": halved[:384, 512:1024],
+    }.items():
+        assert differs(from_jpeg(get(server, folder, f"slide/{address}").content), wanted) < 3
+    assert from_jpeg(get(server, folder, "slide/tiles/3/0/0").content).shape == (192, 384, 3)
+    beyond = "tiles/4/0/0", "tiles/-1/0/0", "tiles/0/6/0", "tiles/0/0/-1", f"tiles/0/{10**400}/0"
+    beyond += "cut-outs/0/0/3073/9?size=9", "cut-outs/9/9/9/20?size=9", "cut-outs/0/0/900/900?size=513"
+    assert {get(server, folder, f"slide/{address}").status_code for address in beyond} == {400}
+
+
+def test_the_label_of_a_slide_in_the_case_s_folder_is_never_served(server, folder, pixels):
+    folder.mkdir()
+    with tifffile.TiffWriter(path := folder / "synthetic.svs") as file:
+        file.write(pixels, tile=(256, 256), description="Aperio Image Library\n|MPP = 0.25", metadata=None)
+        file.write(pixels[::8, ::8], description="Aperio Image Library\nthumbnail", metadata=None)
+        for kind in "label", "macro":
+            green = np.full_like(pixels, (0, 255, 0))
+            file.write(green, description=f"Aperio Image Library\n{kind} 3072x1536", metadata=None)
+    made_up_slide(path, "oscc", [["oscc", "normal"]]).save(folder)
+    for address in "fields/1/full", "slide/overview", "slide/tiles/3/0/0":
+        red, green, _ = (picture := from_jpeg(get(server, folder, address).content)).mean(axis=(0, 1))
+        assert green < red + 50 and picture.shape[1] < 1000
+    assert {get(server, folder, f"{place}/label").status_code for place in ("fields/1", "slide")} == {404, 422}
+
+
+def test_without_its_slide_a_case_shows_its_counts_and_reads_no_other_file(server, folder, slide, scan, pixels):
+    made_up_slide(slide, "nasal", CELLS).save(folder)
+    get(server, folder, "slide/tiles/0/0/0").raise_for_status()
+    write_slide(slide, pixels[::-1])
+    refusals = [
+        get(server, folder, "slide/tiles/0/0/0"),
+        get(server, folder, "slide/cut-outs/0/0/9/9?size=9"),
+        server.send(folder.name, "signatures", name="A"),
+        server.edit(folder.name, {"field/1": {"reviewed": True}}),
+    ]
+    state = server.http.get(f"/api/cases/{folder.name}").json()
+    assert {refusal.json()["error"] for refusal in refusals} == {state["missing"]}
+    assert "synthetic.tiff has been moved or changed" in state["missing"]
+    assert (state["counts"]["neutrophil"], state["signatures"], listed(server, folder)["status"]) == (11, [], "new")
+    shutil.copy(scan, folder)
+    assert server.send(folder.name, "signatures", name="A").json()["status"] == "signed"
+
+
+def test_a_signed_slide_keeps_its_maps_and_says_which_labels_are_the_reviewer_s(server, folder, slide, pixels):
+    case, evidence = made_up_slide(slide, "oscc", [[None, "oscc", "normal"]]), jpeg(pixels[:64, :64])
+    replace(case, fields=[replace(case.fields[0], maps={"evidence": evidence}), case.fields[1]]).save(folder)
+    server.edit(folder.name, {"field/2": {"label": "oscc"}})
+    server.send(folder.name, "signatures", name="Dr A").raise_for_status()
+    signed = StoredCase.read(folder / "signed" / "1")
+    assert signed.pictures["evidence", 1] == evidence and signed.pictures["overview", 0] == case.scan.overview
+    assert [row["by"] for row in table(signed.folder / "findings.csv")] == ["model", "reviewer"]
+    assert not (signed.folder / ".slide").exists()
+
+
+def test_only_the_tables_of_a_signed_report_say_whose_each_cell_is(server, folder, slide):
+    made_up_slide(slide, "pap", [[["LSIL", "negative"], ["HSIL"]]]).save(folder)
+    server.edit(folder.name, {"object/1/1": {"label": "SCC", "box": [68, 20, 108, 60]}})
+    server.send(folder.name, "signatures", name="Dr A").raise_for_status()
+    for file in "findings.csv", "flagged.csv":
+        rows = table(folder / "signed" / "1" / file)
+        assert {row["label"]: row["by"] for row in rows} == {"LSIL": "model", "SCC": "reviewer", "HSIL": "model"}
+        assert list(rows[0]) == [*table(folder / file)[0], "by"]
+
+
+def test_a_reviewed_field_teaches_without_the_slide_and_with_the_cells_that_reach_in(server, folder, slide, pixels):
+    made_up_slide(slide, "nasal", CELLS).save(folder)
+    outline = [[2028, 1000], [2078, 1000], [2078, 1040], [2028, 1040]]
+    changes = {
+        "object/3/1": {"label": "bacteria", "box": [980, 900, 1028, 940]},  # a twelfth of it is in field 4
+        "object/5/0": {"label": "mast cell", "polygon": outline},
+        "field/4": {"reviewed": True},
+    }
+    server.edit(folder.name, changes).raise_for_status()
+    slide.unlink()
+    [sample] = coverslip.read_dataset(folder).samples
+    assert differs(read_photo(sample.path).pixels, pixels[768:, 1024:2048]) < 3
+    assert sample.findings.names == ["neutrophil"] * 8 + ["mast cell"]
+    assert sample.findings.boxes[[0, -1]].tolist() == [[20, 20, 60, 60], [1004, 232, 1024, 272]]
+    assert sample.findings.outline(8)[0][0].max(axis=0).tolist() == [1024, 272]
+
+
+def test_an_object_may_cross_its_field_s_edge_and_go_no_further(server, folder, slide):
+    made_up_slide(slide, "nasal", CELLS).save(folder)
+    moves = [{"object/1/0": {"label": "neutrophil", "box": [x, 20, x + 40, 60]}} for x in (2100, 2900)]
+    assert [server.edit(folder.name, move).status_code for move in moves] == [200, 400]
+
+
+def test_a_slide_may_be_larger_than_a_photograph(server):
+    def send(file):
+        megabytes = (bytes(10**6) for _ in range(501))
+        return server.http.put(url, params={"file": file}, content=megabytes, headers={"content-length": "501000000"})
+
+    url = "/api/uploads/" + server.http.post("/api/uploads", json={"name": "large"}).json()["key"]
+    try:
+        assert [send(file).status_code for file in ("a.jpg", "a.SVS")] == [413, 200]
+    finally:
+        server.http.delete(url)
+
+
+def test_a_slide_in_a_folder_is_listed_and_analysed_at_the_scale_that_the_page_gives(server, folder, scan):
+    def analysed(**order):
+        server.http.post(f"/api/cases/{folder.name}/analysis", json={"model": "nasal", **order}).raise_for_status()
+        while "stage" in ((row := listed(server, folder))["progress"] or {}):
+            time.sleep(0.1)
+        return row
+
+    folder.mkdir()
+    shutil.copy(scan, folder)
+    assert listed(server, folder)["headline"] == "1 slide"
+    assert 'Give "Scale"' in analysed()["progress"]["error"]
+    assert analysed(scale=1.5)["status"] == "new"
+    assert json.loads((folder / "result.json").read_text())["slide"]["scale"] == 1.5
+
+
+def shown_at(page, place):
+    """The colour of the viewer's slide there, once it is all drawn."""
+    expect(page.locator(".layers canvas")).to_have_attribute("aria-busy", "false")
+    script = """(canvas, [x, y]) => {
+      const { left, top } = canvas.getBoundingClientRect();
+      return [...canvas.getContext("2d").getImageData(x - left, y - top, 1, 1).data].slice(0, 3);
+    }"""
+    return np.array(page.locator(".layers canvas").evaluate(script, on_screen(page, place)))
+
+
+def test_a_slide_is_corrected_from_its_heat_map_down_to_a_cell_and_signed(page, server, folder, slide, pixels):
+    made_up_slide(slide, "nasal", CELLS).save(folder)
+    page.goto(f"{server.base}/#/case/{folder.name}")
+    page.wait_for_function("() => document.querySelector('.tile img')?.naturalWidth")
+    press(page, "f")
+    hottest = [1500, 1200]
+    shaded = shown_at(page, hottest)
+    press(page, "Shift+H")
+    assert shaded.sum() < shown_at(page, hottest).sum() - 100 and page.locator(".mark").count() == 0
+
+    press(page, "p")
+    page.mouse.click(*on_screen(page, [500, 400]))
+    expect(page.locator("#message")).to_contain_text("bare glass")
+    press(page, "6", "b")
+    for corner in [1980, 1100], [2200, 1300]:  # it starts in field 4, and its centre is in field 5
+        page.mouse.click(*on_screen(page, corner))
+    expect(page.locator("#field")).to_have_text("Field 5: X 2048, Y 768")
+    press(page, "v", "[")
+    assert {mark.get_attribute("data-field") for mark in page.locator(".mark").all()} == {"4", "5"}
+    press(page, ".", "6", "m", "Shift+ArrowDown", ".", "x", *"+" * 5)
+    assert page.locator(".mark").count() < 5
+    y, x = np.unravel_index(pixels[790:850, 1060:1160].sum(axis=2).argmin(), (60, 100)) + np.array([790, 1060])
+    assert np.abs(shown_at(page, [x + 0.5, y + 0.5]) - pixels[y, x]).max() < 20
+
+    press(page, "Enter", "n")
+    page.get_by_label("Field", exact=True).fill("2")
+    press(page, "Enter", "e")
+    changes = server.state(folder.name)["changes"]
+    assert {key: value.get("label", value) for key, value in changes.items()} == {
+        "object/5/0": "eosinophil",
+        "object/4/0": "eosinophil",
+        "object/4/1": None,
+        "field/4": {"reviewed": True},
+        "field/2": {"included": False},
+    }
+    assert changes["object/4/0"]["box"][1] > 800
+    assert [counts(page)[name] for name in ("epithelial", "neutrophil", "eosinophil")] == [0, 9, 3]
+
+    press(page, "s")
+    page.keyboard.type("Dr A")
+    press(page, "Enter")
+    with page.expect_download() as download:
+        page.locator("#reports li", has_text="Version 1").get_by_text("PDF").click()
+    text = " ".join(" ".join(sheet.extract_text() for sheet in PdfReader(download.value.path()).pages).split())
+    assert "Signed by Dr A" in text and "The slide was divided into 3 × 2 fields" in text
+
+
+def test_an_uploaded_slide_is_labelled_field_by_field_but_never_unseen(page, server, folder, scan):
+    page.set_input_files("[name=photographs]", scan)
+    page.fill("[name=case]", folder.name)
+    page.select_option("[name=model]", "model:oscc")
+    page.fill("[name=scale]", "3")
+    page.get_by_role("button", name="Analyse", exact=True).click()
+    page.get_by_role("link", name=folder.name).click()
+    expect(page.locator("#status")).to_have_text("new")
+    press(page, "f", "]", *["ArrowLeft"] * 30, "2")
+    assert server.state(folder.name)["changes"] == {"field/1": {"label": "oscc", "included": True, "reviewed": True}}
+    press(page, *"+++", *["ArrowLeft"] * 70, "1")  # on to the glass
+    expect(page.locator("#message")).to_contain_text("out of sight")
+    assert server.state(folder.name)["revision"] == 1
+
+    (folder / scan.name).unlink()
+    page.reload()
+    expect(page.locator("#missing")).to_contain_text("has been moved or changed")
+
+
+def test_the_gallery_reads_only_the_cut_outs_in_view(page, server, folder, slide):
+    names = coverslip.load_assay("nasal").class_names
+    made_up_slide(slide, "nasal", [[list(names[:6]) * 48]]).save(folder)
+    read = []
+    page.on("request", lambda request: "cut-outs" in request.url and read.append(request.url))
+    page.goto(f"{server.base}/#/case/{folder.name}")
+    page.wait_for_function("() => document.querySelector('.tile img')?.naturalWidth")
+    assert page.locator(".tile").count() == 288 and len(read) < 100
+    page.locator(".tile").last.scroll_into_view_if_needed()
+    page.wait_for_function("() => [...document.querySelectorAll('.tile img')].at(-1).naturalWidth")
