@@ -31,7 +31,9 @@ def main(photographs: Path, folder: Path) -> None:
 
     seconds = {}
     for workers in 1, 2:
-        cluster = LocalCluster(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+        cluster = LocalCluster(
+            n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        )
         with cluster, Client(cluster) as client:
             for core, address in zip(sorted(os.sched_getaffinity(0)), client.nthreads(), strict=False):
                 client.run(pin, core, workers=[address])

@@ -94,7 +94,7 @@ def main() -> None:
             )
             result, (decoding, network) = json.loads((out / "result.json").read_bytes()), parts_alone(path)
             print(
-                f"{side**2 * WIDTH * HEIGHT / 1e9:.2f} gigapixels, {len(result['fields'][0]['areas'])} fields of tissue, "
+                f"{side**2 * WIDTH * HEIGHT / 1e9:.2f} gigapixels, {len(result['fields'][0]['areas'])} fields, "
                 f"{sum(result['counts'].values())} findings: {run.seconds:.1f} s, {run.megabytes:.0f} MB, "
                 f"a page of {(out / 'report.html').stat().st_size / 1e6:.1f} MB. Decoding alone {decoding:.1f} s, "
                 f"the network alone {network:.1f} s: {run.seconds / (decoding + network):.2f}× their sum."

@@ -56,9 +56,8 @@ def main(data: Path, out: Path) -> None:
     before, shifted = scores(data / "test", "nasal"), scores(out / "test", "nasal")
     print(f"AP50 of any cell and of four types: {before.round(3)}, and under the other stain {shifted.round(3)}")
     taught = scores(out / "test", coverslip.train(out / "cases", out / "taught", start="nasal", minutes=5))
-    print(
-        f"After teaching: {taught.round(3)}. Share of the loss won back: {((taught - shifted) / (before - shifted)).round(2)}"
-    )
+    won_back = (taught - shifted) / (before - shifted)
+    print(f"After teaching: {taught.round(3)}. Share of the loss won back: {won_back.round(2)}")
 
 
 if __name__ == "__main__":

@@ -22,3 +22,27 @@ def mosaic(fields, columns):
     glass = np.full_like(some, np.percentile(some, 97, axis=(0, 1)))
     filled = [glass if field is None else field for field in fields]
     return np.vstack([np.hstack(filled[start : start + columns]) for start in range(0, len(filled), columns)])
+
+
+def write_dicom(folder, pixels, mpp):
+    """A slide of two levels, each in a file of its own."""
+    from pydicom import Dataset, FileMetaDataset, uid
+
+    folder.mkdir(parents=True)
+    series = uid.generate_uid()
+    for name, step in ("b.dcm", 1), ("a.dcm", 4):
+        level, file, measures = pixels[::step, ::step], Dataset(), Dataset()
+        height, width = level.shape[:2]
+        frames = level.reshape(height // 64, 64, width // 64, 64, 3).swapaxes(1, 2)
+        measures.PixelSpacing = [mpp * step / 1000] * 2
+        file.SharedFunctionalGroupsSequence = [Dataset()]
+        file.SharedFunctionalGroupsSequence[0].PixelMeasuresSequence = [measures]
+        file.file_meta = FileMetaDataset()
+        file.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+        file.SOPClassUID, file.SOPInstanceUID = uid.VLWholeSlideMicroscopyImageStorage, uid.generate_uid()
+        file.SeriesInstanceUID, file.DimensionOrganizationType = series, "TILED_FULL"
+        file.ImageType = ["ORIGINAL", "PRIMARY", "VOLUME", "NONE"]
+        file.TotalPixelMatrixColumns, file.TotalPixelMatrixRows = width, height
+        file.set_pixel_data(np.ascontiguousarray(frames.reshape(-1, 64, 64, 3)), "RGB", 8)
+        file.save_as(folder / name, enforce_file_format=True)
+    return folder

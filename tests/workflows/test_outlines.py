@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from drawn import discs_field, save, write
 from pypdf import PdfReader
+from scans import mosaic, write_slide
 
 import coverslip
 
@@ -66,6 +67,16 @@ def test_it_is_scored_by_outline_in_five_classes_or_in_three(outliner, sipakmed,
         "cancer",
     ]
     assert "between outlines" in three.save(tmp_path / "evaluation").read_text()
+
+
+def test_outlines_on_a_slide_are_whole_and_measured_in_microns(outliner, tmp_path):
+    drawn = [cells(seed, KINDS["Dyskeratotic"]) for seed in range(900, 920)]
+    slide = write_slide(tmp_path / "a.tiff", mosaic([pixels for pixels, _ in drawn], 5), mpp=0.5)
+    result = coverslip.analyze(slide, outliner, keep_unfit=True)
+    areas = [found["area_um2"] for found in result.to_json()["fields"][0]["findings"]]
+    assert len(areas) == pytest.approx(sum(len(rings) for _, rings in drawn), rel=0.05)
+    assert np.percentile(areas, [5, 95]) == pytest.approx(np.pi * 18.5 * 11.5 / 4, rel=0.25)
+    assert "<svg" in result.save(tmp_path / "out").read_text(encoding="utf-8")
 
 
 def test_it_trains_in_three_classes(sipakmed, smear, tmp_path):

@@ -1,0 +1,43 @@
+import cv2
+import numpy as np
+import pytest
+from drawn import save
+
+import coverslip
+from coverslip.images.photo import read_photo
+from coverslip.inference.fitness import BLANK, BLURRED, DARK, UNLIKE
+
+OWN = {"nasal": "nasal/test", "pap": "pap-cric/test", "oscc": "oral/test"}
+
+
+def some(data, name):
+    return [read_photo(path).pixels for path in sorted((data / OWN[name]).rglob("*.jpg"))[::9][:3]]
+
+
+@pytest.mark.parametrize("name", OWN)
+def test_a_bundled_model_counts_its_own_specimen_and_excludes_the_rest_with_a_reason(name, data, tmp_path):
+    first, second, third = some(data, name)
+    fields = {
+        "own": first,
+        "warm": (second * (1, 0.92, 0.75)).astype(np.uint8),
+        "blurred": cv2.GaussianBlur(third, (0, 0), third.shape[1] / 80),
+        "dark": third // 10,
+        "blank": np.full_like(first, 228),
+        "foreign": some(data, "pap" if name != "pap" else "nasal")[0],
+    }
+    for kind, pixels in fields.items():
+        save(pixels, tmp_path / f"{kind}.png")
+    result = coverslip.analyze(tmp_path, name)
+    reasons = {field.file[:-4]: field.status == "excluded" and field.notes[0] for field in result.fields}
+    assert reasons == {"own": False, "warm": False, "blurred": BLURRED, "dark": DARK, "blank": BLANK, "foreign": UNLIKE}
+    assert result.summary["mostly_unfit"] and result.summary["fields_counted"] == 2
+
+    kept = coverslip.analyze(tmp_path, name, keep_unfit=True)
+    assert len(kept.counted_fields) == 6 and "--keep-unfit" in kept.notes[0]
+
+
+def test_a_pap_report_opens_with_the_fields_that_need_a_look_and_shows_their_suspects(data, tmp_path):
+    save(some(data, "pap")[0], tmp_path / "case" / "own.jpg")
+    save(some(data, "oscc")[0], tmp_path / "case" / "other.jpg")
+    page = coverslip.analyze(tmp_path / "case", "pap").save(tmp_path / "out").read_text(encoding="utf-8")
+    assert page.index("1 field needs a human look") < page.index('class="card answer"') < page.index('id="unjudged"')
