@@ -42,11 +42,23 @@ def test_a_folder_of_dicom_files_is_one_slide(tmp_path):
 def test_a_slides_label_is_no_photograph_and_two_slides_are_no_case(tmp_path):
     for name in "S-17.mrxs", "S-17/Data0000.dat":
         write(tmp_path / name, "")
-    save(PIXELS, tmp_path / "S-17_label.jpg")
+    for name in "S-17_label.jpg", "Macro.png", "S-17.jpg":
+        save(PIXELS, tmp_path / name)
     assert open_case(tmp_path).slide == tmp_path / "S-17.mrxs"
     write(tmp_path / "S-18.svs", "")
     with pytest.raises(CoverslipError, match="2 slides"):
         open_case(tmp_path)
+
+
+@pytest.mark.parametrize("share", [0.6, 0.97])
+def test_a_slide_that_is_cut_short_is_not_taken_for_a_photograph(tmp_path, share):
+    path = write_slide(tmp_path / "a.tiff", PIXELS)
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    assert open_case(path).slide == path
+
+
+def test_a_pyramid_of_16_bits_is_a_photograph(tmp_path):
+    assert not open_case(write_slide(tmp_path / "a.tiff", PIXELS.astype(np.uint16) * 16)).slide
 
 
 def test_small_pyramids_in_one_folder_are_photographs(tmp_path):

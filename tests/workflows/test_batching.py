@@ -73,7 +73,7 @@ def test_the_index_leads_to_each_report(undisturbed, browser):
 def test_a_rerun_does_only_what_is_missing_or_changed(again, fields, tmp_path):
     save(fields[9], tmp_path / "cases" / "a" / "1.jpg")
     os.utime(tmp_path / "cases" / "c" / "1.jpg")
-    (tmp_path / "out" / "d" / "report.pdf").unlink()
+    (tmp_path / "out" / "d" / "geojson" / "1.jpg.geojson").unlink()
     assert {name for name, row in again().items() if row.fresh} == {"a", "d"}
     for slide in (tmp_path / "cases").glob("*.tiff"):
         slide.unlink()
@@ -86,6 +86,11 @@ def test_a_review_is_never_replaced(again, fields, tmp_path):
     save(fields[9], tmp_path / "cases" / "a" / "1.jpg")
     row = again()["a"]
     assert row.reviewed and "not analysed again" in row.message and outputs(tmp_path / "out" / "a") == before
+
+
+def test_a_report_with_a_patients_details_is_not_replaced(again, case, tmp_path):
+    coverslip.analyze(case, "nasal", info={"patient_id": "X1"}).save(tmp_path / "out" / "a")
+    assert "never replaces" in again()["a"].message and "X1" in (tmp_path / "out" / "a" / "result.json").read_text()
 
 
 def test_what_would_mislabel_every_case_is_refused(originals, tmp_path):
@@ -128,3 +133,10 @@ def test_two_workers_share_a_slide_and_the_loss_of_one_changes_nothing(originals
         coverslip.batch(tmp_path / "one", "nasal", tmp_path / "more", scheduler=cluster.scheduler_address, **OPTIONS)
         after = client.run(lambda dask_worker: dask_worker.state.executed_count)
         assert [after[worker] > count for worker, count in before.items()] == [True, True]
+
+
+def test_a_lost_scheduler_stops_the_batch_and_fails_no_case(originals, tmp_path):
+    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+        process = started(originals, tmp_path / "out", "--scheduler", cluster.scheduler_address)
+        cluster.sync(cluster.scheduler.close)
+    assert process.wait(60) == 2 and not (tmp_path / "out" / "cases.csv").exists()

@@ -132,7 +132,10 @@ def test_grades_are_learnt_from_outlined_regions_whose_patches_stay_in_their_ima
         [tissue(50, False, (384, 192)), tissue(51, False, (384, 192)), tissue(52, True, (384, 192)) // 2]
     ):
         save(pixels, tmp_path / "case" / f"{number}.png")
-    result = coverslip.analyze(tmp_path / "case", model, min_score=0)
+    result = coverslip.analyze(tmp_path / "case", model, min_score=0, keep_unfit=True)
+    assert "Grade not assessed" in text_of(result.save(tmp_path / "out").parent)  # on so few examples
+    lenient = model.assay.model_copy(update={"proof": model.assay.proof.model_copy(update={"min_examples": 1})})
+    result = coverslip.analyze(tmp_path / "case", model, min_score=0, keep_unfit=True, assay=lenient)
     assert (result.summary["predominant"], result.summary["worst"]) == ("well", "poor")
     assert "worst: poorly differentiated (1 of 3 fields)" in text_of(result.save(tmp_path / "out").parent)
 

@@ -14,7 +14,6 @@ import coverslip
 from coverslip.core import geometry
 from coverslip.core.findings import Findings
 from coverslip.datasets.results import StoredCase
-from coverslip.images import survey
 from coverslip.images.photo import Photo
 from coverslip.images.prepare import prepare
 from coverslip.report import gallery
@@ -103,8 +102,7 @@ def test_an_unfit_slide_gives_no_grade_and_bare_glass_no_field(scan, tmp_path):
         assert "No usable field" in page and "No tissue was found" in page
 
 
-def test_a_damaged_part_is_unreadable_and_the_rest_is_counted(pixels, model, tmp_path, monkeypatch):
-    monkeypatch.setattr(survey, "_SHOWN_PIXELS", 1e5)  # so that the survey reads another level, as on a large slide
+def test_a_damaged_part_is_unreadable_and_the_rest_is_counted(pixels, model, tmp_path):
     path = write_slide(tmp_path / "a.tiff", pixels)
     with tifffile.TiffFile(path) as file, path.open("r+b") as stream:
         stream.seek(file.pages[0].dataoffsets[0])

@@ -1,6 +1,6 @@
 """From classified fields to what a report may say."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from coverslip.assays.assay import UNCERTAIN, Assay
@@ -37,10 +37,18 @@ def summarize_fields(
     classes = {name: counted(counts[name], total, doubt(assay, [name], evidence)) for name in assay.class_names}
     summary = {"fields_counted": total, "classes": classes | {UNCERTAIN: counted(counts[UNCERTAIN], total, None)}}
     if assay.decision and assay.decision.graded:
-        # Worst first, so that a tie goes to the worse.
-        seen = [name for name in reversed(assay.class_names) if counts[name] and not grade_withheld]
-        return summary | {
-            "predominant": max(seen, key=counts.__getitem__, default=None),
-            "worst": next(iter(seen), None),
-        }
+        unproven = [name for name in assay.class_names if grade_withheld or classes[name]["reason"]]
+        return summary | _grades(assay.class_names, counts, unproven)
     return summary
+
+
+def _grades(names: Sequence[str], counts: Mapping[str, int], unproven: Sequence[str]) -> dict[str, str | None]:
+    """None where a class that the model cannot see, or the uncertain fields, could change the answer."""
+    if not (seen := [name for name in reversed(names) if counts[name]]):  # worst first, so that a tie goes to the worse
+        return {"predominant": None, "worst": None}
+    most = max(seen, key=counts.__getitem__)
+    settled = counts[most] >= max(counts[name] for name in names if name != most) + counts[UNCERTAIN]
+    return {
+        "predominant": most if settled and not unproven else None,
+        "worst": None if set(unproven) & set(names[names.index(seen[0]) :]) else seen[0],
+    }

@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -27,6 +28,7 @@ def batch(
     """Analyse many cases, and write an index. The same command again does only what is missing or changed."""
     from coverslip.report.batch_index import overview
 
+    logging.disable(logging.ERROR)  # Dask logs a traceback for each fault that is reported here in a line
     with resumable(), showing_progress() as progress:
         done = coverslip.batch(
             cases,

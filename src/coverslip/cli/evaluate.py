@@ -49,6 +49,8 @@ def evaluate(
         tell(f"warning: the model was tuned on {metrics['tuned_on']} of these images, so the figures flatter it.")
     if skipped := metrics["not_scored"]:
         tell(f"warning: {len(skipped)} not scored, such as {skipped[0]['file']}: {skipped[0]['reason']}.")
+    for name in metrics.get("in_few_groups", ()):
+        tell(f'warning: "{name}" comes from under three patients or slides, so the intervals are too narrow.')
     say(f"{metrics['model']['name']} on {metrics['images']} images of {metrics['dataset']} ({metrics['split']})")
     for table in tables(metrics, evaluation.scores.assay).values():
         keys = {key: heading for key, heading in table.columns.items() if key not in _ON_THE_PAGE_ONLY}

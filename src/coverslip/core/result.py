@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Literal
@@ -132,8 +132,7 @@ class Result:
 
     @property
     def identifiers(self) -> dict[str, str]:
-        """The part of `info` that says whose specimen this is."""
-        return {key: value for key, value in self.info.items() if re.search(r"patient|accession", key, re.IGNORECASE)}
+        return identifying(self.info)
 
     @property
     def unreadable(self) -> list[Field]:
@@ -156,6 +155,11 @@ class Result:
             **({"slide": slide} if slide else {}),
             "fields": [_as_one(entries)] if slide and "findings" in entries[0] else entries,
         }
+
+
+def identifying(info: Mapping[str, str]) -> dict[str, str]:
+    """The part of a result's `info` that says whose specimen it is."""
+    return {key: value for key, value in info.items() if re.search(r"patient|accession", key, re.IGNORECASE)}
 
 
 def in_areas(entry: dict[str, Any]) -> list[dict[str, Any]]:

@@ -38,7 +38,7 @@ def read_groups(collector: Collector) -> tuple[dict[Path, str], dict[Path, dict[
                 raise CoverslipError(f"{path}, line {line}, puts {image.name} in a second group. Keep one of them.")
             else:
                 traits.setdefault(image, {}).update(
-                    {k.casefold(): v for k, v in row.items() if k not in _HEADINGS and v}
+                    {k.casefold(): " ".join(v.split()) for k, v in row.items() if k not in _HEADINGS and v}
                 )
     if tables and (unlisted := [image for image in collector.labelled_images() if image not in groups]):
         collector.problem(

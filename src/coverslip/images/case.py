@@ -11,6 +11,8 @@ from coverslip.files.reading import printable, visible_files
 from coverslip.images.photo import is_image
 from coverslip.images.slide import is_slide, open_slide
 
+_OF_A_SLIDE = re.compile(r"label|macro|thumb|overview|preview|barcode", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Case:
@@ -62,18 +64,18 @@ def files_of(case: Case) -> list[Path]:
 
 
 def slides_and_photographs(images: list[Path], among_photographs: bool = True) -> tuple[list[Path], list[Path]]:
-    """One file for each slide, and the photographs. A picture named after a slide, as its label is, is neither."""
-    scans = [file for file in images if is_slide(file, among_photographs and len(images) > 1)]
-    stems, slides = {file.with_suffix("") for file in scans}, {}
+    """One file for each slide, and the photographs. A slide's label or thumbnail is neither: it can name a patient."""
+    if stems := {file.with_suffix("") for file in images if is_slide(file)}:
+        images = [
+            f
+            for f in images
+            if is_slide(f) or not (_OF_A_SLIDE.search(f.stem) or {f.parent, f.with_suffix("")} & stems)
+        ]
+    scans, slides = [file for file in images if is_slide(file, among_photographs and len(images) > 1)], {}
     for file in sorted(scans, key=lambda file: file.stat().st_size if file.exists() else 0):
         slides[_series(file) or file] = file  # of a DICOM slide's files, the largest stands for all
-
-    def is_beside_a_slide(file: Path) -> bool:
-        starts = (file.with_name(file.name[: cut.start()]) for cut in re.finditer(r"(?<=.)[ ._-]", file.name))
-        return not stems.isdisjoint([file.parent, *starts])
-
-    standing = set(slides.values())
-    return [f for f in scans if f in standing], [f for f in images if not (stems and is_beside_a_slide(f))]
+    standing, scanned = set(slides.values()), set(scans)
+    return [file for file in scans if file in standing], [file for file in images if file not in scanned]
 
 
 def _series(file: Path) -> str:

@@ -21,6 +21,7 @@ from coverslip.core.errors import UnreadableError
 SUFFIXES = {".svs", ".ndpi", ".mrxs", ".scn", ".vms", ".bif", ".dcm"}
 TIFF_SUFFIXES = {".tif", ".tiff", ".btf"}
 MAX_GIGAPIXELS = 200
+MISSING = 128  # the grey of a part that cannot be read
 _LARGEST_PHOTOGRAPH = 30e6  # pixels, of a tiled TIFF that a camera may have made
 _PLAUSIBLE_MPP = 0.02, 10  # outside this, a TIFF's resolution is a printer's default
 _MOST_AT_ONCE = 8e6  # pixels
@@ -84,13 +85,20 @@ def is_slide(path: Path, among_photographs: bool = False) -> bool:
     """Whether a file is meant as a scan. It may still be broken. Some cameras save a pyramid too, but a small one."""
     if path.suffix.lower() not in TIFF_SUFFIXES:
         return path.suffix.lower() in SUFFIXES
+    from coverslip.images.tiff import tiling
+
+    if not (tiled := tiling(path)):
+        return False
     try:
         handle = _handle(path)
+        from_scanner, pyramid = handle.properties["openslide.vendor"] != "generic-tiff", handle.level_count > 1
     except UnreadableError:
-        return False
-    from_scanner = handle.properties["openslide.vendor"] != "generic-tiff"
-    large = math.prod(handle.dimensions) > _LARGEST_PHOTOGRAPH
-    return from_scanner or large or (handle.level_count > 1 and not among_photographs)
+        if not tiled.cut_short:  # it may be a sound photograph, in a form that only OpenSlide cannot read
+            return False
+        from_scanner = pyramid = False
+    return (
+        from_scanner or tiled.pixels > _LARGEST_PHOTOGRAPH or ((pyramid or tiled.cut_short) and not among_photographs)
+    )
 
 
 def open_slide(path: Path) -> Slide:

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from coverslip.core.errors import UnreadableError
 from coverslip.core.progress import Progress
 from coverslip.files.parallel import each
 from coverslip.images.illumination import GLASS, glass_levels
 from coverslip.images.preview import fitted, jpeg
-from coverslip.images.slide import Slide
+from coverslip.images.slide import MISSING, Slide
 from coverslip.images.tissue import PALEST
 
 _COARSER = 8  # than the network's view. The smallest cell that it finds is still a few pixels across.
@@ -40,12 +41,16 @@ class Survey:
         width, height = max(columns, round(slide.width * share)), max(rows, round(slide.height * share))
         pixels, scanned = np.empty((height, width, 3), np.uint8), np.full((height, width), 255, np.uint8)
 
-        def read(top: int) -> None:
-            bottom = min(top + _STRIP, height)
-            box = 0, top * slide.height / height, slide.width, bottom * slide.height / height
-            pixels[top:bottom], mask = slide.read_scanned(box, (width, bottom - top))
-            if mask is not None:
-                scanned[top:bottom] = mask
+        def read(top: int, left: int = 0, length: int = width) -> None:
+            right, bottom = min(left + length, width), min(top + _STRIP, height)
+            box = np.array([left, top, right, bottom]) * np.tile([slide.width / width, slide.height / height], 2)
+            try:
+                pixels[top:bottom, left:right], mask = slide.read_scanned(box.tolist(), (right - left, bottom - top))
+                scanned[top:bottom, left:right] = 255 if mask is None else mask
+            except UnreadableError:  # what cannot be seen may be tissue, and may be whole at another resolution
+                pixels[top:bottom, left:right] = MISSING
+                for start in range(left, right, _STRIP) if length > _STRIP else ():
+                    read(top, start, _STRIP)
 
         list(each(read, range(0, height, _STRIP), "Finding the tissue", progress))
         glass = glass_levels(pixels, scanned if scanned.any() else None)

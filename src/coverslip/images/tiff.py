@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import tifffile
@@ -28,13 +28,37 @@ def full_pages(path: Path) -> list[tuple[int, int, int, int]]:
         ]
 
 
+class Tiling(NamedTuple):
+    pixels: int
+    cut_short: bool
+
+
+def tiling(path: Path) -> Tiling | None:
+    """Of a TIFF that is stored as scanners store theirs: in tiles, with 8 bits."""
+    try:
+        with tifffile.TiffFile(path) as file:
+            first, size = file.pages.first, file.filehandle.size
+            if not (first.is_tiled and first.bitspersample == 8):
+                return None
+            last: Any = file.pages[-1]
+            file.filehandle.seek(file.pages.next_page_offset or 0)
+            leads_on = any(file.filehandle.read(file.tiff.offsetsize))
+            return Tiling(first.imagewidth * first.imagelength, leads_on or _end_of(last) > size)
+    except Exception:  # whatever is wrong is reported when it is read as a photograph
+        return None
+
+
+def _end_of(page: Any) -> int:
+    return max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True)))
+
+
 def decode(path: Path, index: int) -> np.ndarray:
     """One photograph as 8-bit RGB, in its stored orientation."""
     with tifffile.TiffFile(path) as file:
         if (channels := _channel_pages(file)) is not None:
             return from_deep(np.dstack([file.pages[page].asarray() for page in channels[index].tolist()]))
         page: Any = file.pages[index]
-        if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > file.filehandle.size:
+        if _end_of(page) > file.filehandle.size:
             raise ValueError("the file ends before its pixels do")
         samples = page.asarray()
         if page.axes.startswith("S"):

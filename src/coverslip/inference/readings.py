@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from coverslip.assays.assay import UNCERTAIN, Assay
@@ -18,7 +17,8 @@ from coverslip.inference.classifier import Answer, laid_out
 from coverslip.inference.fitness import DARK, unfit_because
 from coverslip.inference.model import FieldModel, Model, ObjectModel
 
-_CANDIDATE_SCORE = 0.15
+CANDIDATE_SCORE = 0.15
+_HATCH = 12  # pixels between two lines
 _MAP_PIXELS = PREVIEW_PIXELS / 3
 
 
@@ -64,7 +64,7 @@ class Reader:
 
     def worth_showing(self, found: Findings, counts: np.ndarray) -> np.ndarray:
         """Which of the objects that do not count are candidates."""
-        shown = found.scores >= _CANDIDATE_SCORE
+        shown = found.scores >= CANDIDATE_SCORE
         if self.assay.screening:  # the most suspicious are shown however weak they are
             rest = np.flatnonzero(~counts)
             shown[rest[np.argsort(-found.chance_of(self.assay.flagged)[rest])[: self.assay.screening.candidates]]] = (
@@ -124,7 +124,10 @@ def _maps(small: np.ndarray, width: int, answer: Answer, model: FieldModel, mapp
 
 
 def _lit(pixels: np.ndarray, amount: np.ndarray) -> bytes:
-    """A JPEG that is dark where `amount` is 0 and unchanged where it is 1, with a line where it passes a half."""
-    shaded = (pixels * (0.3 + 0.7 * amount[..., None])).astype(np.uint8)
-    contours, _ = cv2.findContours((amount >= 0.5).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    return jpeg(cv2.drawContours(shaded, contours, -1, (255, 220, 0), 2, cv2.LINE_AA), 70)
+    """A JPEG that is dark where `amount` is 0 and unchanged where it is 1. What is under a half is hatched."""
+    shaded, rows, columns = (
+        (pixels * (0.3 + 0.7 * amount[..., None])).astype(np.uint8),
+        *np.indices(amount.shape, sparse=True),
+    )
+    shaded[(amount < 0.5) & ((rows + columns) % _HATCH < 2)] //= 2
+    return jpeg(shaded, 70)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from coverslip.assays.decisions import label_for
 from coverslip.metrics.bootstrap import RESAMPLES, Measures, draws, ratio, with_intervals
 
 _CALIBRATION_BINS = 5
+_FEWEST_GROUPS = 3  # of a class. With fewer, a bootstrap cannot show how its patients differ.
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +45,19 @@ class Classified:
     def report(self, groups: Sequence[str | None] | None = None, resamples: int = RESAMPLES) -> dict[str, Any]:
         """The figures of `metrics.json`, with intervals by bootstrap over `groups`."""
         names, whole = self.assay.class_names, np.ones(len(self.truth))
-        *by_class, overall = with_intervals(self._rows, draws(groups or [None] * len(whole), resamples))
+        groups = groups or [None] * len(whole)
+        *by_class, overall = with_intervals(self._rows, draws(groups, resamples))
+        units = {
+            (label, row if group is None else group)
+            for row, (label, group) in enumerate(zip(self.truth, groups, strict=True))
+        }
+        spread = Counter(names[label] for label, _ in units)
         examples = np.bincount(self.truth, minlength=len(names)).tolist()
         scored = [(name, label) for label, name in enumerate(names) if 0 < examples[label] < len(whole)]
         return {
             "overall": {"examples": len(whole)} | overall,
             "classes": {name: {"examples": n} | row for name, n, row in zip(names, examples, by_class, strict=True)},
+            "in_few_groups": {name: spread[name] for name in names if 0 < spread[name] < _FEWEST_GROUPS},
             "confusion": {
                 "labels": list(names),
                 "matrix": self._table(self.chances.argmax(axis=1), whole)[:, :-1].astype(int).tolist(),
@@ -74,11 +83,11 @@ class Classified:
         present = [row for row, examples in zip(rows, labelled, strict=True) if examples]
         macro = {key: float(np.mean([row[key] for row in present])) for key in rows[0]}
         macro["precision"] = float(np.mean([np.nan_to_num(row["precision"]) for row in present]))
-        decided = self._table(self.decided, weights)
+        decided, complete = self._table(self.decided, weights), len(present) == len(set(self.truth)) > 1
         overall = macro | {
             "accuracy": np.trace(table) / total,
-            "balanced_accuracy": macro["sensitivity"],
-            "macro_f1": macro["f1"],
+            "balanced_accuracy": macro["sensitivity"] if complete else np.nan,
+            "macro_f1": macro["f1"] if complete else np.nan,
             "largest_class_accuracy": labelled.max() / total,
             "uncertain": decided[:, -1].sum() / total,
             "accuracy_when_sure": ratio(np.trace(decided), decided[:, :-1].sum()),

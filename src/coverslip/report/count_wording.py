@@ -7,6 +7,7 @@ import numpy as np
 from coverslip.assays.assay import Assay
 from coverslip.assays.rules import NOT_ASSESSED
 from coverslip.core.result import Result
+from coverslip.inference.readings import CANDIDATE_SCORE
 from coverslip.report.phrases import capitalised, count_row, plural, tags, why_not_assessed
 
 
@@ -49,7 +50,8 @@ def _headline(result: Result, assay: Assay) -> tuple[str, str]:
 
 def _class_rows(result: Result, assay: Assay) -> list[dict[str, Any]]:
     rows, short = [], tags(assay.class_names)
-    labels = np.concatenate([np.empty(0, np.intp), *(field.candidates.labels for field in result.counted_fields)])
+    candidates = (field.candidates for field in result.counted_fields)
+    labels = np.concatenate([np.empty(0, np.intp), *(c.labels[c.scores >= CANDIDATE_SCORE] for c in candidates)])
     weak = dict(zip(result.classes, np.bincount(labels, minlength=len(result.classes)).tolist(), strict=True))
     for name, entry in result.summary["classes"].items():
         rows.append(count_row(name, assay.colors[name], entry, assay, weak[name]) | {"tag": short[name]})

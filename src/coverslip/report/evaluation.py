@@ -72,6 +72,7 @@ def write_evaluation(
             colors=assay.colors,
             tables=tables(metrics, assay),
             figure=figure,
+            radius=assay.point_radius if any(sample.findings.is_point.any() for sample in samples) else None,
             mistakes=[_pictured(mistake, samples[mistake.field]) for mistake in mistakes],
         )
     return out / PAGE
@@ -81,9 +82,11 @@ def tables(metrics: dict[str, Any], assay: Assay) -> dict[str, Table]:
     parts = [(f"{column}: {value}", part) for column, values in metrics["by"].items() for value, part in values.items()]
     if assay.task == "classify":
         negative = assay.decision and assay.decision.negative
+        against = {key: _CLASS_COLUMNS[key] for key in ("sensitivity", "specificity")}
+        against["called_negative"] = f"Wrongly called {negative}"
         return {
             "overall": Table(
-                _FIELD_COLUMNS | ({"called_negative": f"Wrongly called {negative}"} if negative else {}),
+                _FIELD_COLUMNS | (against if negative else {}),
                 [("all", metrics["overall"]), *((name, part["overall"]) for name, part in parts)],
             ),
             "classes": Table(_CLASS_COLUMNS, list(metrics["classes"].items())),

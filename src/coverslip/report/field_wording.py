@@ -4,7 +4,7 @@ from typing import Any
 
 from coverslip.assays.assay import UNCERTAIN, Assay, Decision
 from coverslip.assays.decisions import mapped_class, suspicion
-from coverslip.core.corrections import RELABELLED
+from coverslip.core.corrections import LEFT_OUT, RELABELLED
 from coverslip.core.result import Field, Result
 from coverslip.report.phrases import capitalised, count_row, plural, why_not_assessed
 
@@ -62,16 +62,20 @@ def _answer(result: Result, assay: Assay, said: dict[str, str], unproven: list[s
         return {"headline": "Most of the fields are unfit", "subline": "No grade is given."}
     if not seen and (doubtful or not decision.negative):
         return {"headline": look, "subline": unknown}
-    if decision.graded:
-        predominant, worst = result.summary["predominant"], result.summary["worst"]
-        headline = f"predominantly {said[predominant]}; worst: {said[worst]} ({counts[worst]:,} {of_all})"
-    elif seen:
-        headline = "; ".join(f"{said[name]} in {counts[name]:,} {of_all}" for name in seen)
-    else:
-        return {
-            "headline": capitalised(said[decision.negative or ""]),
-            "subline": f"{plural(total, 'field')} looked at.",
-        }
+    unjudged = sum(f.status in ("excluded", "unreadable") and LEFT_OUT not in f.notes for f in result.fields)
+    if not seen:
+        negative, looked_at = capitalised(said[decision.negative or ""]), plural(total, "field")
+        if unjudged:
+            headline = f"{plural(unjudged, 'field')} could not be judged"
+            return {"headline": headline, "subline": f"{negative}, in the other {looked_at}."}
+        return {"headline": negative, "subline": f"{looked_at} looked at."}
+    headline = "; ".join(f"{said[name]} in {counts[name]:,} {of_all}" for name in seen)
+    if decision.graded and (worst := result.summary["worst"]):
+        at_least = "at least " * bool((doubtful or unjudged) and worst != assay.class_names[-1])
+        mostly = f"predominantly {said[most]}" if (most := result.summary["predominant"]) else "no predominant grade"
+        headline = f"{mostly}; worst: {at_least}{said[worst]} ({counts[worst]:,} {of_all})"
+    elif decision.graded:
+        headline, unknown = f"grade {assay.wording.not_assessed}", f"{unknown} Candidates: {headline}."
     return {"headline": capitalised(headline), "emphasis": f"{look}." * bool(doubtful), "subline": unknown}
 
 
@@ -85,7 +89,7 @@ def _field(number: int, field: Field, assay: Assay, said: dict[str, str], colors
         "label": capitalised(said[label]) + " (reviewer)" * relabelled,
         "color": colors[label],
         "chances": f"The model gave: {given}" if given and (relabelled or field.status != "ok") else given,
-        "map": f"Bright: what speaks for {mapped_class(assay, chances)}" if chances else "",
+        "map": f"Bright: what speaks for {mapped_class(assay, chances)}. Hatched: under 50%" if chances else "",
         "notes": " ".join(field.notes),
         "maps": list(field.maps),
     }

@@ -7,14 +7,17 @@ import numpy as np
 
 from coverslip.assays.assay import Assay
 from coverslip.assays.rules import NOT_ASSESSED
+from coverslip.core import geometry
 from coverslip.core.corrections import LEFT_OUT
 from coverslip.core.findings import Findings, Outline
 from coverslip.core.result import Field, Result
 from coverslip.images.preview import square_around
 from coverslip.inference.counting import as_suspects
+from coverslip.inference.readings import CANDIDATE_SCORE
 from coverslip.report.uncounted import held_flags, shows_nothing
 
 _OF_A_CLASS, _FLAGGED, _OF_A_SLIDE = 48, 200, 600  # pictures
+_SAME_CELL = 0.2  # IoU
 _CELL_AROUND_NUCLEUS = 3.2  # a screening model without outlines marks the nucleus, and a screener needs the cell
 
 
@@ -65,7 +68,8 @@ def shown_objects(result: Result) -> list[Shown]:
     weak = [name for name in result.fields[0].findings.classes if name in unproven]
     found, places = [Findings.joined([field.findings, field.candidates]) for field in result.fields], []
     for index, (field, own) in enumerate(zip(result.fields, found, strict=True)):
-        rows = np.flatnonzero((np.arange(len(own)) < len(field.findings)) | (own.are(weak) & (field.status == "ok")))
+        is_weak = own.are(weak) & (own.scores >= CANDIDATE_SCORE) & (field.status == "ok")
+        rows = np.flatnonzero((np.arange(len(own)) < len(field.findings)) | is_weak)
         places.append(np.column_stack([np.full(len(rows), index), rows, own.labels[rows], own.scores[rows]]))
     table = np.concatenate(places)
     table = table[np.argsort(-table[:, 3], kind="stable"), :3].astype(int)
@@ -98,6 +102,8 @@ def suspects(result: Result, assay: Assay) -> list[Shown]:
         unjudged += [_shown(field, number, found, row, False, chances[row]) for row in np.flatnonzero(is_held).tolist()]
         worth_a_look = LEFT_OUT not in field.notes and not shows_nothing(field)
         rest = np.flatnonzero(~is_flagged & ~is_held & (chances > 0) & worth_a_look)
+        if (marked := is_flagged | is_held).any():  # a faint second box on a flagged cell is no other cell
+            rest = rest[geometry.iou(found.boxes[rest], found.boxes[marked]).max(axis=1) < _SAME_CELL]
         nearest = rest[np.argsort(-chances[rest])[: assay.screening.candidates]]
         others += [_shown(field, number, suspected, row, False, chances[row]) for row in nearest]
     for entries in flagged, unjudged:

@@ -21,12 +21,16 @@ def worded_screening(result: Result, assay: Assay) -> dict[str, Any]:
     elif flagged["reason"]:
         headline = f"{capitalised(screening['name'])} cells {words.not_assessed}: {flagged['reason']}"
     by_group = [
-        f"{name} {words.not_assessed}" if group["reason"] and not group["count"] else f"{group['count']:,} {name}"
+        f"{name} {words.not_assessed}" + f" ({plural(group['count'], 'candidate')})" * bool(group["count"])
+        if group["reason"]
+        else f"{group['count']:,} {name}"
         for name, group in worst_first.items()
     ]
     subline = f"{cells:,} {assay.whole.name} were counted." if cells else "Nothing can be concluded from these fields."
     if flagged["count"] and (false := screening["false_flags_per_field"]):
         subline += f" The model errs toward flagging: when it was measured, {false:.1f} flags per field were false."
+    if flagged["count"] and len(worst_first) > 1 and (worst := next(iter(worst_first.items())))[1]["reason"]:
+        subline += f" Any flagged cell may be {worst[0]}."
     return {
         "headline": headline,
         "emphasis": f"{capitalised(', '.join(by_group))}." if cells and len(by_group) > 1 else "",

@@ -16,14 +16,13 @@ from coverslip.core.progress import silent
 from coverslip.core.result import Field
 from coverslip.files.parallel import each
 from coverslip.images.preview import PREVIEW_PIXELS, from_jpeg, jpeg
-from coverslip.images.slide import Box, Slide
+from coverslip.images.slide import MISSING, Box, Slide
 from coverslip.inference.scanning import PICTURED
 from coverslip.report.analysis import Analysis
 from coverslip.report.gallery import Shown
 from coverslip.report.uncounted import held_flags
 
 _CUT_OUT_PIXELS = 144**2
-_MISSING = 128  # the grey of a part that cannot be read
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +73,7 @@ def picture_of(slide: Slide, box: Box, most_pixels: float) -> bytes:
     try:
         return jpeg(slide.read(box, size))
     except UnreadableError:
-        return jpeg(np.full((*size[::-1], 3), _MISSING, np.uint8))
+        return jpeg(np.full((*size[::-1], 3), MISSING, np.uint8))
 
 
 def heat_of(fields: list[Field], assay: Assay) -> tuple[np.ndarray, str]:

@@ -69,7 +69,7 @@ class FieldCourse:
         return {
             "validation loss": float(-np.log(chances[np.arange(len(truth)), truth].clip(1e-6)).mean()),
             "AUC": float(np.nan_to_num(measured["auc"])),
-            "balanced accuracy": measured["balanced_accuracy"],
+            "balanced accuracy": float(np.nan_to_num(measured["balanced_accuracy"])),
         }
 
     def probes(self) -> list[np.ndarray]:

@@ -88,6 +88,8 @@ def of_slide(case: Case, scanner: Scanner, readings: Iterable[Any], info: Mappin
 def _concluded(case: Case, reader: Reader, fields: list[Field], info: Mapping[str, str], notes: list[str]) -> Analysis:
     card = reader.model.card if reader.model else None
     rules = rules_for(reader.assay, card)
+    if reader.min_score is not None:  # the card measured them at its own threshold
+        rules = rules.model_copy(update={"false_flags_per_field": None})
     details = {printable(str(key)): printable(str(value)) for key, value in info.items()}
     return Analysis(
         case=details.pop("case", "") or case.name,

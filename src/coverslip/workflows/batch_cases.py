@@ -13,6 +13,7 @@ from typing import Any
 from coverslip.assays.assay import Assay
 from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress, silent
+from coverslip.core.result import identifying
 from coverslip.datasets.results import RESULT, StoredCase
 from coverslip.files.output import output_folder, sha256, written_files
 from coverslip.files.parallel import each
@@ -24,7 +25,7 @@ from coverslip.inference.readings import Reader
 from coverslip.inference.scanning import Scanner, at_scale_of, scanner_for, surveyed
 from coverslip.report.analysis import Analysis
 from coverslip.report.batch_index import Row
-from coverslip.report.case_files import FILES, check_report_folder
+from coverslip.report.case_files import check_report_folder
 from coverslip.report.wording import worded
 from coverslip.workflows.analysis import of_photographs, of_slide, reader_for, slide_of
 
@@ -89,10 +90,12 @@ def begin(task: Task, progress: Progress = silent) -> Row | Begun:
     if (task.out / REVIEW).exists():
         changed = "It has a review, so it was not analysed again, though its files or the options have changed."
         return replace(Row(**earlier["row"]), reviewed=True, fresh=False, message="" if current else changed)
-    if current and all((task.out / name).exists() for name in FILES):
+    if current and all((task.out / name).exists() for name in written_files(task.out)):
         return replace(Row(**earlier["row"]), fresh=False)
 
     check_report_folder(task.out)
+    if not earlier and (task.out / RESULT).exists() and identifying(read_json(task.out / RESULT)["info"]):
+        raise CoverslipError(f"{task.out} holds a report with a patient's details, which a batch never replaces.")
     reader = _reader(order)
     if not (slide := slide_of(case, reader)):
         return _saved(task, of_photographs(case, reader, order.info, progress), stamp)

@@ -10,8 +10,8 @@ from pathlib import Path
 from coverslip.assays.assay import Assay
 from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress, silent
-from coverslip.datasets.results import RESULT
-from coverslip.files.output import check_destination, remove_scratch, without_reports
+from coverslip.core.result import identifying
+from coverslip.files.output import MANIFEST, check_destination, remove_scratch, without_reports
 from coverslip.files.reading import natural_order, printable, visible_files
 from coverslip.images.case import slides_and_photographs
 from coverslip.images.photo import is_image
@@ -50,7 +50,7 @@ def batch(
     whose workers see the same files under the same paths.
     """
     cases, out, info = Path(cases).absolute(), Path(out).absolute(), dict(info or {})
-    if own := [key for key in info if any(word in key.casefold() for word in ("case", "patient", "accession"))]:
+    if own := [*identifying(info), *info.keys() & {"case"}]:
         raise CoverslipError(f'--info goes into every report of a batch, so it cannot give "{own[0]}".')
     options = {"scale": scale, "mpp": mpp, "min_score": min_score, "keep_unfit": keep_unfit}
     loaded = load_model(model)
@@ -103,7 +103,8 @@ def _cases_in(root: Path, out: Path, images_too: bool) -> tuple[dict[str, Path],
 
 
 def _is_case(folder: Path, out: Path) -> bool:
-    if folder.name in ("__MACOSX", "@eaDir") or out.resolve().is_relative_to(folder.resolve()):
+    """An empty folder is one, and fails. A folder of reports is none."""
+    if folder.name in ("__MACOSX", "@eaDir"):
         return False
-    only_a_report = (folder / RESULT).exists() and not any(map(is_image, without_reports(visible_files(folder))))
-    return not only_a_report
+    for_reports = (folder / MANIFEST).exists() or out.resolve().is_relative_to(folder.resolve())
+    return not for_reports or any(map(is_image, without_reports(visible_files(folder))))

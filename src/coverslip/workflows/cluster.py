@@ -27,20 +27,29 @@ def on_cluster(tasks: Sequence[Task], address: str, progress: Progress) -> Itera
     """In the order of `tasks`. What a lost worker was doing is done again by another."""
     if not importlib.util.find_spec("distributed"):
         raise CoverslipError('--scheduler needs the "cluster" extra. In coverslip\'s folder: pip install ".[cluster]"')
-    from distributed import Client
+    from distributed import Client, Security
 
+    if address.startswith("tls://") and not Security().tls_ca_file:
+        raise CoverslipError(
+            "Dask has no certificates for TLS on this machine. Write the tls.yaml that the manual gives."
+        )
     try:
         client = Client(address, timeout=_CONNECTING_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise CoverslipError(f"No Dask scheduler answers at {address} ({error}). Check its address.") from error
+    lost = CoverslipError(f"The scheduler at {address} was lost. Finished cases are kept: run the same command again.")
     pool = ThreadPoolExecutor(_CASES_AT_ONCE)  # its threads only wait
     try:
         progress("Waiting for a worker", 0, "")
         client.wait_for_workers(1)
         rows = [pool.submit(despite_faults, partial(_spread, client, -i), task) for i, task in enumerate(tasks)]
-        for done, _ in enumerate(as_completed(rows), 1):
+        for done, row in enumerate(as_completed(rows), 1):
+            if row.result().status == "failed" and client.status != "running":
+                raise lost
             progress("Analysing cases", done / len(tasks), f"{done} of {len(tasks)}")
         yield from (row.result() for row in rows)
+    except OSError as error:
+        raise lost from error
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         client.close()

@@ -7,7 +7,7 @@ for (const gallery of document.querySelectorAll(".gallery")) {
   const button = Object.assign(document.createElement("button"), { className: "more" });
   button.onclick = () => {
     for (const picture of rest) picture.classList.toggle("folded");
-    button.textContent = rest[0].classList.contains("folded") ? `Show all ${count}` : "Show fewer";
+    button.textContent = rest[0].classList.contains("folded") ? `Show ${document.querySelector("#overview") ? "the first" : "all"} ${count}` : "Show fewer";
   };
   button.onclick();
   gallery.after(button);

@@ -124,7 +124,7 @@
 }) }
 
 #v(6pt)
-#if (data.counted + data.left_out).join().len() < 2400 {
+#if example != none and (data.counted + data.left_out).join().len() < 2400 {
   block(breakable: false, grid(columns: (88mm, 1fr), gutter: 5mm, example, fields))
 } else {
   example + fields
