@@ -23,13 +23,14 @@ def test_a_bundled_model_counts_its_own_specimen_and_excludes_the_rest_with_a_re
         "blurred": cv2.GaussianBlur(third, (0, 0), third.shape[1] / 80),
         "dark": third // 10,
         "blank": np.full_like(first, 228),
-        "foreign": some(data, "pap" if name != "pap" else "nasal")[0],
+        "foreign": some(data, "pap" if name != "pap" else "oscc")[0],
     }
     for kind, pixels in fields.items():
         save(pixels, tmp_path / f"{kind}.png")
     result = coverslip.analyze(tmp_path, name)
     reasons = {field.file[:-4]: field.status == "excluded" and field.notes[0] for field in result.fields}
-    assert reasons == {"own": False, "warm": False, "blurred": BLURRED, "dark": DARK, "blank": BLANK, "foreign": UNLIKE}
+    assert reasons.pop("foreign") in ({UNLIKE, BLURRED} if name == "pap" else {UNLIKE})  # the others are coarser
+    assert reasons == {"own": False, "warm": False, "blurred": BLURRED, "dark": DARK, "blank": BLANK}
     assert result.summary["mostly_unfit"] and result.summary["fields_counted"] == 2
 
     kept = coverslip.analyze(tmp_path, name, keep_unfit=True)

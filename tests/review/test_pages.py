@@ -26,8 +26,10 @@ def upload(page, folder, name, model, seeds):
 def test_upload_correct_undo_reload_sign_and_download(page, server, trained, tmp_path):
     shutil.copytree(trained.folder, server.root / "models" / "discs", dirs_exist_ok=True)
     upload(page, tmp_path, "Rossi <b> 17/4", "model:models/discs", [700, 701])
+    expect(page.locator("#counts tr")).to_have_count(2)
     for box in page.locator(".confirm input").all():
         box.check()
+        expect(page.locator("#saving")).to_be_empty()
     before = counts(page)
     page.locator('[data-group="red"] .tile').first.click()
     press(page, "Shift+ArrowRight", "1")
@@ -35,7 +37,7 @@ def test_upload_correct_undo_reload_sign_and_download(page, server, trained, tmp
     page.locator('[data-group="blue"] .tile').first.click()
     press(page, "x")
     assert sum(counts(page).values()) == sum(before.values()) - 1
-    press(page, "z", "z", "Z")
+    press(page, "z", "z", "Shift+Z")
     page.reload()
     expect(page.locator("#status")).to_have_text("in review")
     assert counts(page) == {"blue": before["blue"] + 2, "red": before["red"] - 2}

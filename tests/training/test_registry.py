@@ -45,6 +45,9 @@ def test_every_recipe_trains_exports_matches_torch_and_gives_a_report(name, tmp_
         sizes = [(tile, tile)] * 3 if tile else [(160, 128), (64, 320), (96, 96)]
         images = [discs_field(7, sizes[0])[0], texture(1, sizes[1]), np.full((*sizes[2], 3), 240, np.uint8)]
     trained = export.as_network(networks[0])
+    if task == "segment":  # on bare glass every place ties, so the two may choose different ones among equals
+        glass, images[0] = images.pop()[None], images[0] // 2 + texture(2, sizes[0]) // 2
+        assert model.network(glass)[1].max() == pytest.approx(trained(glass)[1].max(), abs=0.01)
     for image in images:
         assert export.difference(model.network, trained, task, [image]) < 0.02
     with pytest.raises(coverslip.CoverslipError, match="differs"):

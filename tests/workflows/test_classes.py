@@ -2,6 +2,7 @@
 
 import csv
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -99,9 +100,9 @@ def test_fields_that_were_not_judged_come_first_and_a_grey_one_is_uncertain(clas
     save(np.zeros((96, 96, 3), np.uint8), case / "black.png")
     save(tissue(9, False)[..., 1], case / "grey.png")
     write(case / "broken.png", "")
-    result = coverslip.analyze(case, classifier, assay=lenient)
+    result = coverslip.analyze(case, replace(classifier, profiles=[]), assay=lenient)
     text = text_of(result.save(tmp_path / "out").parent)
-    assert [field.label for field in result.fields[1:]] == [None, None, "uncertain"]
+    assert [field.get("label") for field in result.to_json()["fields"][1:]] == [None, None, "uncertain"]
     assert text.index("2 fields need a human look") < text.index("uncertain")
 
 

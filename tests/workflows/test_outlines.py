@@ -119,7 +119,8 @@ def test_the_flagged_cells_are_listed_worst_first_by_either_grouping(outliner, s
 def test_microns_are_given_only_where_the_pixel_size_is_known(outliner, tmp_path):
     finer = save(cv2.resize(cells(900, KINDS["Parabasal"])[0], None, fx=2, fy=2), tmp_path / "finer.png")
     unknown, known = (
-        coverslip.analyze(finer, outliner, mpp=mpp).to_json()["fields"][0]["findings"] for mpp in (None, 0.25)
+        coverslip.analyze(finer, outliner, mpp=mpp, keep_unfit=True).to_json()["fields"][0]["findings"]
+        for mpp in (None, 0.25)
     )
     assert "area_um2" not in unknown[0] and known[0]["area_um2"] == pytest.approx(known[0]["area"] / 16, abs=0.01)
 

@@ -23,18 +23,18 @@ def section(folder, pearls):
 
 def test_sizes_density_and_share_of_the_tissue_on_synthetic_discs(trained, tmp_path):
     case, assay = section(tmp_path / "case", 2), write(tmp_path / "assay.toml", ASSAY.format(1))
-    sizes = coverslip.analyze(case, trained, assay=assay, mpp=2).summary["sizes"]
+    sizes = coverslip.analyze(case, trained, assay=assay, mpp=2, keep_unfit=True).summary["sizes"]
     assert (sizes["per_field"], sizes["unit"]) == (2, "µm")
     assert sizes["diameter"]["median"] == pytest.approx(2 * 33, rel=0.08)
     assert sizes["tissue_percent"] == pytest.approx(100 * 2 * np.pi * 16.5**2 / (168 * 160), rel=0.15)
     assert sizes["per_mm2"] == pytest.approx(2 / (168 * 160 * 4e-6), rel=0.03)
-    assert coverslip.analyze(case, trained, assay=assay).summary["sizes"]["per_mm2"] is None
+    assert coverslip.analyze(case, trained, assay=assay, keep_unfit=True).summary["sizes"]["per_mm2"] is None
 
 
 @pytest.mark.parametrize(("needed", "words"), [(1, "No pearl was found"), (1000, "Pearls not assessed")])
 def test_only_a_proven_model_may_say_that_there_are_none(trained, tmp_path, needed, words):
     result = coverslip.analyze(
-        section(tmp_path / "case", 0), trained, assay=write(tmp_path / "a.toml", ASSAY.format(needed))
+        section(tmp_path / "case", 0), trained, assay=write(tmp_path / "a.toml", ASSAY.format(needed)), keep_unfit=True
     )
     assert words in PdfReader(result.save(tmp_path / "out").with_suffix(".pdf")).pages[0].extract_text()
 
