@@ -1,9 +1,8 @@
 """Wall time and peak memory of one command, on Linux or macOS."""
 
-import os
+import resource
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,13 +16,15 @@ class Run:
 
 
 def timed(command: Sequence[object], statuses: Sequence[int] = (0,)) -> Run:
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        started = time.perf_counter()
-        process = subprocess.Popen([str(part) for part in command], stdout=output, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        output.seek(0)
-        errors.seek(0)
-        if os.waitstatus_to_exitcode(status) not in statuses:
-            sys.exit(f"{command} failed:\n{errors.read()}")
-        return Run(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6, output.read())
+    """Through a small process in between: a command's peak memory starts at that of whatever started it."""
+    done = subprocess.run([sys.executable, __file__, *map(str, command)], capture_output=True, text=True)
+    if done.returncode not in statuses:
+        sys.exit(f"{command} failed:\n{done.stderr}")
+    seconds, peak = map(float, done.stderr.split()[-2:])
+    return Run(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6, done.stdout)
+
+
+if __name__ == "__main__":
+    started, status = time.perf_counter(), subprocess.call(sys.argv[1:])
+    print("", time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+    sys.exit(status)

@@ -26,6 +26,7 @@ from coverslip.files.parallel import each
 from coverslip.images.photo import Photo
 from coverslip.images.prepare import network_size, prepare
 from coverslip.images.slide import open_slide
+from coverslip.images.tiles import tiles
 from coverslip.inference.detector import padded
 from coverslip.inference.readings import Reader
 from coverslip.inference.scanning import scanner_for, surveyed
@@ -47,8 +48,12 @@ def tiled_against_untiled(path: Path) -> None:
 
     strictly = np.concatenate([matched(tiled, found[counts]), matched(found[counts], tiled)]).mean()
     at_all = np.concatenate([matched(tiled, found), matched(found[counts], Findings.joined([tiled, weaker]))]).mean()
+    tiling = tiles(*view.pixels.shape[1::-1], *MODEL.detector.tiling)
+    deep = np.any([tile.owns(view.from_photo(tiled.centers), -MODEL.detector.tiling[1] / 2) for tile in tiling], axis=0)
+    near, far = (matched(tiled[where], found[counts]).mean() for where in (~deep, deep))
     doubled = [int((np.triu(geometry.iou(f.boxes, f.boxes), 1) > 0.6).sum()) for f in (tiled, found[counts])]
     print(f"Tiled {len(tiled)}, untiled {counts.sum()} findings. Counted by both, in one class: {strictly:.1%}.")
+    print(f"Of the tiled ones: {near:.1%} where tiles overlap, and {far:.1%} elsewhere.")
     print(f"With those that the other has just under its threshold: {at_all:.1%}. Doubled, in each: {doubled}.")
 
 
@@ -62,17 +67,17 @@ def seconds_of(work: Callable, items: Sequence) -> float:
 def parts_alone(path: Path) -> tuple[float, float]:
     """The same tiles, on all cores: decoded to the network's size, and through the detector's network."""
     slide, reader = open_slide(path), replace(Reader(MODEL, MODEL.assay), scale=1)
-    tiles = [tile.box for tile in scanner_for(surveyed(slide, reader, silent), reader).pieces()]
+    boxes = [tile.box for tile in scanner_for(surveyed(slide, reader, silent), reader).pieces()]
     extent = np.array([slide.width, slide.height])
     zoom = np.tile(network_size(extent, MODEL.card.preprocessing.zoom) / extent, 2)
 
     def decoded(box: tuple[int, int, int, int]) -> np.ndarray:
         return slide.read(np.divide(box, zoom).tolist(), (box[2] - box[0], box[3] - box[1]))
 
-    full = decoded(max(tiles, key=lambda box: (box[2] - box[0]) * (box[3] - box[1])))
+    full = decoded(max(boxes, key=lambda box: (box[2] - box[0]) * (box[3] - box[1])))
     return (
-        seconds_of(decoded, tiles),
-        seconds_of(lambda box: MODEL.network(padded(full[: box[3] - box[1], : box[2] - box[0]])[None]), tiles),
+        seconds_of(decoded, boxes),
+        seconds_of(lambda box: MODEL.network(padded(full[: box[3] - box[1], : box[2] - box[0]])[None]), boxes),
     )
 
 

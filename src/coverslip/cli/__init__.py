@@ -1,5 +1,7 @@
 """The command line. Each command parses, calls one public function, and prints."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -31,6 +33,8 @@ app.command("list")(listing.list_all)
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # imports and results are many small objects, and none of them is garbage
+    atexit.register(gc.freeze)
     try:
         app(prog_name="coverslip")
     except CoverslipError as error:

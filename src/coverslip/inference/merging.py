@@ -11,7 +11,7 @@ from coverslip.images.tiles import Tile
 
 SEAM_MARGIN = 8  # two tiles may each place one object's centre just on the other's side
 _VOTING_OVERLAP = 0.6
-_BLOCK = 128  # rows of a table of overlaps, which bounds the memory of a crowded tile
+_BLOCK = 32  # objects that are voted on at once, by the boxes in their band of the tile
 
 
 def voted(found: Findings, overlap: float) -> Findings:
@@ -20,9 +20,13 @@ def voted(found: Findings, overlap: float) -> Findings:
     certainty, kept = found.chance_of(found.classes), distinct(found, overlap)
     ballots = np.hstack([found.boxes, found.class_scores / certainty[:, None]])
     agreed = np.empty((len(kept), ballots.shape[1]))
+    from_the_top = np.argsort(found.boxes[kept, 1])
     for start in range(0, len(kept), _BLOCK):
-        votes = (geometry.iou(found.boxes[kept[start : start + _BLOCK]], found.boxes) > _VOTING_OVERLAP) * certainty**2
-        agreed[start : start + _BLOCK] = np.einsum("kn,nc->kc", votes, ballots) / votes.sum(axis=1, keepdims=True)
+        rows = from_the_top[start : start + _BLOCK]
+        best, middles = found.boxes[kept[rows]], (found.boxes[:, 1] + found.boxes[:, 3]) / 2
+        near = np.flatnonzero((middles >= best[:, 1].min()) & (middles <= best[:, 3].max()))  # no other box can agree
+        votes = (geometry.iou(best, found.boxes[near]) > _VOTING_OVERLAP) * certainty[near] ** 2
+        agreed[rows] = np.einsum("kn,nc->kc", votes, ballots[near]) / votes.sum(axis=1, keepdims=True)
     return Findings.predicted(found.classes, agreed[:, :4], agreed[:, 4:] * certainty[kept, None])
 
 
