@@ -30,16 +30,17 @@ def chance(pixels: np.ndarray) -> tuple[float, str]:
 tested = sorted((data / "oral" / "test").glob("*/*.jpg"))
 chances, labels = map(np.array, zip(*(chance(read_photo(path).pixels) for path in tested), strict=True))
 ill = np.array([path.parent.name == "OSCC" for path in tested])
-print(f"All {len(tested)} test images, leaks included: AUC {roc_auc_score(ill, chances):.3f}, ", end="")
+print(f"All {len(tested)} test images, copies and all: AUC {roc_auc_score(ill, chances):.3f}, ", end="")
 print(f"uncertain {(labels == 'uncertain').mean():.1%}, carcinoma called normal {(labels[ill] == 'normal').mean():.1%}")
 
 originals = {path.name: read_photo(path).pixels for path in sorted((data / "oral-fullsize").glob("*.jpg"))}
 for name, pixels in originals.items():
-    copy, margin = read_photo(next((data / "oral").rglob(name))).pixels, (pixels.shape[1] - pixels.shape[0]) // 2
+    copy, side = read_photo(next((data / "oral").rglob(name))).pixels, min(pixels.shape[:2])
+    top, left = ((length - side) // 2 for length in pixels.shape[:2])
     started = time.perf_counter()
     grow_regions(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
     seconds = time.perf_counter() - started
-    middle = np.ascontiguousarray(pixels[:, margin:-margin])
+    middle = np.ascontiguousarray(pixels[top : top + side, left : left + side])
     print(
         f"{name}: copy {chance(copy)}, central square {chance(middle)}, whole {chance(pixels)}; regions {seconds:.2f} s"
     )
