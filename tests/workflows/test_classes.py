@@ -10,7 +10,7 @@ from drawn import save, tissue, write, write_tissues
 from pypdf import PdfReader
 
 import coverslip
-from coverslip.images.photo import Photo
+from coverslip.images.photo import Photo, read_photo
 from coverslip.images.preview import from_jpeg
 
 
@@ -163,3 +163,13 @@ def test_a_class_from_one_patient_only_is_refused(tmp_path):
     write_tissues(tmp_path / "data", 6)
     with pytest.raises(coverslip.CoverslipError, match="split has no example of"):
         coverslip.train(tmp_path / "data", tmp_path / "model")
+
+
+def test_the_central_square_of_a_full_photograph_gets_its_small_copys_answer(data, tmp_path):
+    for original in (data / "oral-fullsize").glob("*.jpg"):
+        pixels = read_photo(original).pixels
+        top, left = ((length - 1536) // 2 for length in pixels.shape[:2])
+        square = save(pixels[top : top + 1536, left : left + 1536], tmp_path / "square.bmp")
+        paths = square, next((data / "oral").rglob(original.name))
+        full, copy = (coverslip.analyze(path, "oscc").fields[0].probabilities["oscc"] for path in paths)
+        assert full == pytest.approx(copy, abs=0.06)

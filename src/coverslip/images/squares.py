@@ -13,9 +13,11 @@ from coverslip.core.findings import Findings
 from coverslip.images.illumination import GLASS, balance_white
 from coverslip.images.photo import Photo
 from coverslip.images.prepare import TrainingField
+from coverslip.images.preview import from_jpeg, jpeg
 from coverslip.images.steps import Steps, enhance
 from coverslip.images.surround import lit_area
 
+_MUCH_REDUCED, _QUALITY = 1.9, 90
 _MOSTLY = 0.7  # of a patch must lie inside its region
 
 
@@ -93,4 +95,6 @@ def _cut(pixels: np.ndarray, box: np.ndarray, side: int) -> np.ndarray:
     square = cv2.copyMakeBorder(
         square, beyond[0], beyond[1], beyond[2], beyond[3], cv2.BORDER_CONSTANT, value=(GLASS,) * 3
     )
-    return cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA if len(square) > side else cv2.INTER_CUBIC)
+    small = cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA if len(square) > side else cv2.INTER_CUBIC)
+    # Reduced, a square has finer colour than any small JPEG. That misleads a model that learnt from those.
+    return from_jpeg(jpeg(small, _QUALITY)) if len(square) > _MUCH_REDUCED * side else small

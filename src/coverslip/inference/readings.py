@@ -125,9 +125,6 @@ def _maps(small: np.ndarray, width: int, answer: Answer, model: FieldModel, mapp
 
 def _lit(pixels: np.ndarray, amount: np.ndarray) -> bytes:
     """A JPEG that is dark where `amount` is 0 and unchanged where it is 1. What is under a half is hatched."""
-    shaded, rows, columns = (
-        (pixels * (0.3 + 0.7 * amount[..., None])).astype(np.uint8),
-        *np.indices(amount.shape, sparse=True),
-    )
+    shaded, (rows, columns) = (pixels * (0.3 + 0.7 * amount[..., None])).astype(np.uint8), np.indices(amount.shape)
     shaded[(amount < 0.5) & ((rows + columns) % _HATCH < 2)] //= 2
     return jpeg(shaded, 70)

@@ -27,9 +27,10 @@ def on_cluster(tasks: Sequence[Task], address: str, progress: Progress) -> Itera
     """In the order of `tasks`. What a lost worker was doing is done again by another."""
     if not importlib.util.find_spec("distributed"):
         raise CoverslipError('--scheduler needs the "cluster" extra. In coverslip\'s folder: pip install ".[cluster]"')
-    from distributed import Client, Security
+    import dask
+    from distributed import Client
 
-    if address.startswith("tls://") and not Security().tls_ca_file:
+    if address.startswith("tls://") and not dask.config.get("distributed.comm.tls.ca-file", None):
         raise CoverslipError(
             "Dask has no certificates for TLS on this machine. Write the tls.yaml that the manual gives."
         )
