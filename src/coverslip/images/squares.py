@@ -25,6 +25,7 @@ class Framing(TrainingField):
     side: int = Field(ge=32, le=2048)  # of a square, in network pixels
     patch: int | None = Field(default=None, gt=0)  # and in training pixels. None: the field's shorter side.
     whole: bool = False  # whether each image is a cut-out of one cell, to be seen in one padded square
+    compressed: bool = False  # whether the training images were JPEGs
     steps: Steps = Field(default_factory=Steps)
 
     def square_side(self, width: float, height: float, scale: float | None) -> float:
@@ -63,7 +64,8 @@ def cut_squares(photo: Photo, framing: Framing, scale: float | None = None, with
     side = framing.square_side(area[2] - area[0], area[3] - area[1], scale)
     boxes = _inside(within, side) if within else _covering(area, side)
     enhanced, kept = zip(
-        *(enhance(_cut(pixels, box / step, framing.side), framing.steps) for box in boxes), strict=True
+        *(enhance(_cut(pixels, box / step, framing.side, framing.compressed), framing.steps) for box in boxes),
+        strict=True,
     )
     return Squares(np.stack(enhanced), boxes, np.stack(kept) if framing.steps.region else None)
 
@@ -86,7 +88,7 @@ def _inside(region: Findings, side: float) -> np.ndarray:
     return boxes[shares >= min(_MOSTLY, shares.max())]
 
 
-def _cut(pixels: np.ndarray, box: np.ndarray, side: int) -> np.ndarray:
+def _cut(pixels: np.ndarray, box: np.ndarray, side: int, compressed: bool) -> np.ndarray:
     height, width = pixels.shape[:2]
     x0, y0 = np.clip(box[:2].round().astype(int), None, [width - 1, height - 1]).tolist()
     x1, y1 = np.maximum(box[2:].round().astype(int), [max(x0, 0) + 1, max(y0, 0) + 1]).tolist()
@@ -97,4 +99,4 @@ def _cut(pixels: np.ndarray, box: np.ndarray, side: int) -> np.ndarray:
     )
     small = cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA if len(square) > side else cv2.INTER_CUBIC)
     # Reduced, a square has finer colour than any small JPEG. That misleads a model that learnt from those.
-    return from_jpeg(jpeg(small, _QUALITY)) if len(square) > _MUCH_REDUCED * side else small
+    return from_jpeg(jpeg(small, _QUALITY)) if compressed and len(square) > _MUCH_REDUCED * side else small

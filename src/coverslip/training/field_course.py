@@ -129,5 +129,6 @@ def _framing(samples: Sequence[Sample], settings: FieldSettings, mpp: float | No
         side=settings.side,
         patch=patch if patch and patch < min(width, height) and not whole else None,
         whole=whole,
+        compressed=sum(s.path.suffix.lower() in (".jpg", ".jpeg") for s in samples) > len(samples) / 2,
         steps=Steps(**settings.model_dump(include=set(Steps.model_fields))),
     )
