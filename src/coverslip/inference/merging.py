@@ -20,10 +20,10 @@ def voted(found: Findings, overlap: float) -> Findings:
     certainty, kept = found.chance_of(found.classes), distinct(found, overlap)
     ballots = np.hstack([found.boxes, found.class_scores / certainty[:, None]])
     agreed = np.empty((len(kept), ballots.shape[1]))
-    from_the_top = np.argsort(found.boxes[kept, 1])
+    from_the_top, middles = np.argsort(found.boxes[kept, 1]), found.centers[:, 1]
     for start in range(0, len(kept), _BLOCK):
         rows = from_the_top[start : start + _BLOCK]
-        best, middles = found.boxes[kept[rows]], (found.boxes[:, 1] + found.boxes[:, 3]) / 2
+        best = found.boxes[kept[rows]]
         near = np.flatnonzero((middles >= best[:, 1].min()) & (middles <= best[:, 3].max()))  # no other box can agree
         votes = (geometry.iou(best, found.boxes[near]) > _VOTING_OVERLAP) * certainty[near] ** 2
         agreed[rows] = np.einsum("kn,nc->kc", votes, ballots[near]) / votes.sum(axis=1, keepdims=True)

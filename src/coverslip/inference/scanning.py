@@ -132,7 +132,7 @@ class _Searching(Scanner):
     def read(self, piece: Tile) -> tuple[Tile, Findings, dict[int, Field]]:
         """The tile's objects in the network's coordinates, and the fields whose middle it owns, still without any."""
         x0, y0, x1, y1 = piece.box
-        numbers = self._with_tissue[piece.owns(geometry.centers(self._regions))].tolist()
+        numbers = self._with_tissue[piece.owns(self._middles)].tolist()
         try:
             raw = self.survey.slide.read(
                 np.divide(piece.box, np.tile(self._zooms, 2)).tolist(), (x1 - x0, y1 - y0), self.survey.glass.tolist()
@@ -227,6 +227,10 @@ class _Searching(Scanner):
         rows, columns = np.unravel_index(self._with_tissue, self.survey.stained.shape)
         xs, ys = self.survey.xs * self._zooms[0], self.survey.ys * self._zooms[1]
         return np.column_stack([xs[columns], ys[rows], xs[columns + 1], ys[rows + 1]])
+
+    @cached_property
+    def _middles(self) -> np.ndarray:
+        return geometry.centers(self._regions)
 
 
 class _Classifying(Scanner):

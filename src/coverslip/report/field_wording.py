@@ -4,9 +4,10 @@ from typing import Any
 
 from coverslip.assays.assay import UNCERTAIN, Assay, Decision
 from coverslip.assays.decisions import mapped_class, suspicion
-from coverslip.core.corrections import LEFT_OUT, RELABELLED
+from coverslip.core.corrections import RELABELLED
 from coverslip.core.result import Field, Result
 from coverslip.report.phrases import capitalised, count_row, plural, why_not_assessed
+from coverslip.report.uncounted import unjudged_fields
 
 
 def worded_fields(result: Result, assay: Assay) -> dict[str, Any]:
@@ -62,7 +63,7 @@ def _answer(result: Result, assay: Assay, said: dict[str, str], unproven: list[s
         return {"headline": "Most of the fields are unfit", "subline": "No grade is given."}
     if not seen and (doubtful or not decision.negative):
         return {"headline": look, "subline": unknown}
-    unjudged = sum(f.status in ("excluded", "unreadable") and LEFT_OUT not in f.notes for f in result.fields)
+    unjudged = unjudged_fields(result)
     if not seen:
         negative, looked_at = capitalised(said[decision.negative or ""]), plural(total, "field")
         if unjudged:

@@ -16,6 +16,11 @@ def shows_nothing(field: Field) -> bool:
     return field.status == "excluded" and (DARK in field.notes or BLANK in field.notes)
 
 
+def unjudged_fields(result: Result) -> int:
+    """How many need a human look: the model could not judge them, and no reviewer has left them out."""
+    return sum(field.status in ("excluded", "unreadable") and LEFT_OUT not in field.notes for field in result.fields)
+
+
 def held_flags(field: Field, assay: Assay) -> np.ndarray:
     """Which of an excluded field's candidates would be flagged if it were counted."""
     return field.candidates.are(assay.flagged) & (field.by_reviewer if shows_nothing(field) else field.passing)

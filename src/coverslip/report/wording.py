@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from coverslip.assays.assay import Assay
-from coverslip.core.corrections import LEFT_OUT
 from coverslip.core.result import Result
 from coverslip.report.analysis import Analysis
 from coverslip.report.count_wording import worded_counts
@@ -14,7 +13,7 @@ from coverslip.report.review_wording import worded_review
 from coverslip.report.screening_wording import worded_screening
 from coverslip.report.size_wording import worded_sizes
 from coverslip.report.slide_wording import with_slide
-from coverslip.report.uncounted import with_uncounted
+from coverslip.report.uncounted import unjudged_fields, with_uncounted
 
 SYNTHETIC = "Synthetic case: these fields were drawn by a program. They show the report, not the model's accuracy."
 
@@ -62,9 +61,7 @@ def worded(result: Analysis) -> dict[str, Any]:
 def _unseen(result: Result, assay: Assay) -> list[str]:
     """Where one field can hold a cancer, a field that the model did not judge comes before all else."""
     if assay.screening or assay.task == "classify":
-        count = sum(
-            field.status in ("excluded", "unreadable") and LEFT_OUT not in field.notes for field in result.fields
-        )
+        count = unjudged_fields(result)
         need = f"{plural(count, 'field')} need{'s' * (count == 1)} a human look"
         return [f"{need}: the model could not judge {'it' if count == 1 else 'them'}."] * bool(count)
     unread = plural(len(result.unreadable), "field" if result.scan else "photograph")

@@ -14,7 +14,7 @@ from coverslip.assays.assay import UNCERTAIN
 from coverslip.assays.rules import Evidence
 from coverslip.assays.storage import assay_for
 from coverslip.assays.summary import Rules
-from coverslip.core.corrections import LEFT_OUT, Corrections
+from coverslip.core.corrections import Corrections
 from coverslip.core.errors import CoverslipError
 from coverslip.core.findings import Findings
 from coverslip.core.result import Field
@@ -26,7 +26,7 @@ from coverslip.inference.proof import rules_for
 from coverslip.inference.storage import read_card
 from coverslip.report.analysis import Analysis
 from coverslip.report.slide_pictures import heat_of
-from coverslip.report.uncounted import shows_nothing, uncounted_positives
+from coverslip.report.uncounted import shows_nothing, uncounted_positives, unjudged_fields
 from coverslip.report.wording import worded
 from coverslip.review.agreement import account_of_review
 from coverslip.review.deep_zoom import TILE, levels
@@ -248,9 +248,7 @@ def _urgency(analysis: Analysis) -> list[int]:
     ]
     uncounted = uncounted_positives(analysis, assay)
     found = [sum(counts[name] + uncounted.count(name) for name in names) for names in reversed(worst_last)]
-    unjudged = counts.get(UNCERTAIN, 0) + sum(
-        field.status in ("excluded", "unreadable") and LEFT_OUT not in field.notes for field in analysis.fields
-    )
+    unjudged = counts.get(UNCERTAIN, 0) + unjudged_fields(analysis)
     patterns = sum(pattern["status"] == "present" for pattern in summary.get("patterns", {}).values())
     levels = [
         (4, sum(found[:1])),

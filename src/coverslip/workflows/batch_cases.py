@@ -68,9 +68,7 @@ class Begun:
 
 def whole(task: Task, progress: Progress = silent) -> Row:
     begun = begin(task, progress)
-    if isinstance(begun, Row):
-        return begun
-    return finish(task, begun, [each(_scanner(task.order, begun.survey).read, begun.pieces, "Analysing", progress)])
+    return begun if isinstance(begun, Row) else _finished_here(task, begun, progress)
 
 
 def begin(task: Task, progress: Progress = silent) -> Row | Begun:
@@ -101,9 +99,7 @@ def begin(task: Task, progress: Progress = silent) -> Row | Begun:
         return _saved(task, of_photographs(case, reader, order.info, progress), stamp)
     survey = surveyed(slide, at_scale_of(slide, reader), progress)
     begun = Begun(case, stamp, survey, _scanner(order, survey).pieces())
-    if slide.decoded is None:
-        return begun
-    return finish(task, begun, [each(_scanner(order, survey).read, begun.pieces, "Analysing", progress)])
+    return begun if slide.decoded is None else _finished_here(task, begun, progress)
 
 
 def read(order: Order, survey: Survey, pieces: Sequence[Any]) -> list[Any]:
@@ -122,6 +118,10 @@ def despite_faults(work: Callable[[Task], Row], task: Task) -> Row:
     except Exception as error:  # whatever is wrong with one case, the others must go on
         cause = str(error) if isinstance(error, CoverslipError | OSError) else f"{type(error).__name__}: {error}"
         return Row(printable(task.out.name), "failed", message=printable(cause))
+
+
+def _finished_here(task: Task, begun: Begun, progress: Progress) -> Row:
+    return finish(task, begun, [each(_scanner(task.order, begun.survey).read, begun.pieces, "Analysing", progress)])
 
 
 @functools.lru_cache(1)
