@@ -22,7 +22,7 @@ from coverslip.training.export import as_network
 from coverslip.training.recipes.base import Stepwise
 
 _AHEAD = 3  # batches that are prepared while a GPU works
-_MOST_TIME_VALIDATING = 0.05
+_MOST_TIME_VALIDATING = 0.05  # of the time so far, so that a slow validation is spread over the whole run
 _SAVE_SECONDS = 20  # or longer, where a checkpoint is large
 _MOST_TIME_SAVING = 0.03
 _QUICK_SAVE = 1  # seconds. Such a checkpoint is also written at each validation.
@@ -86,7 +86,7 @@ class Trainer:
             record.seconds = time.monotonic() - started
             epoch = record.steps * self.recipe.settings.batch / self.course.examples_per_epoch
             due = int(spent() * validations) > int(before * validations)
-            if spent() == 1 or (due and validating < _MOST_TIME_VALIDATING * budget.seconds):
+            if spent() == 1 or (due and validating < _MOST_TIME_VALIDATING * budget.seconds * spent()):
                 figures = self._validate(record)
                 means = {f"{name} loss": total / (record.steps - validated_at) for name, total in losses.items()}
                 record.curves.append({"epoch": epoch, **means, **figures})

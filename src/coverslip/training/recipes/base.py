@@ -22,6 +22,7 @@ Weight = Annotated[float, Field(ge=0)]
 SquareSide = Annotated[int, Field(ge=32, le=2048)]
 PatchSide = Annotated[int | None, Field(ge=16)]
 Width = Annotated[int, Field(ge=8, le=1024)]
+FrozenStride = Annotated[int, Field(ge=0, le=16)]
 
 _WARM_UP = 0.03
 

@@ -23,7 +23,7 @@ class CentersSettings(base.ObjectSettings):
     backbone: str = "mobilenetv3_large_100.ra_in1k"
     stride: Literal[4, 8] = 8
     width: base.Width = 64
-    frozen_stride: int = Field(default=4, ge=0, le=16)
+    frozen_stride: base.FrozenStride = 4
     backbone_rate: base.Weight = 0.5
     weight_decay: base.Weight = 0.05
     background_weight: float = Field(default=0.5, gt=0, le=1)

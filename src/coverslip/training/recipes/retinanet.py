@@ -24,6 +24,7 @@ _LOWEST_RATE = 1e-9
 
 class PlainSettings(base.ObjectSettings):
     backbone: str = "resnet152.a1_in1k"
+    frozen_stride: base.FrozenStride = 0
     attention: Attention = Field(default_factory=list)
     reduction: int = Field(default=32, ge=1)
     separable: bool = False
@@ -79,7 +80,7 @@ class Plain(base.Finder):
 
     def network(self, classes: int, weights: str) -> RetinaNetNet:
         settings = self.settings
-        backbone = Backbone(timm_body(settings.backbone, weights), stride=8)
+        backbone = Backbone(timm_body(settings.backbone, weights), 8, settings.frozen_stride)
         pyramid = Pyramid(backbone, settings.width, settings.attention, settings.reduction, settings.separable)
         return RetinaNetNet(pyramid, classes, self._anchors().sizes(), settings.kernel)
 
