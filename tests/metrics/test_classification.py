@@ -85,3 +85,9 @@ def test_a_small_but_steady_gap_is_real_and_one_between_seeds_is_noise():
     entries = {"a": [run(0.01)] * 3, "b": [run(0)] * 3, "c": [run(-0.1), run(0), run(0.1)]}
     verdicts = {name: figures["score"]["verdict"] for name, figures in compared(entries, [None] * 50).items()}
     assert verdicts == {"a": "best", "b": "worse", "c": "within the noise"}
+
+
+@pytest.mark.parametrize(("groups", "verdict"), [("aabbccdd", "within the noise"), ("aabbccde", "worse")])
+def test_no_gap_is_called_real_on_under_five_patients(groups, verdict):
+    entries = {"a": [lambda weights: {"score": 0.9}], "b": [lambda weights: {"score": 0.8}]}
+    assert compared(entries, list(groups))["b"]["score"]["verdict"] == verdict

@@ -1,11 +1,13 @@
 import csv
 
 import pytest
+import torch
 from drawn import write_tissues
 
 import coverslip
 from coverslip.datasets.checks import checked
 from coverslip.datasets.splits import in_folds
+from coverslip.training.recipes import load_recipe
 
 TINY = "centers:weights=random,crop=64,zoom=0.4"
 
@@ -25,6 +27,15 @@ def test_entries_share_one_split_and_a_second_call_trains_only_what_is_new(discs
     assert [(model / "model.onnx").stat().st_mtime_ns for model in models] == written
     assert str(again.rows[0]["mAP50"]) == rows[0]["mAP50"] and list(again.failed) == ["centers:backbone=<b>"]
     assert "backbone=&lt;b&gt;" in again.page.read_text()
+
+
+def test_an_entry_that_runs_out_of_memory_does_not_stop_the_others(discs, tmp_path, monkeypatch):
+    def fail(*_):
+        raise torch.OutOfMemoryError("Out of memory.")
+
+    monkeypatch.setattr(load_recipe("ssd"), "network", fail)
+    comparison = coverslip.compare(discs, ["ssd", TINY], tmp_path / "out", epochs=1)
+    assert comparison.failed == {"ssd": "Out of memory."} and [row["entry"] for row in comparison.rows] == [TINY]
 
 
 def test_classifiers_are_compared_over_folds_several_at_once(tmp_path):

@@ -8,6 +8,7 @@ import numpy as np
 from coverslip.metrics.bootstrap import RESAMPLES, Measures, draws, interval, plain
 
 Measure = Callable[[np.ndarray], Measures]  # a run's figures, under a weighting of the test images
+_FEWEST_GROUPS = 5  # resamples of fewer agree by chance
 
 
 def compared(entries: Mapping[str, Sequence[Measure]], groups: Sequence[str | None]) -> dict[str, dict[str, Any]]:
@@ -25,14 +26,20 @@ def compared(entries: Mapping[str, Sequence[Measure]], groups: Sequence[str | No
         means[entry] = np.einsum("rs,rsf->fr", drawn, values) / len(seeds)
 
     figures: dict[str, dict[str, Any]] = {entry: {} for entry in entries}
+    telling = can_tell(groups)
     for column, name in enumerate(names):
         best = list(means)[int(np.nan_to_num([values[column, 0] for values in means.values()]).argmax())]
         for entry, values in means.items():
             gap = interval((values[column] - means[best][column])[1:])
-            verdict = "best" if entry == best else "worse" if gap and gap[1] < 0 else "within the noise"
+            verdict = "best" if entry == best else "worse" if telling and gap and gap[1] < 0 else "within the noise"
             figures[entry][name] = {
                 "value": plain(values[column, 0]),
                 "interval": interval(values[column, 1:]),
                 "verdict": verdict,
             }
     return figures
+
+
+def can_tell(groups: Sequence[str | None]) -> bool:
+    """Whether there are enough patients, or images of no known patient, to call any difference real."""
+    return len(set(groups) - {None}) + groups.count(None) >= _FEWEST_GROUPS

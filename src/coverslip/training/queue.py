@@ -40,7 +40,7 @@ def _fit(job: Job, threads: int | None, progress: Progress) -> str | None:
         torch.set_num_threads(threads)
     try:
         fit(replace(job, began=time.monotonic()), progress)
-    except CoverslipError as error:
+    except (CoverslipError, RuntimeError) as error:  # the second is torch's, when a network is too large for the memory
         return str(error)
     return None
 
