@@ -83,7 +83,7 @@ def test_the_published_retinanet_and_what_its_separable_layers_save():
 def test_the_rate_falls_at_each_plateau_and_training_then_stops():
     recipe = load_recipe("retinanet")({"patience": 2})
     rates = [recipe.rate(0.5, [0, 0, 0, 0.5, *[0.4] * waited]) for waited in (0, 1, 2, 4, 10, 12)]
-    assert rates == pytest.approx([1, 1, 0.1, 0.01, 1e-5, 0])
+    assert rates == pytest.approx([1, 1, 0.1, 0.01, 1e-5, 0]) and recipe.rate(0, []) < 0.1
 
 
 @pytest.mark.parametrize("search", [anchors.by_evolution, anchors.by_kmeans])

@@ -9,6 +9,7 @@ from scipy.optimize import differential_evolution
 
 LEVEL_SIDES = np.array([32, 64, 128, 256, 512])  # of a plain anchor on P3 to P7, in network pixels
 _MOST_BOXES = 2000
+_SAME_FIT = 0.002  # in mean best overlap
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,13 @@ def by_evolution(sizes: np.ndarray) -> Anchors:
         return -anchors(genes).mean_best_overlap(some)
 
     start, bounds = [*DEFAULT.scales, DEFAULT.ratios[2]], [(0.25, 2)] * 3 + [(1, 4)]
-    return anchors(differential_evolution(misfit, bounds, x0=start, tol=1e-3, maxiter=100, polish=False, seed=0).x)
+    best = differential_evolution(misfit, bounds, x0=start, tol=1e-3, maxiter=100, polish=False, seed=0).x
+    # Levels double, so twice a scale gives the same sizes on a finer grid, where more anchors meet each box.
+    for scale in (0, 1, 2) * 2:
+        finer = best * np.where(np.arange(4) == scale, 2, 1)
+        if best[scale] <= 1 and misfit(finer) < misfit(best) + _SAME_FIT:
+            best = finer
+    return anchors(best)
 
 
 def by_kmeans(sizes: np.ndarray) -> Anchors:

@@ -9,12 +9,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torchvision.models.detection import RetinaNet
 from torchvision.models.detection.anchor_utils import AnchorGenerator
-from torchvision.ops import FeaturePyramidNetwork
+from torchvision.ops import FeaturePyramidNetwork, box_iou, sigmoid_focal_loss
 
 from coverslip.training.nets.backbone import Backbone
 from coverslip.training.nets.outputs import locations, shared_out
 
 _STRIDES = (8, 16, 32, 64, 128)
+_HEAD_GAIN = 0.01 * math.sqrt(256 * 3 * 3)  # of the published first weights. Other widths and kernels keep it.
+_SMOOTH_UNDER = 1 / 9  # in anchor sides. torchvision's is 1, under which nearly every error would count as squared.
 
 
 class ChannelAttention(nn.Module):
@@ -68,16 +70,32 @@ class RetinaNetNet(nn.Module):
         self.whole = RetinaNet(pyramid, classes, anchor_generator=counted)
         # torchvision's name for the pyramid would give all of it the backbone's learning rate.
         self.pyramid, self.whole.backbone = pyramid, None
-        self.whole.head.regression_head._loss_type = "smooth_l1"
         for layer in list(self.whole.head.modules()):
-            if isinstance(layer, nn.Conv2d) and kernel != 3:
+            if isinstance(layer, nn.Conv2d):
                 layer.kernel_size, layer.padding = (kernel, kernel), (kernel // 2, kernel // 2)
-                layer.weight = nn.Parameter(torch.randn(*layer.weight.shape[:2], kernel, kernel) * 0.03 / kernel)
+                drawn = torch.randn(layer.out_channels, layer.in_channels, kernel, kernel)
+                layer.weight = nn.Parameter(drawn * _HEAD_GAIN / math.sqrt(drawn[0].numel()))
 
     def losses(self, images: Tensor, targets: list[dict[str, Tensor]]) -> dict[str, Tensor]:
+        """Per matched anchor of the whole batch: image by image, an empty piece would outweigh all the others.
+
+        Each target also says which of its objects are `whole`. The anchors on the others are not judged.
+        """
         answers, anchors = self._raw(images)
-        losses = self.whole.compute_loss(targets, answers, [anchors] * len(targets))
-        return {"class": losses["classification"], "box": losses["bbox_regression"]}
+        logits, moves = answers["cls_logits"], answers["bbox_regression"]
+        wanted, true_moves = torch.zeros_like(logits), torch.zeros_like(moves)
+        judged, matcher = torch.ones_like(logits[..., 0], dtype=torch.bool), self.whole.proposal_matcher
+        for row, target in enumerate(targets):
+            if len(target["boxes"]):
+                owners = matcher(box_iou(target["boxes"], anchors))
+                taught = (owners >= 0) & target["whole"][owners.clamp(min=0)]
+                judged[row], owners = taught | (owners == matcher.BELOW_LOW_THRESHOLD), owners[taught]
+                wanted[row, taught, target["labels"][owners]] = 1
+                true_moves[row, taught] = self.whole.box_coder.encode_single(target["boxes"][owners], anchors[taught])
+        taught = wanted.sum(dim=2) > 0
+        count = taught.sum().clamp(min=len(targets))
+        misplaced = functional.smooth_l1_loss(moves[taught], true_moves[taught], reduction="sum", beta=_SMOOTH_UNDER)
+        return {"class": sigmoid_focal_loss(logits, wanted)[judged].sum() / count, "box": misplaced / count}
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         answers, anchors = self._raw(images)

@@ -100,12 +100,16 @@ class Stepwise(Recipe):
 
         `done` is the share of the budget that is spent, and `scores` are the validations so far.
         """
-        return min(0.05 + done / _WARM_UP, 1.0, 0.02 + 1.25 * (1 - done))
+        return min(warmed(done), 0.02 + 1.25 * (1 - done))
+
+    def in_backbone(self, network: Any, name: str) -> bool:
+        """Whether the tensor of this name learns at the backbone's rate."""
+        return "backbone" in name.split(".")
 
     def parameter_groups(self, network: nn.Module) -> list[dict[str, Any]]:
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for name, weights in network.named_parameters():
-            rate = self.settings.backbone_rate if "backbone" in name.split(".") else 1
+            rate = self.settings.backbone_rate if self.in_backbone(network, name) else 1
             if weights.requires_grad_(weights.requires_grad and rate > 0).requires_grad:  # frozen layers cost a third
                 decay = self.settings.weight_decay if weights.ndim > 1 else 0
                 groups.setdefault((rate * self.settings.learning_rate, decay), []).append(weights)
@@ -142,6 +146,11 @@ class Classifier(Stepwise):
     def losses(self, network: Any, images: Tensor, examples: list[Any]) -> dict[str, Tensor]:
         labels = torch.tensor([example.label for example in examples], device=images.device)
         return {"class": functional.cross_entropy(network.logits(images), labels, label_smoothing=self.SMOOTHING)}
+
+
+def warmed(done: float) -> float:
+    """The share of the learning rate that has come on, once this share of the budget is spent."""
+    return min(0.05 + done / _WARM_UP, 1.0)
 
 
 def box_targets(crops: Sequence[Crop], device: torch.device, first_label: int = 0) -> list[dict[str, Tensor]]:

@@ -32,13 +32,24 @@ class DetrNet(nn.Module):
         super().__init__()
         self.whole = whole
 
-    def raw(self, images: Tensor, labels: list[dict[str, Tensor]] | None = None) -> Any:
-        mean, deviation = _IMAGENET.to(images.device)
-        return self.whole(((images.float() - mean) / deviation).permute(0, 3, 1, 2), labels=labels)
-
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        answers = self.raw(images)
+        answers = self.whole(_normalised(images))
         return box_convert(answers.pred_boxes, "cxcywh", "xyxy") * images.shape[1], answers.logits.softmax(2)[..., :-1]
+
+    def by_layer(self, images: Tensor) -> list[tuple[Tensor, Tensor]]:
+        """The class logits and the boxes after each of the decoder's layers.
+
+        With transformers' own `auxiliary_loss`, the last normalisation also runs between the layers, which is not
+        the network that the COCO weights are of.
+        """
+        ran, decoder = self.whole.model(_normalised(images), output_hidden_states=True), self.whole.model.decoder
+        states = [*map(decoder.layernorm, ran.decoder_hidden_states[-len(decoder.layers) : -1]), ran.last_hidden_state]
+        return [(self.whole.class_labels_classifier(s), self.whole.bbox_predictor(s).sigmoid()) for s in states]
+
+
+def _normalised(images: Tensor) -> Tensor:
+    mean, deviation = _IMAGENET.to(images.device)
+    return ((images.float() - mean) / deviation).permute(0, 3, 1, 2)
 
 
 class Detr(base.Finder):
@@ -58,7 +69,7 @@ class Detr(base.Finder):
         return [*names, ""]
 
     def network(self, classes: int, weights: str) -> DetrNet:
-        options: dict[str, Any] = {"auxiliary_loss": True, "attn_implementation": "eager"}
+        options: dict[str, Any] = {"auxiliary_loss": False, "attn_implementation": "eager"}
         if weights == "random":
             options |= {"num_queries": _QUERIES, "num_labels": classes}
             return DetrNet(DetrForObjectDetection(DetrConfig(**options)))
@@ -74,6 +85,8 @@ class Detr(base.Finder):
             {key: torch.stack([rows[:-1].mean(dim=0)] * classes + [rows[-1]]) for key, rows in learnt.items()}
         )
         whole.class_labels_classifier, whole.config.num_labels = head, classes
+        for name, tensor in whole.model.backbone.named_parameters():  # DETR tunes only the last three stages
+            tensor.requires_grad_(bool({"layer2", "layer3", "layer4"} & set(name.split("."))))
         return DetrNet(whole)
 
     def losses(self, network: DetrNet, images: Tensor, examples: list[Crop]) -> dict[str, Tensor]:
@@ -81,10 +94,10 @@ class Detr(base.Finder):
             {"class_labels": target["labels"], "boxes": box_convert(target["boxes"], "xyxy", "cxcywh") / self.tile}
             for target in base.box_targets(examples, images.device)
         ]
-        parts, config = network.raw(images, labels).loss_dict, network.whole.config
-        weights = {"class": ("ce", 1), "box": ("bbox", config.bbox_loss_coefficient)}
-        weights["overlap"] = "giou", config.giou_loss_coefficient
-        return {  # each of the decoder's layers has its own
-            name: weight * torch.stack([loss for key, loss in parts.items() if key.startswith(f"loss_{part}")]).mean()
-            for name, (part, weight) in weights.items()
+        config, loss = network.whole.config, network.whole.loss_function
+        layers = [loss(logits, labels, images.device, boxes, config)[1] for logits, boxes in network.by_layer(images)]
+        weights = {"class": ("loss_ce", 1), "box": ("loss_bbox", config.bbox_loss_coefficient)}
+        weights["overlap"] = "loss_giou", config.giou_loss_coefficient
+        return {
+            name: weight * torch.stack([of[key] for of in layers]).mean() for name, (key, weight) in weights.items()
         }

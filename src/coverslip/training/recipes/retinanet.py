@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
+import torch
 from pydantic import BeforeValidator, Field
 from torch import Tensor
 
@@ -85,17 +86,21 @@ class Plain(base.Finder):
         return RetinaNetNet(pyramid, classes, self._anchors().sizes(), settings.kernel)
 
     def losses(self, network: RetinaNetNet, images: Tensor, examples: list[Crop]) -> dict[str, Tensor]:
-        return network.losses(images, base.box_targets(examples, images.device))
+        targets = base.box_targets(examples, images.device)
+        for target, crop in zip(targets, examples, strict=True):
+            target["whole"] = torch.tensor(crop.whole, dtype=torch.bool, device=images.device)
+        return network.losses(images, targets)
 
     def rate(self, done: float, scores: Sequence[float]) -> float:
-        """A tenth at each plateau. Training stops once the rate would fall below 1e-9."""
+        """It warms up, and falls to a tenth at each plateau. Training stops once the rate would fall below 1e-9."""
         best, waited, share = 0.0, 0, 1.0
         for score in scores:
             waited = 0 if score > best or not best else waited + 1  # before it finds anything, it is on no plateau
             best = max(best, score)
             if waited == self.settings.patience:
                 waited, share = 0, share / 10
-        return share if share == 1 or share * self.settings.learning_rate > _LOWEST_RATE / 2 else 0
+        going_on = share == 1 or share * self.settings.learning_rate > _LOWEST_RATE / 2
+        return share * base.warmed(done) if going_on else 0
 
     def _anchors(self, searched: anchors.Anchors | None = None) -> anchors.Anchors:
         chosen = searched or (anchors.PUBLISHED if self.settings.anchors == "published" else anchors.DEFAULT)
