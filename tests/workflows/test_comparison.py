@@ -18,6 +18,7 @@ def test_entries_share_one_split_and_a_second_call_trains_only_what_is_new(discs
     assert (
         done.returncode == 0 and len(models) == 4 and len({(model / "split.json").read_text() for model in models}) == 1
     )
+    assert "centers [1]  " in done.stdout and f"[1] {TINY},width=16\n" in done.stdout
     rows = list(csv.DictReader((tmp_path / "out" / "comparison.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert int(rows[0]["parameters"]) > int(rows[1]["parameters"]) and rows[0]["started from"] == "random weights"
     assert float(rows[0]["mAP50 low"]) <= float(rows[0]["mAP50"]) <= float(rows[0]["mAP50 high"])

@@ -6,6 +6,8 @@ import coverslip
 from coverslip.cli import options
 from coverslip.cli.terminal import INCOMPLETE, resumable, say, say_table, showing_progress, tell, tell_problems
 
+_LONGEST_NAME = 40  # in the table. A longer entry is spelt out under it, so that the rows fit a terminal.
+
 
 def compare(
     dataset: options.Dataset,
@@ -48,11 +50,19 @@ def compare(
     for entry, reason in comparison.failed.items():
         tell(f"warning: {entry} did not train. {reason}")
     names = [key.removesuffix(" verdict") for key in comparison.rows[0] if key.endswith(" verdict")][:2]
+    long = [row["entry"] for row in comparison.rows if len(row["entry"]) > _LONGEST_NAME]
+    short = {entry: f"{entry.partition(':')[0]} [{number}]" for number, entry in enumerate(long, 1)}
     rows = [
-        [row["entry"], *(f"{figure('', row[n])} ({row[f'{n} verdict']})" for n in names), row["milliseconds per field"]]
+        [
+            short.get(row["entry"], row["entry"]),
+            *(f"{figure('', row[n])} ({row[f'{n} verdict']})" for n in names),
+            row["milliseconds per field"],
+        ]
         for row in comparison.rows
     ]
     say_table([["", *names, "ms per field"], *rows])
+    for number, entry in enumerate(long, 1):
+        say(f"[{number}] {entry}")
     say(f"Intervals, curves and fields: {comparison.page}")
     if comparison.failed or any(problem.unread for problem in comparison.problems):
         raise typer.Exit(INCOMPLETE)
