@@ -60,7 +60,8 @@ def test_searched_anchors_lie_on_the_finest_grid_that_fits():
 
 
 def test_detr_starts_as_the_pretrained_network_and_trains_the_one_that_it_exports():
-    network, images = load_recipe("detr")({}).network(2, "hub").eval(), torch.from_numpy(PIXELS)[None]
+    recipe = load_recipe("detr")({})
+    network, images = recipe.network(2, "hub").eval(), torch.from_numpy(PIXELS)[None]
     coco = DetrForObjectDetection.from_pretrained("facebook/detr-resnet-50", use_safetensors=True)
     mean, deviation = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
     with torch.no_grad():
@@ -69,6 +70,8 @@ def test_detr_starts_as_the_pretrained_network_and_trains_the_one_that_it_export
         assert torch.allclose(layers[-1][0].softmax(2)[..., :-1], network(images)[1], atol=1e-4)
     tuned = [name for name, weights in network.whole.model.backbone.named_parameters() if weights.requires_grad]
     assert tuned and not any("layer1" in name for name in tuned)
+    rates = {id(weights): group["lr"] for group in recipe.parameter_groups(network) for weights in group["params"]}
+    assert rates[id(network.whole.class_labels_classifier.weight)] == max(rates.values()) == pytest.approx(1e-3)
 
 
 def test_a_backbone_rate_of_zero_freezes_yolos_backbone_alone():

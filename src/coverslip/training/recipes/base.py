@@ -102,14 +102,14 @@ class Stepwise(Recipe):
         """
         return min(warmed(done), 0.02 + 1.25 * (1 - done))
 
-    def in_backbone(self, network: Any, name: str) -> bool:
-        """Whether the tensor of this name learns at the backbone's rate."""
-        return "backbone" in name.split(".")
+    def rate_of(self, network: Any, name: str) -> float:
+        """The share of the learning rate that the tensor of this name gets."""
+        return self.settings.backbone_rate if "backbone" in name.split(".") else 1
 
     def parameter_groups(self, network: nn.Module) -> list[dict[str, Any]]:
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for name, weights in network.named_parameters():
-            rate = self.settings.backbone_rate if self.in_backbone(network, name) else 1
+            rate = self.rate_of(network, name)
             if weights.requires_grad_(weights.requires_grad and rate > 0).requires_grad:  # frozen layers cost a third
                 decay = self.settings.weight_decay if weights.ndim > 1 else 0
                 groups.setdefault((rate * self.settings.learning_rate, decay), []).append(weights)

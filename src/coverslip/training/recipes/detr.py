@@ -18,6 +18,7 @@ logging.disable_progress_bar()
 
 _PRETRAINED = "facebook/detr-resnet-50"
 _QUERIES = 100
+_NEW_LAYER_RATE = 10  # the classes start alike, and at the rate that suits tuning they take thousands of steps to part
 _IMAGENET = 255 * torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])  # mean and deviation
 
 
@@ -88,6 +89,9 @@ class Detr(base.Finder):
         for name, tensor in whole.model.backbone.named_parameters():  # DETR tunes only the last three stages
             tensor.requires_grad_(bool({"layer2", "layer3", "layer4"} & set(name.split("."))))
         return DetrNet(whole)
+
+    def rate_of(self, network: DetrNet, name: str) -> float:
+        return _NEW_LAYER_RATE if name in self.CLASS_WEIGHTS else super().rate_of(network, name)
 
     def losses(self, network: DetrNet, images: Tensor, examples: list[Crop]) -> dict[str, Tensor]:
         labels = [

@@ -88,8 +88,9 @@ class Yolo(base.Finder):
             self.details["pretrained"] = f"{len(fitting)} of {len(fresh)} tensors"
         return YoloNet(whole)
 
-    def in_backbone(self, network: YoloNet, name: str) -> bool:
-        return int(name.removeprefix("whole.model.").partition(".")[0]) < len(network.whole.yaml["backbone"])
+    def rate_of(self, network: YoloNet, name: str) -> float:
+        layer = int(name.removeprefix("whole.model.").partition(".")[0])
+        return self.settings.backbone_rate if layer < len(network.whole.yaml["backbone"]) else 1
 
     def losses(self, network: YoloNet, images: Tensor, examples: list[Crop]) -> dict[str, Tensor]:
         self._loss = self._loss or network.whole.init_criterion()
