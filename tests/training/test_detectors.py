@@ -60,18 +60,40 @@ def test_searched_anchors_lie_on_the_finest_grid_that_fits():
 
 
 def test_detr_starts_as_the_pretrained_network_and_trains_the_one_that_it_exports():
-    recipe = load_recipe("detr")({})
-    network, images = recipe.network(2, "hub").eval(), torch.from_numpy(PIXELS)[None]
+    network, images = load_recipe("detr")({}).network(2, "hub").eval(), torch.from_numpy(PIXELS)[None]
     coco = DetrForObjectDetection.from_pretrained("facebook/detr-resnet-50", use_safetensors=True)
     mean, deviation = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
     with torch.no_grad():
         layers, theirs = network.by_layer(images), coco(((images / 255 - mean) / deviation).permute(0, 3, 1, 2))
         assert len(layers) == 6 and torch.allclose(layers[-1][1], theirs.pred_boxes, atol=1e-3)
         assert torch.allclose(layers[-1][0].softmax(2)[..., :-1], network(images)[1], atol=1e-4)
-    tuned = [name for name, weights in network.whole.model.backbone.named_parameters() if weights.requires_grad]
-    assert tuned and not any("layer1" in name for name in tuned)
-    rates = {id(weights): group["lr"] for group in recipe.parameter_groups(network) for weights in group["params"]}
-    assert rates[id(network.whole.class_labels_classifier.weight)] == max(rates.values()) == pytest.approx(1e-3)
+        outputs = []
+        network.whole.model.decoder.layers[0].register_forward_hook(lambda *call: outputs.append(call[2]))
+        first = network.by_layer(images)[0][0]
+        assert torch.equal(
+            first, network.whole.class_labels_classifier(network.whole.model.decoder.layernorm(outputs[0]))
+        )
+
+
+@pytest.mark.parametrize(("weights", "first_stage"), [("hub", None), ("random", 1e-5)])
+def test_the_rates_of_detrs_layers(weights, first_stage):
+    recipe = load_recipe("detr")({"weights": weights})
+    network = recipe.network(2, "random")  # as `--from` builds it
+    rates = {id(tensor): group["lr"] for group in recipe.parameter_groups(network) for tensor in group["params"]}
+    stages = ["conv1", "layer1.0.conv1", "layer2.0.conv1"]
+    names = [
+        *(f"model.backbone.model.{stage}" for stage in stages),
+        "bbox_predictor.layers.0",
+        "class_labels_classifier",
+    ]
+    given = [rates.get(id(network.whole.get_parameter(f"{name}.weight"))) for name in names]
+    assert given == pytest.approx([first_stage, first_stage, 1e-5, 1e-4, 1e-3])
+
+
+@pytest.mark.parametrize("stride", [0, 4])
+def test_a_retinanet_can_leave_its_finest_layers_as_they_are(stride):
+    body = load_recipe("retinanet")(TINY | {"frozen_stride": stride}).network(1, "random").pyramid.backbone.body
+    assert [body[f"layer{stage}"][0].conv1.weight.requires_grad for stage in (1, 2)] == [not stride, True]
 
 
 def test_a_backbone_rate_of_zero_freezes_yolos_backbone_alone():

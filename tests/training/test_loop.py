@@ -5,6 +5,7 @@ import pytest
 import torch
 from torch import nn
 
+from coverslip import CoverslipError
 from coverslip.core.progress import silent
 from coverslip.training import loop
 from coverslip.training.checkpoint import Checkpoint
@@ -48,3 +49,16 @@ def test_validations_are_spread_over_the_run_and_take_little_of_it(seconds, vali
     record = trainer.run(loop.Budget(seconds=900), Checkpoint(tmp_path / "model", "run"), silent)
     assert len(course.validated) == validations and record.steps >= 0.94 * 900
     assert np.diff([0, *course.validated]).max() <= 1.6 * 900 / validations
+
+
+def test_a_checkpoint_that_no_longer_fits_its_recipe_is_refused_and_kept(tmp_path):
+    checkpoint, recipe = Checkpoint(tmp_path / "model", "run"), Line({})
+
+    def train(classes):
+        trainer = loop.Trainer(recipe, recipe.network(classes, "random"), Clocked(1), 0, torch.device("cpu"))
+        trainer.run(loop.Budget(steps=2), checkpoint, silent)
+
+    train(1)
+    with pytest.raises(CoverslipError, match="Delete it"):
+        train(2)
+    assert checkpoint.load()["record"]["steps"] == 2

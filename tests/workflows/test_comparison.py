@@ -36,7 +36,9 @@ def test_an_entry_that_runs_out_of_memory_does_not_stop_the_others(discs, tmp_pa
 
     monkeypatch.setattr(load_recipe("ssd"), "network", fail)
     comparison = coverslip.compare(discs, ["ssd", TINY], tmp_path / "out", epochs=1)
-    assert comparison.failed == {"ssd": "Out of memory."} and [row["entry"] for row in comparison.rows] == [TINY]
+    assert comparison.failed == {"ssd": "OutOfMemoryError: Out of memory."} and [
+        row["entry"] for row in comparison.rows
+    ] == [TINY]
 
 
 def test_classifiers_are_compared_over_folds_several_at_once(tmp_path):
@@ -46,6 +48,7 @@ def test_classifiers_are_compared_over_folds_several_at_once(tmp_path):
     ]
     comparison = coverslip.compare(write_tissues(tmp_path / "data", 32), entries, tmp_path / "out", folds=2, jobs=2)
     assert comparison.rows[0]["AUC"] > 0.9 and "Scored on 32 images" in comparison.page.read_text()
+    assert comparison.telling and "Too few" not in comparison.page.read_text()
 
 
 def test_folds_test_each_image_once_and_never_part_a_patient(tmp_path):

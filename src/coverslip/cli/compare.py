@@ -49,6 +49,8 @@ def compare(
     tell_problems(comparison.problems)
     for entry, reason in comparison.failed.items():
         tell(f"warning: {entry} did not train. {reason}")
+    if not comparison.telling:
+        tell("warning: Too few patients or images were scored to tell the entries apart.")
     names = [key.removesuffix(" verdict") for key in comparison.rows[0] if key.endswith(" verdict")][:2]
     long = [row["entry"] for row in comparison.rows if len(row["entry"]) > _LONGEST_NAME]
     short = {entry: f"{entry.partition(':')[0]} [{number}]" for number, entry in enumerate(long, 1)}

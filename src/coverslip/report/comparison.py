@@ -14,7 +14,6 @@ from coverslip.files.tables import write_table
 from coverslip.images.photo import read_photo
 from coverslip.images.preview import PREVIEW_PIXELS, fitted, jpeg
 from coverslip.inference.model import Model
-from coverslip.metrics.differences import can_tell
 from coverslip.report.pages import polygon, write_page
 
 FILES = PAGE, TABLE = "comparison.html", "comparison.csv"
@@ -49,7 +48,6 @@ def write_comparison(
             failed=failed,
             protocol=protocol,
             images=len(samples),
-            telling=can_tell([sample.group for sample in samples]),
             assay=assay,
             curves=[(entrant.name, (entrant.model.folder / "curves.png").read_bytes()) for entrant in entrants],
             fields=[_field(samples[i], i) for i in _contested(entrants, samples, assay)],

@@ -67,7 +67,7 @@ class Trainer:
 
     def run(self, budget: Budget, checkpoint: Checkpoint, progress: Progress) -> Record:
         """Train until the budget is spent, going on from the checkpoint if there is one."""
-        record = self._resume(state) if (state := checkpoint.load()) else Record()
+        record = self._resume(state, checkpoint) if (state := checkpoint.load()) else Record()
         started, save_at, saving, validating = time.monotonic() - record.seconds, 0.0, 0.0, 0.0
         losses: Counter[str] = Counter()
         validated_at, remark = record.steps, ""
@@ -146,7 +146,12 @@ class Trainer:
     def _state(self, record: Record) -> dict[str, Any]:
         return {"record": vars(record)} | {name: part.state_dict() for name, part in self._parts().items()}
 
-    def _resume(self, state: dict[str, Any]) -> Record:
-        for name, part in self._parts().items():
-            part.load_state_dict(state[name])
+    def _resume(self, state: dict[str, Any], checkpoint: Checkpoint) -> Record:
+        try:
+            for name, part in self._parts().items():
+                part.load_state_dict(state[name])
+        except (ValueError, RuntimeError) as error:
+            raise CoverslipError(
+                f"{checkpoint.folder} is from another version of this recipe. Delete it to start again."
+            ) from error
         return Record(**state["record"])

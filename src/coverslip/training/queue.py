@@ -40,8 +40,10 @@ def _fit(job: Job, threads: int | None, progress: Progress) -> str | None:
         torch.set_num_threads(threads)
     try:
         fit(replace(job, began=time.monotonic()), progress)
-    except (CoverslipError, RuntimeError) as error:  # the second is torch's, when a network is too large for the memory
+    except CoverslipError as error:
         return str(error)
+    except (RuntimeError, MemoryError) as error:  # on a CPU, torch has no narrower name for a lack of memory
+        return f"{type(error).__name__}: {error}"
     return None
 
 

@@ -20,7 +20,7 @@ from coverslip.datasets.splits import in_folds, scorable, with_splits
 from coverslip.files.output import check_destination
 from coverslip.inference.model import Model
 from coverslip.inference.storage import load_model
-from coverslip.metrics.differences import compared
+from coverslip.metrics.differences import can_tell, compared
 from coverslip.report.comparison import FILES, Entrant, write_comparison
 from coverslip.training.job import Job
 from coverslip.training.queue import fit_all
@@ -37,6 +37,7 @@ class Comparison:
     failed: dict[str, str]  # why each other one did not
     problems: list[Problem]
     page: Path
+    telling: bool  # whether enough patients were scored to call any entry worse
 
 
 def compare(
@@ -94,12 +95,14 @@ def compare(
         e: [_scored(runs, tested, progress) for runs in by_seed] for e, by_seed in plan.items() if e not in failed
     }
     samples = [sample for part in tested for sample in part]
-    figures = compared({e: [s.headline for s in by_seed] for e, by_seed in scored.items()}, [s.group for s in samples])
+    groups = [sample.group for sample in samples]
+    figures = compared({e: [s.headline for s in by_seed] for e, by_seed in scored.items()}, groups)
     entrants = [_entrant(entry, plan[entry], scored[entry][0], figures[entry]) for entry in scored]
     protocol = {"dataset": name, "seeds": seeds, "folds": folds, "by_image": by_image, "jobs": jobs}
     protocol |= {"minutes": next(iter(plan.values()))[0][0].minutes, "epochs": epochs}
+    protocol["telling"] = telling = can_tell(groups)
     rows, page = write_comparison(entrants, failed, samples, chosen, protocol, out)
-    return Comparison(rows, failed, labelled.problems, page)
+    return Comparison(rows, failed, labelled.problems, page, telling)
 
 
 def _parsed(entry: str) -> tuple[str, dict[str, str]]:

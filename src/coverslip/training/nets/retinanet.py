@@ -79,7 +79,7 @@ class RetinaNetNet(nn.Module):
     def losses(self, images: Tensor, targets: list[dict[str, Tensor]]) -> dict[str, Tensor]:
         """Per matched anchor of the whole batch: image by image, an empty piece would outweigh all the others.
 
-        Each target also says which of its objects are `whole`. The anchors on the others are not judged.
+        Each target also says which of its objects are `whole`. Anchors that match the others are not judged.
         """
         answers, anchors = self._raw(images)
         logits, moves = answers["cls_logits"], answers["bbox_regression"]

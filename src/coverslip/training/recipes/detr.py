@@ -1,5 +1,6 @@
 """The detection transformer, tuned from its COCO weights with its Hungarian set loss."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -19,6 +20,7 @@ logging.disable_progress_bar()
 _PRETRAINED = "facebook/detr-resnet-50"
 _QUERIES = 100
 _NEW_LAYER_RATE = 10  # the classes start alike, and at the rate that suits tuning they take thousands of steps to part
+_FIRST_STAGE = re.compile(r"backbone\.model\.(conv1|layer1|embedder|encoder\.stages\.0)\.")  # timm's, or transformers'
 _IMAGENET = 255 * torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])  # mean and deviation
 
 
@@ -86,11 +88,11 @@ class Detr(base.Finder):
             {key: torch.stack([rows[:-1].mean(dim=0)] * classes + [rows[-1]]) for key, rows in learnt.items()}
         )
         whole.class_labels_classifier, whole.config.num_labels = head, classes
-        for name, tensor in whole.model.backbone.named_parameters():  # DETR tunes only the last three stages
-            tensor.requires_grad_(bool({"layer2", "layer3", "layer4"} & set(name.split("."))))
         return DetrNet(whole)
 
     def rate_of(self, network: DetrNet, name: str) -> float:
+        if _FIRST_STAGE.search(name) and self.settings.weights != "random":
+            return 0
         return _NEW_LAYER_RATE if name in self.CLASS_WEIGHTS else super().rate_of(network, name)
 
     def losses(self, network: DetrNet, images: Tensor, examples: list[Crop]) -> dict[str, Tensor]:
