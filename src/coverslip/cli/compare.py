@@ -6,8 +6,6 @@ import coverslip
 from coverslip.cli import options
 from coverslip.cli.terminal import INCOMPLETE, resumable, say, say_table, showing_progress, tell, tell_problems
 
-_LONGEST_NAME = 40  # in the table. A longer entry is spelt out under it, so that the rows fit a terminal.
-
 
 def compare(
     dataset: options.Dataset,
@@ -44,6 +42,7 @@ def compare(
             format=format_name,
             progress=progress,
         )
+    from coverslip.report.comparison import short_names
     from coverslip.report.evaluation import figure
 
     tell_problems(comparison.problems)
@@ -52,8 +51,7 @@ def compare(
     if not comparison.telling:
         tell("warning: Too few patients or images were scored to tell the entries apart.")
     names = [key.removesuffix(" verdict") for key in comparison.rows[0] if key.endswith(" verdict")][:2]
-    long = [row["entry"] for row in comparison.rows if len(row["entry"]) > _LONGEST_NAME]
-    short = {entry: f"{entry.partition(':')[0]} [{number}]" for number, entry in enumerate(long, 1)}
+    short = short_names([row["entry"] for row in comparison.rows])
     rows = [
         [
             short.get(row["entry"], row["entry"]),
@@ -63,7 +61,7 @@ def compare(
         for row in comparison.rows
     ]
     say_table([["", *names, "ms per field"], *rows])
-    for number, entry in enumerate(long, 1):
+    for number, entry in enumerate(short, 1):
         say(f"[{number}] {entry}")
     say(f"Intervals, curves and fields: {comparison.page}")
     if comparison.failed or any(problem.unread for problem in comparison.problems):

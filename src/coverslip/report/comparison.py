@@ -18,6 +18,7 @@ from coverslip.report.pages import polygon, write_page
 
 FILES = PAGE, TABLE = "comparison.html", "comparison.csv"
 _FIELDS_SHOWN = 6
+_LONGEST_NAME = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,7 @@ def write_comparison(
             "comparison.html",
             folder / PAGE,
             entrants=list(zip(entrants, rows, strict=True)),
+            short=short_names([entrant.name for entrant in entrants]),
             failed=failed,
             protocol=protocol,
             images=len(samples),
@@ -54,6 +56,12 @@ def write_comparison(
             polygon=polygon,
         )
     return rows, out / PAGE
+
+
+def short_names(entries: Sequence[str]) -> dict[str, str]:
+    """A numbered name for each entry that is too long for a caption or a terminal's row."""
+    long = [entry for entry in entries if len(entry) > _LONGEST_NAME]
+    return {entry: f"{entry.partition(':')[0]} [{number}]" for number, entry in enumerate(long, 1)}
 
 
 def _row(entrant: Entrant, out: Path) -> dict[str, Any]:
