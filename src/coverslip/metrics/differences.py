@@ -40,6 +40,11 @@ def compared(entries: Mapping[str, Sequence[Measure]], groups: Sequence[str | No
     return figures
 
 
+def count_cases(groups: Sequence[str | None]) -> int:
+    """The patients, with each image of no known patient as one more."""
+    return len({group or row for row, group in enumerate(groups)})
+
+
 def can_tell(groups: Sequence[str | None]) -> bool:
-    """Whether there are enough patients, or images of no known patient, to call any difference real."""
-    return len(set(groups) - {None}) + groups.count(None) >= _FEWEST_GROUPS
+    """Whether there are enough cases to call any difference real."""
+    return count_cases(groups) >= _FEWEST_GROUPS

@@ -8,7 +8,7 @@ from coverslip.datasets.recognition import recognised
 from coverslip.datasets.regions import by_region
 from coverslip.datasets.splits import scorable
 from coverslip.inference.model import Model
-from coverslip.metrics.differences import can_tell, compared
+from coverslip.metrics.differences import can_tell, compared, count_cases
 from coverslip.workflows.scoring import score
 
 AGAINST_PARENT = "old-against-new.json"
@@ -28,8 +28,8 @@ def old_against_new(old: Model, new: Model, dataset: Dataset, progress: Progress
                 for name, model in (("old", old), ("new", new))
             }
             groups = [sample.group for sample in samples]
-            cases = len({group or row for row, group in enumerate(groups)})
-            # A bootstrap over one or two cases would call every difference real.
+            cases = count_cases(groups)
+            # With too few cases to tell by, the verdicts go by image.
             figures = compared(scores, groups if can_tell(groups) else [None] * len(groups))
             return {"old_model": old.card.name, "split": split, "images": len(samples), "cases": cases, **figures}
     return None

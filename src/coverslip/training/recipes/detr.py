@@ -19,7 +19,7 @@ logging.disable_progress_bar()
 
 _PRETRAINED = "facebook/detr-resnet-50"
 _QUERIES = 100
-_NEW_LAYER_RATE = 10  # the classes start alike, and at the rate that suits tuning they take thousands of steps to part
+_NEW_LAYER_RATE = 10  # the classes start alike, and at the rate that suits tuning they are slow to part
 _FIRST_STAGE = re.compile(r"backbone\.model\.(conv1|layer1|embedder|encoder\.stages\.0)\.")  # timm's, or transformers'
 _IMAGENET = 255 * torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])  # mean and deviation
 
