@@ -37,7 +37,7 @@ def check(
 
 
 def _say_facts(facts: dict[str, Any]) -> None:
-    from coverslip.report.contact_sheet import class_table, overview
+    from coverslip.report.study.check import class_table, overview
 
     say(overview(facts) + "\n")
     say_table(class_table(facts))

@@ -42,8 +42,8 @@ def compare(
             format=format_name,
             progress=progress,
         )
-    from coverslip.report.comparison import short_names
-    from coverslip.report.evaluation import figure
+    from coverslip.report.study.comparison import short_names
+    from coverslip.report.study.evaluation import figure
 
     tell_problems(comparison.problems)
     for entry, reason in comparison.failed.items():

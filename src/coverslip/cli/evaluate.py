@@ -29,7 +29,7 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled images that it has not seen."""
     from coverslip.files.output import check_destination
-    from coverslip.report.evaluation import FILES, figure, tables
+    from coverslip.report.study.evaluation import FILES, figure, tables
 
     check_destination(out, FILES)
     with showing_progress() as progress:

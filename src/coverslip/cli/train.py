@@ -66,7 +66,7 @@ def train(
 
 def _say_model(model: Model) -> None:
     from coverslip.inference.card import ObjectCard
-    from coverslip.report.evaluation import figure
+    from coverslip.report.study.evaluation import figure
 
     card = model.card
     say(
@@ -87,7 +87,7 @@ def _say_model(model: Model) -> None:
 
 def _say_old_against_new(model: Model) -> None:
     from coverslip.files.reading import read_json
-    from coverslip.report.evaluation import figure
+    from coverslip.report.study.evaluation import figure
     from coverslip.workflows.teaching import AGAINST_PARENT
 
     if (model.folder / AGAINST_PARENT).exists():

@@ -16,7 +16,7 @@ TEMPLATES = Path(__file__).parent / "templates"
 
 def write_page(template: str, path: Path, **values: Any) -> None:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
+        loader=jinja2.FileSystemLoader([TEMPLATES, *TEMPLATES.parent.glob("*/templates")]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -14,7 +14,7 @@ from coverslip.core.progress import Progress, silent
 from coverslip.datasets.checks import checked
 from coverslip.datasets.dataset import SPLITS, Dataset, Problem
 from coverslip.datasets.reading import read_dataset
-from coverslip.report.contact_sheet import write_check
+from coverslip.report.study.check import write_check
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,7 @@ from coverslip.files.output import check_destination
 from coverslip.inference.model import Model
 from coverslip.inference.storage import load_model
 from coverslip.metrics.differences import can_tell, compared
-from coverslip.report.comparison import FILES, Entrant, write_comparison
+from coverslip.report.study.comparison import FILES, Entrant, write_comparison
 from coverslip.training.job import Job
 from coverslip.training.queue import fit_all
 from coverslip.workflows import preparation

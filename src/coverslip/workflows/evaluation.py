@@ -19,7 +19,7 @@ from coverslip.images.fingerprint import Fingerprint
 from coverslip.inference.model import Model
 from coverslip.inference.storage import load_model
 from coverslip.metrics.mistakes import worst_labels, worst_mistakes
-from coverslip.report.evaluation import write_evaluation
+from coverslip.report.study.evaluation import write_evaluation
 from coverslip.workflows.scoring import Scores, regrouped, score
 
 _MOST_PARTS = 20  # of a breakdown
