@@ -16,6 +16,7 @@ from torch import Tensor, nn
 
 from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress
+from coverslip.training import machine
 from coverslip.training.checkpoint import Checkpoint
 from coverslip.training.course import Course, Example
 from coverslip.training.export import as_network
@@ -56,7 +57,8 @@ class Trainer:
     device: torch.device
 
     def __post_init__(self) -> None:
-        self.network.to(self.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        layout = machine.memory_format(self.device)
+        self.network.to(self.device, memory_format=layout).train()  # type: ignore[call-overload]
         self._average = copy.deepcopy(self.network).eval()
         self._optimizer = self.recipe.optimizer(self.network)
         self._top_rates = [group["lr"] for group in self._optimizer.param_groups]
@@ -118,7 +120,7 @@ class Trainer:
 
     def _step(self, examples: list[Example], seed: int, rate: float) -> dict[str, float]:
         torch.manual_seed(seed)
-        images = torch.from_numpy(np.stack([example.pixels for example in examples])).to(self.device)
+        images = machine.as_batch(np.stack([example.pixels for example in examples]), self.device)
         for group, top in zip(self._optimizer.param_groups, self._top_rates, strict=True):
             group["lr"] = top * rate
 

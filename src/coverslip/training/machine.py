@@ -3,6 +3,7 @@
 import ctypes
 import platform
 
+import numpy as np
 import torch
 
 from coverslip.files.parallel import cores
@@ -15,6 +16,19 @@ def best_device() -> torch.device:
         torch.set_float32_matmul_precision("high")
         return torch.device("cuda")
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def memory_format(device: torch.device) -> torch.memory_format:
+    """Channels last is the faster. On Apple GPUs, torch gave BatchNorm wrong gradients in it until mid-2026."""
+    return torch.contiguous_format if device.type == "mps" else torch.channels_last
+
+
+def as_batch(pixels: np.ndarray, device: torch.device) -> torch.Tensor:
+    """Images on the device. A convolution's output takes its input's layout, so they too are in `memory_format`."""
+    images = torch.from_numpy(pixels).to(device)
+    if memory_format(device) == torch.channels_last:
+        return images
+    return images.permute(0, 3, 1, 2).contiguous().permute(0, 2, 3, 1)
 
 
 def describe(device: torch.device) -> str:
