@@ -13,7 +13,7 @@ from coverslip.assays.assay import class_key
 from coverslip.core import outlines
 from coverslip.core.errors import UnreadableError
 from coverslip.core.findings import Findings, Outline
-from coverslip.datasets.dataset import SPLITS, Dataset, Problem, Sample
+from coverslip.datasets.dataset import ANY_CLASS, SPLITS, Dataset, Problem, Sample
 from coverslip.datasets.finder import ImageFinder
 from coverslip.datasets.folder import Folder
 from coverslip.datasets.labels import UNNAMED, Label, repair, ring
@@ -33,6 +33,7 @@ class _Entry:
     label: int | None
     rows: np.ndarray  # x0, y0, x1, y1, class
     outlines: list[Outline | None] = field(default_factory=list)
+    ignored: list[Label] = field(default_factory=list)
 
 
 class Collector:
@@ -114,6 +115,10 @@ class Collector:
         rows = {(*row, _area(outline)) for row, outline in zip(entry.rows.tolist(), entry.outlines, strict=True)}
         added = []
         for raw in self._upright(list(labels), image, source, header, recorded_size):
+            if raw.ignored:
+                if place_to_ignore := repair(raw, header.width, header.height)[0]:
+                    entry.ignored.append(place_to_ignore)
+                continue
             kind = self._class(raw.name, source) if raw.name.strip() else None
             usable, fault = repair(raw, header.width, header.height)
             if kind is None:
@@ -146,7 +151,8 @@ class Collector:
             assert header
             findings = Findings.labelled(classes, entry.rows[:, :4], rank[entry.rows[:, 4].astype(int)], entry.outlines)
             label = None if entry.label is None else names[entry.label]
-            samples.append(Sample(image, self.folder.name(image), header, findings, label, entry.split, entry.group))
+            sample = Sample(image, self.folder.name(image), header, findings, label, entry.split, entry.group)
+            samples.append(replace(sample, ignored=_ignored_places(entry.ignored, classes)))
         left_out = Counter({names[kind]: count for kind, count in self._left_out.items()})
         return Dataset(self.folder.root, format_name, classes, samples, self._problems, left_out, self._named_in)
 
@@ -192,6 +198,14 @@ class Collector:
         return labels
 
 
+def _ignored_places(places: list[Label], classes: tuple[str, ...]) -> Findings:
+    spelling = {class_key(name): name for name in classes}
+    names = [spelling.get(class_key(place.name), place.name.strip() or ANY_CLASS) for place in places]
+    own_classes = list(dict.fromkeys([*classes, ANY_CLASS, *names]))
+    labels = [own_classes.index(name) for name in names]
+    return Findings.labelled(own_classes, [p.box for p in places], labels, [p.outline for p in places])
+
+
 def _of_slide(path: Path) -> Header:
     slide = open_slide(path)
     return Header(slide.width, slide.height, window=(0, 0, slide.width, slide.height), mpp=slide.mpp)
@@ -206,4 +220,4 @@ def _turned(label: Label, header: Header) -> Label:
         return turn_points(points, header.orientation, header.width, header.height)
 
     outline = label.outline and [[turn(points) for points in part] for part in label.outline]
-    return Label(label.name, tuple(np.sort(turn(ring(label.box)), axis=0).ravel()), outline)
+    return replace(label, box=tuple(np.sort(turn(ring(label.box)), axis=0).ravel()), outline=outline)

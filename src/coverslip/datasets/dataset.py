@@ -17,6 +17,7 @@ from coverslip.images.photo import Header
 
 SPLITS = ("train", "valid", "test")
 REVIEWS = "reviews"  # the format of a folder of reviewed cases
+ANY_CLASS = "*"  # the class of an ignored place whose file gives it none
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,11 @@ class Problem:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """One image and its labels."""
+    """One image and its labels.
+
+    `ignored` holds the places that are neither object nor background, such as VOC's `difficult` boxes. It has a list
+    of classes of its own, so go by its `names`. An object of `findings` that lies in such a place still counts.
+    """
 
     path: Path
     file: str  # relative to the dataset
@@ -47,6 +52,11 @@ class Sample:
     traits: Mapping[str, str] = field(default_factory=dict)  # such as its microscope, from groups.csv
     fingerprint: Fingerprint | None = None  # set by the checks, as is `picture`
     picture: int | None = None  # the same number for all copies of one picture
+    ignored: Findings = field(default_factory=lambda: Findings.labelled([ANY_CLASS]))
+
+    def ignored_for(self, name: str) -> Findings:
+        """The places that may hold an unmarked object of the class `name`."""
+        return self.ignored[np.isin(self.ignored.names, [name, ANY_CLASS])]
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,21 +103,30 @@ class Dataset:
                     f'"{assay.name}" does not have.\nAdd it to the assay\'s "ignore", or to the aliases of '
                     f"one of: {', '.join(assay.class_names)}."
                 )
-        return self.renamed(assay.class_names, {name: assay.spellings[class_key(name)] for name in self.classes})
+        used = {*self.classes, *(name for sample in self.samples for name in sample.ignored.classes)}
+        names = {name: assay.spellings[class_key(name)] for name in used if class_key(name) in assay.spellings}
+        return self.renamed(assay.class_names, names)
 
     def renamed(self, classes: Sequence[str], names: Mapping[str, str | None]) -> Dataset:
+        """Move to another list of classes. Labels whose new name is None are dropped."""
         classes = tuple(classes)
-        samples = [
-            replace(s, findings=s.findings.renamed(classes, names), label=s.label and names[s.label])
-            for s in self.samples
-            if s.label is None or names[s.label]
-        ]
+        samples = [_renamed(s, classes, names) for s in self.samples if s.label is None or names[s.label]]
         left_out: Counter[str] = Counter()
         for name, count in self.left_out.items():
             if new := names.get(name):
                 left_out[new] += count
         named_in = {new: file for name, file in self.named_in.items() if (new := names.get(name))}
         return replace(self, classes=classes, samples=samples, left_out=left_out, named_in=named_in)
+
+
+def _renamed(sample: Sample, classes: tuple[str, ...], names: Mapping[str, str | None]) -> Sample:
+    of_ignored = {name: names.get(name, ANY_CLASS) for name in sample.ignored.classes}
+    return replace(
+        sample,
+        findings=sample.findings.renamed(classes, names),
+        label=sample.label and names[sample.label],
+        ignored=sample.ignored.renamed((*classes, ANY_CLASS), of_ignored),
+    )
 
 
 def joined(datasets: Sequence[Dataset]) -> Dataset:

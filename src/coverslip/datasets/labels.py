@@ -1,7 +1,7 @@
 """A label as a file gives it, and its repair against the real image."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ class Label:
     name: str
     box: tuple[float, ...] = ()  # x0, y0, x1, y1; or x, y for a point; or nothing, to take the outline's
     outline: Outline | None = None
+    ignored: bool = False  # a place that is neither object nor background. Its name may be empty.
 
 
 def ring(coordinates: object) -> np.ndarray:
@@ -35,7 +36,7 @@ def rotated(label: Label, degrees: float) -> Label:
     [[corners]] = outlines.rectangle(np.array(label.box))
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     middle = corners.mean(axis=0)
-    return Label(label.name, (), [[middle + (corners - middle) @ np.array([[cos, sin], [-sin, cos]])]])
+    return replace(label, box=(), outline=[[middle + (corners - middle) @ np.array([[cos, sin], [-sin, cos]])]])
 
 
 def repair(label: Label, width: int, height: int) -> tuple[Label | None, str]:
@@ -73,4 +74,4 @@ def repair(label: Label, width: int, height: int) -> tuple[Label | None, str]:
             fault = "has an outline with no area, so only its box is used"
         elif crossed:
             fault = "has an outline that crosses itself, which was repaired"
-    return Label(label.name, (x0, y0, x1, y1), outline or None), fault
+    return replace(label, box=(x0, y0, x1, y1), outline=outline or None), fault

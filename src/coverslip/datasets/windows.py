@@ -68,7 +68,18 @@ def _around_labels(slide: Sample, side: float) -> list[np.ndarray]:
 def _window(slide: Sample, box: np.ndarray, step: float, side: float) -> Sample:
     x0, y0, x1, y1 = box.tolist()
     width, height = max(1, round((x1 - x0) / step)), max(1, round((y1 - y0) / step))
-    found = slide.findings
+    return replace(
+        slide,
+        file=f"{slide.file} at {x0:.0f},{y0:.0f}",
+        header=Header(width, height, window=(x0, y0, x1, y1), mpp=slide.header.mpp),
+        findings=_within(slide.findings, box, step, (width, height), (side / _OBJECTS_ACROSS) ** 2),
+        ignored=_within(slide.ignored, box, step, (width, height), 1),
+    )
+
+
+def _within(found: Findings, box: np.ndarray, step: float, size: tuple[int, int], ample: float) -> Findings:
+    """The objects in a window, in its pixels. A sliver is left out, unless its area is `ample`."""
+    width, height = size
     near = (found.boxes[:, :2] < box[2:]).all(axis=1) & (found.boxes[:, 2:] >= box[:2]).all(axis=1)
     found = found[np.flatnonzero(near)].moved(lambda points: (points - box[:2]) / step)
     boxes, shapes = geometry.clip(found.boxes, width, height), [found.outline(row) for row in range(len(found))]
@@ -78,13 +89,8 @@ def _window(slide: Sample, box: np.ndarray, step: float, side: float) -> Sample:
             shapes[row] = part = outlines.repaired(shape, width, height)[0]
             whole[row], seen[row] = outlines.area(shape), outlines.area(part)
             boxes[row] = outlines.bounds(part) if part else 0
-    kept = seen >= _SLIVER * np.minimum(whole, (side / _OBJECTS_ACROSS) ** 2)
-    return replace(
-        slide,
-        file=f"{slide.file} at {x0:.0f},{y0:.0f}",
-        header=Header(width, height, window=(x0, y0, x1, y1), mpp=slide.header.mpp),
-        findings=Findings.labelled(found.classes, boxes, found.labels, shapes)[kept],
-    )
+    kept = seen >= _SLIVER * np.minimum(whole, ample)
+    return Findings.labelled(found.classes, boxes, found.labels, shapes)[kept]
 
 
 def _doubts(slide: Sample, boxes: list[np.ndarray], bounded: bool, mpp: float | None) -> Iterator[str]:

@@ -41,7 +41,7 @@ def test_a_run_length_mask_keeps_its_place_and_its_hole(tmp_path, compressed):
     pixels[20:25, 55:60] = 0
     edges = np.flatnonzero(np.diff(pixels.ravel("F"))) + 1
     counts = mask.encode(pixels)["counts"].decode() if compressed else np.diff([0, *edges, pixels.size]).tolist()
-    dataset = coco(tmp_path, [{"segmentation": {"size": [150, 200], "counts": counts}, "iscrowd": 1}])
+    dataset = coco(tmp_path, [{"segmentation": {"size": [150, 200], "counts": counts}}])
     assert objects_of(dataset) == [("a", [50, 10, 70, 40])]
     assert outlines.area(dataset.samples[0].findings.outline(0)) == pixels.sum()
 

@@ -4,6 +4,7 @@ import json
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,8 @@ def _read_document(document: dict[str, Any], source: Path, collector: Collector)
             labels = []
             for annotation in own:
                 with collector.reading(source, f"Annotation {annotation.get('id', '')} of {image.name}"):
-                    labels.append(_label(annotation, names, header))
+                    label = _label(annotation, names, header)
+                    labels.append(replace(label, ignored=bool(int(annotation.get("iscrowd") or 0))))
             size = float(entry.get("width") or 0), float(entry.get("height") or 0)
             collector.add(image, source, labels, size, split)
     for key, orphans in annotations.items():

@@ -51,7 +51,9 @@ def _read_file(source: Path, image: Path, splits: dict[Path, list[str]], collect
         for position, element in enumerate(root.iterfind("object"), 1):
             with collector.reading(source, f"Object {position}"):
                 corners = {child.tag: child.text for child in element.iterfind("bndbox/*")}
-                label = Label(element.findtext("name", ""), tuple(number(corners[c]) for c in _CORNERS))
+                box = tuple(number(corners[corner]) for corner in _CORNERS)
+                difficult = element.findtext("difficult", "").strip().lower() in ("1", "true")
+                label = Label(element.findtext("name", ""), box, ignored=difficult)
                 angle = element.findtext("attributes/attribute[name='rotation']/value")
                 labels.append(rotated(label, number(angle or 0)))
         sides = (root.findtext(f"size/{side}", "").strip() for side in ("width", "height"))
