@@ -24,7 +24,7 @@ class Line(base.Stepwise):
 
 
 class Clocked:
-    """A course with a clock of its own, on which a step takes a second."""
+    """A task with a clock of its own, on which a step takes a second."""
 
     examples_per_epoch = 80
 
@@ -35,7 +35,7 @@ class Clocked:
         self.now += 1 / 8
         return SimpleNamespace(pixels=np.ones(1, np.float32))
 
-    def watch(self, network):
+    def validate(self, network):
         self.validated.append(self.now)
         self.now += self._seconds
         return {"AP50": 0.5}
@@ -43,12 +43,12 @@ class Clocked:
 
 @pytest.mark.parametrize(("seconds", "validations"), [(1, 25), (5, 10), (12, 5)])
 def test_validations_are_spread_over_the_run_and_take_little_of_it(seconds, validations, tmp_path, monkeypatch):
-    course, recipe = Clocked(seconds), Line({})
-    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: course.now))
-    trainer = loop.Trainer(recipe, recipe.network(1, "random"), course, 0, torch.device("cpu"))
+    task, recipe = Clocked(seconds), Line({})
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: task.now))
+    trainer = loop.Trainer(recipe, recipe.network(1, "random"), task, 0, torch.device("cpu"))
     record = trainer.run(loop.Budget(seconds=900), Checkpoint(tmp_path / "model", "run"), silent)
-    assert len(course.validated) == validations and record.steps >= 0.94 * 900
-    assert np.diff([0, *course.validated]).max() <= 1.6 * 900 / validations
+    assert len(task.validated) == validations and record.steps >= 0.94 * 900
+    assert np.diff([0, *task.validated]).max() <= 1.6 * 900 / validations
 
 
 def test_a_checkpoint_that_no_longer_fits_its_recipe_is_refused_and_kept(tmp_path):

@@ -5,6 +5,7 @@ from drawn import discs_field, texture, tissue, write_discs, write_outlined_disc
 import coverslip
 from coverslip.training import export, fit
 from coverslip.training.recipes import RECIPES
+from coverslip.training.tasks import TASKS
 
 RANDOM = {"weights": "random", "batch": 4}
 FINDER = RANDOM | {"crop": 96, "zoom": 0.5}
@@ -49,9 +50,9 @@ def test_every_recipe_trains_exports_matches_torch_and_gives_a_report(name, tmp_
         glass, images[0] = images.pop()[None], images[0] // 2 + texture(2, sizes[0]) // 2
         assert model.network(glass)[1].max() == pytest.approx(trained(glass)[1].max(), abs=0.01)
     for image in images:
-        assert export.difference(model.network, trained, task, [image]) < 0.02
+        assert export.difference(model.network, trained, TASKS[task].outputs, [image]) < 0.02
     with pytest.raises(coverslip.CoverslipError, match="differs"):
-        export.difference(model.network, _shifted(trained), task, images)
+        export.difference(model.network, _shifted(trained), TASKS[task].outputs, images)
 
     result = coverslip.analyze(next(data.rglob("1*.??g")), model)
     assert result.save(tmp_path / "report").exists() and result.fields[0].status == "ok"

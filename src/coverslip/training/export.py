@@ -3,7 +3,8 @@
 import contextlib
 import io
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -17,13 +18,23 @@ from torch import Tensor, nn
 from coverslip.core import geometry
 from coverslip.core.errors import CoverslipError
 from coverslip.inference.classifier import softmax
-from coverslip.inference.network import OUTPUTS, Network
+from coverslip.inference.network import Network
 from coverslip.inference.runtime import OnnxNetwork
 
 _HALVED_FROM = 1024  # values in a tensor
 _SCORE_TOLERANCE = 0.03
 _BOX_TOLERANCE = 0.05  # of the box's side, or of 20 pixels if it is smaller
 _COMPARED = 50  # of a network's likeliest boxes
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What a task's networks give, and how two networks' answers are compared."""
+
+    names: Sequence[str]
+    free_axes: dict[int, str]  # of every output, beside the batch: those that may have any length
+    gaps: Callable[[Sequence[np.ndarray], Sequence[np.ndarray]], np.ndarray]  # rows of the gap in score and in place
+    makes_choices: bool  # such as between two boxes, or at a tree's branch
 
 
 def as_network(module: nn.Module) -> Network:
@@ -38,22 +49,22 @@ def as_network(module: nn.Module) -> Network:
 
 
 def checked_graph(
-    module: nn.Module, task: str, classes: int, probes: Sequence[np.ndarray], any_size: bool
+    module: nn.Module, outputs: Outputs, classes: int, probes: Sequence[np.ndarray], any_size: bool
 ) -> tuple[bytes, float]:
     """An ONNX graph that answers as `module` does, and their `difference`.
 
     Its large weights are stored in half precision, unless the network is too sensitive for that.
     """
-    whole, trained = _to_onnx(module, task, classes, probes[0], any_size), as_network(module)
+    whole, trained = _to_onnx(module, outputs, classes, probes[0], any_size), as_network(module)
     with contextlib.suppress(CoverslipError):
         graph = halved(whole)
-        return graph, difference(OnnxNetwork(graph), trained, task, probes)
-    return whole, difference(OnnxNetwork(whole), trained, task, probes)
+        return graph, difference(OnnxNetwork(graph), trained, outputs, probes)
+    return whole, difference(OnnxNetwork(whole), trained, outputs, probes)
 
 
-def _to_onnx(module: nn.Module, task: str, classes: int, example: np.ndarray, any_size: bool) -> bytes:
-    names = OUTPUTS[task]
-    axes = {name: {0: "batch"} | ({} if task == "classify" else {1: "n"}) for name in names}
+def _to_onnx(module: nn.Module, outputs: Outputs, classes: int, example: np.ndarray, any_size: bool) -> bytes:
+    names = outputs.names
+    axes = {name: {0: "batch"} | outputs.free_axes for name in names}
     axes["image"] = {0: "batch"} | ({1: "height", 2: "width"} if any_size else {})
     model = onnx.load_from_string(traced(module, example, names, axes))
     model.graph.output[names.index("scores")].type.tensor_type.shape.dim[-1].dim_value = classes
@@ -87,15 +98,14 @@ def halved(graph: bytes) -> bytes:
     return model.SerializeToString()
 
 
-def difference(exported: Network, trained: Network, task: str, images: Iterable[np.ndarray]) -> float:
+def difference(exported: Network, trained: Network, outputs: Outputs, images: Iterable[np.ndarray]) -> float:
     """The gap between the two networks' scores. Refuses an export that would find other things.
 
     Half precision can tip a near tie, between two boxes or at a tree's branch. So in a network that makes such
     choices, the gap is the one that three quarters of the answers stay within. Otherwise it is the largest.
     """
-    compare = _class_gaps if task == "classify" else _object_gaps
-    gaps = np.concatenate([compare(exported(image[None]), trained(image[None])) for image in images])
-    gap, shift = np.percentile(gaps, 100 if task == "detect" else 75, axis=0)
+    gaps = np.concatenate([outputs.gaps(exported(image[None]), trained(image[None])) for image in images])
+    gap, shift = np.percentile(gaps, 75 if outputs.makes_choices else 100, axis=0)
     if not (gap <= _SCORE_TOLERANCE and shift <= _BOX_TOLERANCE):
         raise CoverslipError(
             f"The exported network differs from the trained one (scores by {gap:.3f}, boxes by {shift:.0%}), "
@@ -104,11 +114,11 @@ def difference(exported: Network, trained: Network, task: str, images: Iterable[
     return float(gap)
 
 
-def _class_gaps(exported: Sequence[np.ndarray], trained: Sequence[np.ndarray]) -> np.ndarray:
+def class_gaps(exported: Sequence[np.ndarray], trained: Sequence[np.ndarray]) -> np.ndarray:
     return np.array([[np.abs(softmax(exported[0]) - softmax(trained[0])).max(), 0]])
 
 
-def _object_gaps(exported: Sequence[np.ndarray], trained: Sequence[np.ndarray]) -> np.ndarray:
+def object_gaps(exported: Sequence[np.ndarray], trained: Sequence[np.ndarray]) -> np.ndarray:
     """For each of the trained network's likeliest answers, how far the export's scores and box are from it."""
     (boxes, scores, *masks), (true_boxes, true_scores, *true_masks) = ([o[0] for o in n] for n in (exported, trained))
     rows = partners = np.argsort(-true_scores.sum(axis=1))[:_COMPARED]

@@ -1,4 +1,4 @@
-"""Pooled features of a course's training squares, and of the augmented copies that balance its classes."""
+"""Pooled features of a task's training squares, and of the augmented copies that balance its classes."""
 
 import hashlib
 import secrets
@@ -12,7 +12,7 @@ from torch import nn
 
 from coverslip.core.progress import Progress
 from coverslip.training.augment import Augmentation
-from coverslip.training.field_course import FieldCourse
+from coverslip.training.tasks.classify import ClassifyTask
 
 _BATCH = 32
 _MOST_COPIES = 20  # of one square
@@ -22,14 +22,14 @@ _MOST_COPIES = 20  # of one square
 class Balanced:
     """The largest class gets `copies` extra of each square, and the others as many as make them its equal."""
 
-    course: FieldCourse
+    task: ClassifyTask
     copies: int
     balance: float
 
     @property
     def _times(self) -> np.ndarray:
         """How often each training image's squares appear."""
-        labels = self.course.labels
+        labels = self.task.labels
         totals = np.bincount(labels, self._squares)
         return (
             ((1 + self.copies) * (totals.max() / totals[labels]) ** self.balance)
@@ -40,24 +40,24 @@ class Balanced:
 
     @property
     def _squares(self) -> list[int]:
-        return [len(self.course.squares(sample).pixels) for sample in self.course.job.train]
+        return [len(self.task.squares(sample).pixels) for sample in self.task.job.train]
 
     @property
     def labels(self) -> np.ndarray:
-        return np.repeat(self.course.labels, self._times * self._squares)
+        return np.repeat(self.task.labels, self._times * self._squares)
 
     def pixels(self) -> Iterator[np.ndarray]:
-        rng = np.random.default_rng(self.course.job.seed)
-        for sample, times in zip(self.course.job.train, self._times, strict=True):
-            for square in self.course.squares(sample).pixels:
+        rng = np.random.default_rng(self.task.job.seed)
+        for sample, times in zip(self.task.job.train, self._times, strict=True):
+            for square in self.task.squares(sample).pixels:
                 yield square
-                yield from (self.course.augmented(square, rng) for _ in range(times - 1))
+                yield from (self.task.augmented(square, rng) for _ in range(times - 1))
 
     def digest(self, augmentation: dict[str, object]) -> bytes:
         """The same only if `pixels` gives the same."""
-        job = self.course.job
+        job = self.task.job
         images = [(s.fingerprint and s.fingerprint.checksum, s.findings.boxes.tolist()) for s in job.train]
-        return repr([self.course.framing, augmentation, job.seed, self._times.tolist(), images]).encode()
+        return repr([self.task.framing, augmentation, job.seed, self._times.tolist(), images]).encode()
 
 
 def pooled(source: nn.Module, squares: Balanced, device: torch.device, stage: str, progress: Progress) -> np.ndarray:

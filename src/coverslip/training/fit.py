@@ -19,14 +19,12 @@ from coverslip.inference.seen import SPLIT, write_split
 from coverslip.inference.storage import CARD, GRAPH, WEIGHTS
 from coverslip.training import curves, export, machine
 from coverslip.training.checkpoint import Checkpoint
-from coverslip.training.course import Course
-from coverslip.training.field_course import FieldCourse
 from coverslip.training.job import Job
 from coverslip.training.loop import Budget, Record, Trainer
-from coverslip.training.object_course import ObjectCourse
 from coverslip.training.recipes import load_recipe
-from coverslip.training.recipes.base import Finder, Recipe, Stepwise
+from coverslip.training.recipes.base import Recipe, Stepwise
 from coverslip.training.recipes.direct import Direct
+from coverslip.training.tasks import TASKS
 
 ASSAY = "assay.toml"
 FILES = (GRAPH, CARD, WEIGHTS, SPLIT, FITNESS, ASSAY, *curves.FILES)
@@ -35,23 +33,23 @@ _FINISHING_SECONDS = 30  # kept back from the budget for export and tuning
 
 def fit(job: Job, progress: Progress) -> None:
     recipe = load_recipe(job.recipe)(job.settings)
-    course: Course = ObjectCourse(job, recipe) if isinstance(recipe, Finder) else FieldCourse(job, recipe.settings)
+    task = TASKS[job.assay.task](job, recipe)
     machine.keep_freed_memory()
     device, network = machine.best_device(), _first_network(job, recipe)
     checkpoint = Checkpoint(job.out, job.digest())
     if isinstance(recipe, Stepwise):
-        budget = _budget(job, course.examples_per_epoch / recipe.settings.batch)
-        record = Trainer(recipe, network, course, job.seed, device).run(budget, checkpoint, progress)
+        budget = _budget(job, task.examples_per_epoch / recipe.settings.batch)
+        record = Trainer(recipe, network, task, job.seed, device).run(budget, checkpoint, progress)
         network.load_state_dict(record.best_weights)
     else:
-        assert isinstance(recipe, Direct) and isinstance(course, FieldCourse)
-        started, rows = time.monotonic(), recipe.learn(network.to(device), course, progress)
+        assert isinstance(recipe, Direct)
+        started, rows = time.monotonic(), recipe.learn(network.to(device), task, progress)
         record = Record(len(rows), time.monotonic() - started, rows)
 
     progress("Exporting and tuning", 0, "")
     network.cpu().eval()
-    any_size = course.side is None
-    graph, gap = export.checked_graph(network, job.assay.task, len(job.assay.classes), course.probes(), any_size)
+    any_size = task.side is None
+    graph, gap = export.checked_graph(network, task.outputs, len(job.assay.classes), task.probes(), any_size)
     training = Training(
         recipe=job.recipe,
         settings=recipe.settings.model_dump(exclude=recipe.PATHS),
@@ -74,12 +72,12 @@ def fit(job: Job, progress: Progress) -> None:
         "data": job.data.model_copy(update={"terms": terms}),
         "training": training,
     }
-    card = course.card(OnnxNetwork(graph), common)
+    card = task.card(OnnxNetwork(graph), common)
     with output_folder(job.out) as folder:
         (folder / GRAPH).write_bytes(graph)
         (folder / CARD).write_text(card.model_dump_json(indent=1), encoding="utf-8")
         export.save_weights(network.state_dict(), folder / WEIGHTS)
-        write_profiles(course.profiles() + (job.start.profiles if job.start else []), folder)
+        write_profiles(task.profiles() + (job.start.profiles if job.start else []), folder)
         write_split(folder, job.split)
         write_assay(job.assay, folder / ASSAY)
         curves.write_curves(record.curves, folder)

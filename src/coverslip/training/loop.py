@@ -18,9 +18,9 @@ from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress
 from coverslip.training import machine
 from coverslip.training.checkpoint import Checkpoint
-from coverslip.training.course import Course, Example
 from coverslip.training.export import as_network
 from coverslip.training.recipes.base import Stepwise
+from coverslip.training.tasks.base import Example, TrainingTask
 
 _AHEAD = 3  # batches that are prepared while a GPU works
 _MOST_TIME_VALIDATING = 0.05  # of the time so far, so that a slow validation is spread over the whole run
@@ -52,7 +52,7 @@ class Record:
 class Trainer:
     recipe: Stepwise
     network: nn.Module
-    course: Course
+    task: TrainingTask
     seed: int
     device: torch.device
 
@@ -86,7 +86,7 @@ class Trainer:
             torch._foreach_lerp_(self._tensors[0], self._tensors[1], 1 / (1 + _AVERAGE_OVER * record.steps))
             record.steps += 1
             record.seconds = time.monotonic() - started
-            epoch = record.steps * self.recipe.settings.batch / self.course.examples_per_epoch
+            epoch = record.steps * self.recipe.settings.batch / self.task.examples_per_epoch
             due = int(spent() * validations) > int(before * validations)
             if spent() == 1 or (due and validating < _MOST_TIME_VALIDATING * budget.seconds * spent()):
                 figures = self._validate(record)
@@ -108,7 +108,7 @@ class Trainer:
 
         def batch(step: int) -> tuple[list[Example], int]:
             rng = np.random.default_rng([self.seed, step])
-            return [self.course.example(rng) for _ in range(self.recipe.settings.batch)], int(rng.integers(2**62))
+            return [self.task.example(rng) for _ in range(self.recipe.settings.batch)], int(rng.integers(2**62))
 
         if self.device.type == "cpu":  # where the network already keeps every core busy
             yield from map(batch, itertools.count(first))
@@ -136,7 +136,7 @@ class Trainer:
         return dict(zip(losses, values, strict=True))
 
     def _validate(self, record: Record) -> dict[str, float]:
-        figures = self.course.watch(as_network(self._average))
+        figures = self.task.validate(as_network(self._average))
         record.scores.append(float(np.mean([value for name, value in figures.items() if not name.endswith("loss")])))
         if record.scores[-1] == max(record.scores) or not self.recipe.KEEPS_BEST:
             record.best_weights = {k: v.to("cpu", copy=True) for k, v in self._average.state_dict().items()}

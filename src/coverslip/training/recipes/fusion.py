@@ -15,12 +15,12 @@ from xgboost import DMatrix, train
 from coverslip.core.progress import Progress
 from coverslip.training import features, machine
 from coverslip.training.augment import Listed
-from coverslip.training.field_course import FieldCourse
 from coverslip.training.nets.classifier import Features
 from coverslip.training.nets.fusion import Affine, FusionNet, Trees
 from coverslip.training.nets.handcrafted import Handcrafted
 from coverslip.training.recipes.direct import Direct
 from coverslip.training.recipes.oral import Enhanced
+from coverslip.training.tasks.classify import ClassifyTask
 
 Counts = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Listed]
 
@@ -53,9 +53,9 @@ class Fusion(Direct):
         names, side = self.settings.backbones, self.settings.side
         return FusionNet([Handcrafted() if n == _HANDCRAFTED else Features(n, weights, side) for n in names], classes)
 
-    def learn(self, network: FusionNet, course: FieldCourse, progress: Progress) -> list[dict[str, float]]:
-        settings, squares = self.settings, features.Balanced(course, self.settings.copies, self.settings.balance)
-        folder = Path(settings.cache) if settings.cache else course.job.out.resolve().parent / ".coverslip-features"
+    def learn(self, network: FusionNet, task: ClassifyTask, progress: Progress) -> list[dict[str, float]]:
+        settings, squares = self.settings, features.Balanced(task, self.settings.copies, self.settings.balance)
+        folder = Path(settings.cache) if settings.cache else task.job.out.resolve().parent / ".coverslip-features"
         parts = []
         for name, source in zip(settings.backbones, network.sources, strict=True):
             if not (file := features.cache_file(folder, source, squares, settings)).exists():
@@ -68,7 +68,7 @@ class Fusion(Direct):
 
         joined, labels = network.joined([torch.from_numpy(part) for part in parts]), torch.from_numpy(squares.labels)
         fit = self._trees if settings.classifier == "xgboost" else self._small_network
-        network.head, losses = fit(joined, labels, network.classes, course.job.seed)
+        network.head, losses = fit(joined, labels, network.classes, task.job.seed)
         return [{"epoch": epoch, "class loss": loss} for epoch, loss in enumerate(losses, 1)]
 
     def _reduction(self, name: str, pooled: np.ndarray) -> Affine:

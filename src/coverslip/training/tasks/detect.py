@@ -1,4 +1,4 @@
-"""The course of a network that finds objects."""
+"""Training a network that finds objects."""
 
 import math
 from dataclasses import replace
@@ -10,7 +10,8 @@ from coverslip.core import geometry
 from coverslip.inference.card import Decoding, ObjectCard
 from coverslip.inference.detector import padded
 from coverslip.inference.fitness import Profile
-from coverslip.inference.network import Network
+from coverslip.inference.network import OUTPUTS, Network
+from coverslip.training import export
 from coverslip.training.crops import OVERSAMPLING, Crop, Cropper
 from coverslip.training.job import Job
 from coverslip.training.material import Material
@@ -18,14 +19,17 @@ from coverslip.training.profiling import profile_of
 from coverslip.training.recipes.base import Finder
 from coverslip.training.tuning import Validation
 
-_MOST_WATCHED = 200  # validation images behind the curves. The thresholds use all of them.
+_MOST_VALIDATED = 200  # validation images behind the curves. The thresholds use all of them.
 
 
-class ObjectCourse:
+class DetectTask:
+    OUTLINED = False  # whether the examples keep their outlines
+    outputs = export.Outputs(OUTPUTS["detect"], {1: "n"}, export.object_gaps, makes_choices=False)
+
     def __init__(self, job: Job, recipe: Finder) -> None:
         self._job = job
         self._material = material = Material.of(job.train, job.assay.point_radius, recipe.zoom, job.mpp)
-        taught = [material.taught(sample, outlined=job.assay.task == "segment") for sample in job.train]
+        taught = [material.taught(sample, outlined=self.OUTLINED) for sample in job.train]
         zooms = [material.preprocessing.zoom / material.scale(sample) for sample in job.train]
         recipe.study(np.concatenate([geometry.sizes(t.boxes) * zoom for t, zoom in zip(taught, zooms, strict=True)]))
         self._cropper = Cropper(
@@ -38,17 +42,19 @@ class ObjectCourse:
         decoding = Decoding(largest_object=material.largest_object, tile=recipe.tile, most_objects=recipe.most_objects)
         self._validation = Validation(job.valid, material, job.assay, decoding)
         labelled_first = sorted(job.valid, key=lambda sample: not len(sample.findings))
-        self._watched = replace(self._validation, samples=labelled_first[:: math.ceil(len(job.valid) / _MOST_WATCHED)])
+        self._for_curves = replace(
+            self._validation, samples=labelled_first[:: math.ceil(len(job.valid) / _MOST_VALIDATED)]
+        )
 
     def example(self, rng: np.random.Generator) -> Crop:
         return self._cropper(rng)
 
-    def watch(self, network: Network) -> dict[str, float]:
-        return self._watched.figures(self._watched.find(network))
+    def validate(self, network: Network) -> dict[str, float]:
+        return self._for_curves.figures(self._for_curves.find(network))
 
     def probes(self) -> list[np.ndarray]:
         side = self.side or 768
-        return [padded(self._material.view(s).pixels[:side, :side], self.side) for s in self._watched.samples[:3]]
+        return [padded(self._material.view(s).pixels[:side, :side], self.side) for s in self._for_curves.samples[:3]]
 
     def profiles(self) -> list[Profile]:
         field_pixels = self._material.preprocessing.network_pixels

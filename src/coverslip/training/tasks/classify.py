@@ -1,4 +1,4 @@
-"""The course of a network that classifies fields."""
+"""Training a network that classifies fields."""
 
 import functools
 import math
@@ -20,17 +20,18 @@ from coverslip.images.steps import Steps
 from coverslip.inference.card import ClassQuality, FieldCard, FieldQuality
 from coverslip.inference.classifier import Answer, probabilities, softmax
 from coverslip.inference.fitness import Profile
-from coverslip.inference.network import Network
+from coverslip.inference.network import OUTPUTS, Network
 from coverslip.metrics.classification import Classified
+from coverslip.training import export
 from coverslip.training.augment import random_turn, rephotograph, warped
 from coverslip.training.calibration import calibrate, sure_from
 from coverslip.training.crops import CACHE_BYTES
 from coverslip.training.job import Job
 from coverslip.training.material import in_colour
 from coverslip.training.profiling import profile_of
-from coverslip.training.recipes.base import FieldSettings
+from coverslip.training.recipes.base import FieldSettings, Recipe
 
-_MOST_WATCHED = 400
+_MOST_VALIDATED = 400
 _LARGEST_CUT_OUT = 512  # pixels. Smaller images, each of its own size, are taken to show one cell.
 
 
@@ -40,9 +41,14 @@ class Patch:
     label: int
 
 
-class FieldCourse:
-    def __init__(self, job: Job, settings: FieldSettings) -> None:
-        self.job, self.side, self._settings = job, settings.side, settings
+class ClassifyTask:
+    outputs = export.Outputs(OUTPUTS["classify"], {}, export.class_gaps, makes_choices=True)
+
+    def __init__(self, job: Job, recipe: Recipe) -> None:
+        settings: FieldSettings = recipe.settings
+        self.job = job
+        self.side = settings.side
+        self._settings = settings
         self.framing = _framing(job.train, settings, job.mpp)
         self.labels = self._labels_of(job.train)
         covered = np.array([self._squares_in(sample) for sample in job.train])
@@ -62,8 +68,8 @@ class FieldCourse:
         moved = warped(pixels, turn, shift, (self.side, self.side), mirrored=not self.framing.whole)
         return rephotograph(moved, self._settings, rng)
 
-    def watch(self, network: Network) -> dict[str, float]:
-        samples = self.job.valid[:: math.ceil(len(self.job.valid) / _MOST_WATCHED)]
+    def validate(self, network: Network) -> dict[str, float]:
+        samples = self.job.valid[:: math.ceil(len(self.job.valid) / _MOST_VALIDATED)]
         chances, truth = softmax(np.array([self._logits(network, s) for s in samples])), self._labels_of(samples)
         measured = Classified.of(self.job.assay, chances, truth).measures()
         return {

@@ -7,6 +7,7 @@ import numpy as np
 from coverslip.inference.card import Card
 from coverslip.inference.fitness import Profile
 from coverslip.inference.network import Network
+from coverslip.training.export import Outputs
 
 
 class Example(Protocol):
@@ -14,7 +15,10 @@ class Example(Protocol):
     def pixels(self) -> np.ndarray: ...
 
 
-class Course(Protocol):
+class TrainingTask(Protocol):
+    @property
+    def outputs(self) -> Outputs: ...
+
     @property
     def examples_per_epoch(self) -> float: ...
 
@@ -25,7 +29,7 @@ class Course(Protocol):
     def example(self, rng: np.random.Generator) -> Example:
         """A random, augmented training example."""
 
-    def watch(self, network: Network) -> dict[str, float]:
+    def validate(self, network: Network) -> dict[str, float]:
         """Figures on the validation split. Higher is better, unless a figure's name ends in "loss"."""
 
     def probes(self) -> list[np.ndarray]:
