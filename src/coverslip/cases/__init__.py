@@ -1,0 +1,1 @@
+"""A case's folder: its result, pictures, corrections, signed versions and migrations."""
