@@ -76,6 +76,13 @@ def test_groups_are_read_as_a_spreadsheet_saves_them(tmp_path):
     assert read(tmp_path, []).samples[0].group == "p1"
 
 
+def test_a_name_in_two_unicode_forms_is_one_patient(tmp_path):
+    save(texture(1), tmp_path / "b.jpg")
+    write(tmp_path / "b.xml", voc())
+    write(tmp_path / "groups.csv", "file,group\na.jpg,M\u00fcller\nb.jpg,MU\u0308LLER\n")
+    assert [sample.group for sample in read(tmp_path, []).samples] == ["m\u00fcller"] * 2
+
+
 @pytest.mark.parametrize(
     ("name", "content"),
     [

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from coverslip.core.errors import UnreadableError
-from coverslip.images.orientation import ORIENTATIONS, turn_pixels, turn_points
+from coverslip.core.findings import Findings
+from coverslip.images.orientation import ORIENTATIONS, as_stored, turn_pixels, turn_points
 from coverslip.images.photo import is_image, read_headers, read_photo
 
 PIXELS = texture()
@@ -55,6 +56,8 @@ def test_a_point_turns_with_its_pixel(orientation, x, y):
     upright = turn_pixels(stored, orientation)
     [[new_x, new_y]] = turn_points(np.array([[x + 0.5, y + 0.5]]), orientation, *upright.shape[::-1])
     assert upright[int(new_y), int(new_x)] == 1
+    found = Findings.labelled(["cell"], [new_x - 0.5, new_y - 0.5, new_x + 0.5, new_y + 0.5], [0])
+    assert as_stored(found, orientation, *upright.shape[::-1]).boxes.tolist() == [[x, y, x + 1, y + 1]]
 
 
 @pytest.mark.parametrize(

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 
 def connected(count: int, pairs: Iterable[tuple[int, int]]) -> list[int]:
     """For each of `count` items, the first item that a chain of `pairs` joins it to."""
-    leader = list(range(count))
+    links = np.array(list(pairs), dtype=np.intp)
+    if not len(links):  # the usual case in an analysis, which then need not wait for SciPy to load
+        return list(range(count))
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
 
-    def root(item: int) -> int:
-        while leader[item] != item:
-            leader[item] = leader[leader[item]]
-            item = leader[item]
-        return item
-
-    for pair in pairs:
-        low, high = sorted(map(root, pair))
-        leader[high] = low
-    return [root(item) for item in range(count)]
+    graph = coo_array((np.ones(len(links)), (links[:, 0], links[:, 1])), shape=(count, count))
+    _, components = connected_components(graph, directed=False)
+    _, first_items = np.unique(components, return_index=True)
+    return first_items[components].tolist()

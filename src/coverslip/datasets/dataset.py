@@ -80,17 +80,32 @@ class Dataset:
         return {name: int(objects[i]) + images[name] for i, name in enumerate(self.classes)}
 
     def require_labels_for(self, task: Task) -> None:
-        if task != "classify" and any(sample.label for sample in self.samples):
+        {"classify": self.require_labels, "segment": self.require_outlines}.get(task, self.require_objects)()
+
+    def require_labels(self) -> None:
+        """Refuse a dataset that has neither objects nor classes of whole images."""
+        if any(sample.label or len(sample.findings) for sample in self.samples):
+            return
+        cause = ""
+        if self.problems:
+            cause = f" {self.problems[0].file}: {self.problems[0].message}"
+        elif any(len(sample.ignored) for sample in self.samples):
+            cause = " All of its labels mark places to ignore, as COCO's iscrowd and VOC's difficult do."
+        raise CoverslipError(f"{self.root} has no usable label.{cause} `coverslip check` lists every problem.")
+
+    def require_objects(self) -> None:
+        if any(sample.label for sample in self.samples):
             raise CoverslipError(
-                f"{self.root} was read as one folder per class, with no object labels. This needs boxes, points "
+                f"{self.root} gives one class for each image, and no object labels. This needs boxes, points "
                 'or outlines; whole-image classes suit an assay whose task is "classify".'
             )
-        if not any(sample.label or len(sample.findings) for sample in self.samples):
-            cause = f" {self.problems[0].file}: {self.problems[0].message}" if self.problems else ""
-            raise CoverslipError(f"{self.root} has no usable label.{cause} `coverslip check` lists every problem.")
-        if task == "segment" and not any(sample.findings.outlines for sample in self.samples):
+        self.require_labels()
+
+    def require_outlines(self) -> None:
+        self.require_objects()
+        if not any(sample.findings.outlines for sample in self.samples):
             raise CoverslipError(
-                f'{self.root} has only boxes or points, and the task "segment" needs outlines. Give polygons or '
+                f"{self.root} has only boxes or points, and this task needs outlines. Give polygons or "
                 'masks, or use an assay and a recipe whose task is "detect".'
             )
 

@@ -1,6 +1,7 @@
 """`groups.csv`, which names each image's patient or slide, and any other trait to break results down by."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,7 +18,8 @@ _MAGNIFICATION = re.compile(r"(?<![a-z\d.])(\d{1,4})[x×](?![a-z\d])", re.IGNORE
 
 
 def group_key(name: str) -> str:
-    return " ".join(name.casefold().split())
+    """What two spellings of one patient have in common. Case, spacing and the Unicode form do not matter."""
+    return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).split())
 
 
 def read_groups(collector: Collector) -> tuple[dict[Path, str], dict[Path, dict[str, str]]]:

@@ -1,12 +1,12 @@
 """Reads the text files that users bring, refusing those past the limits."""
 
+import io
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
+from xml.etree.ElementTree import Element, ParseError
 
 from pydantic_core import from_json
 
@@ -44,29 +44,23 @@ def read_json(path: Path) -> Any:
 
 
 def read_xml(path: Path) -> Element:
-    builder, parser, depth = TreeBuilder(), expat.ParserCreate(), 0
+    from defusedxml import DefusedXmlException
+    from defusedxml.ElementTree import iterparse
 
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal depth
-        if (depth := depth + 1) > MAX_NESTING:
-            raise too_deep(path)
-        builder.start(tag, attributes)
-
-    def end(tag: str) -> None:
-        nonlocal depth
-        depth -= 1
-        builder.end(tag)
-
-    def refuse_entity(*_: object) -> None:
-        raise CoverslipError(f"{path} declares XML entities, which can hide other content. Remove its DOCTYPE.")
-
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse_entity
+    depth = 0
     try:
-        parser.Parse(read_bytes(path), True)
-    except (expat.ExpatError, ValueError, LookupError) as error:
+        events = iterparse(io.BytesIO(read_bytes(path)), events=("start", "end"))
+        for event, _ in events:
+            depth += 1 if event == "start" else -1
+            if depth > MAX_NESTING:
+                raise too_deep(path)
+    except DefusedXmlException as error:
+        raise CoverslipError(
+            f"{path} declares XML entities, which can hide other content. Remove its DOCTYPE."
+        ) from error
+    except (ParseError, ValueError, LookupError) as error:
         raise UnreadableError(path, f"it is not valid XML ({error}). Save it again, as UTF-8.") from error
-    return builder.close()
+    return events.root
 
 
 def too_deep(path: Path) -> CoverslipError:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from coverslip.core.findings import Findings
+
 # What makes a stored image upright: swap the axes, then mirror left-right, then mirror top-bottom.
 _STEPS = {
     2: (False, True, False),
@@ -31,3 +33,12 @@ def turn_points(points: np.ndarray, orientation: int, width: int, height: int) -
     swap, *mirrored = _STEPS.get(orientation, _UPRIGHT)
     points = points[:, ::-1] if swap else points
     return np.where(mirrored, [width, height] - points, points)
+
+
+def as_stored(findings: Findings, orientation: int, width: int, height: int) -> Findings:
+    """Move from the upright image, of `width` by `height`, to the stored one. QuPath shows the stored one."""
+    if orientation not in _STEPS:
+        return findings
+    undoing = {6: 8, 8: 6}.get(orientation, orientation)  # every other turn undoes itself
+    stored_size = upright_size(width, height, orientation)
+    return findings.moved(lambda points: turn_points(points, undoing, *stored_size))

@@ -130,9 +130,9 @@ def _format(path: Path) -> str | None:
 
 def _open(path: Path, kind: str) -> ImageFile.ImageFile:
     if kind == "heif":
-        import pi_heif
+        import pillow_heif
 
-        pi_heif.register_heif_opener()
+        pillow_heif.register_heif_opener()
     return Image.open(path, formats=[_PILLOW_FORMATS[kind]])
 
 

@@ -37,7 +37,7 @@ def convert(
     if to not in WRITABLE:
         raise CoverslipError(f'Labels cannot be written as "{to}". Use one of: {", ".join(WRITABLE)}.')
     source = read_dataset(dataset, format)
-    source.require_labels_for("detect")
+    source.require_objects()
     _check_out(source.root, out)
     with output_folder(out, replaces="") as folder:
         moves = list(zip(source.samples, _new_names(source, "images" if to == "yolo" else ""), strict=True))
