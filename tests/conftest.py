@@ -1,3 +1,4 @@
+import hashlib
 import os
 import shutil
 import subprocess
@@ -7,10 +8,12 @@ from pathlib import Path
 
 import pytest
 from drawn import save, write_discs
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 import coverslip
 from coverslip.images.synthetic import nasal_field
+from coverslip.training.version import code_digest
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
@@ -71,9 +74,32 @@ def discs(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def trained(discs, tmp_path_factory):
-    out = tmp_path_factory.mktemp("models") / "discs-model"
-    return coverslip.train(discs, out, epochs=8, settings={"crop": 96, "zoom": 0.7}, credit="Drawn.", terms="Any use.")
+def train_once(pytestconfig, tmp_path_factory):
+    """`coverslip.train`, with a name in place of a folder.
+
+    The model is kept in pytest's cache, for the other workers and for later runs with the same code and data.
+    """
+
+    def train(dataset, name, *arguments, **options):
+        digest = hashlib.sha256(repr((code_digest(), arguments, options)).encode())
+        for file in sorted(dataset.rglob("*.*")):
+            digest.update(file.read_bytes())
+        versions = pytestconfig.cache.mkdir("models") / name
+        kept = versions / digest.hexdigest()[:16] / name
+        with FileLock(versions.with_suffix(".lock")):
+            if not kept.exists():
+                shutil.rmtree(versions, ignore_errors=True)
+                coverslip.train(dataset, kept, *arguments, **options)
+            copy = shutil.copytree(kept.parent, tmp_path_factory.mktemp("models"), dirs_exist_ok=True)
+        return coverslip.load_model(copy / name)
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def trained(discs, train_once):
+    settings = {"crop": 96, "zoom": 0.7}
+    return train_once(discs, "discs-model", epochs=8, settings=settings, credit="Drawn.", terms="Any use.")
 
 
 @pytest.fixture

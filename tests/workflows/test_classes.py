@@ -20,10 +20,8 @@ def tissues(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def classifier(tissues, tmp_path_factory):
-    return coverslip.train(
-        tissues, tmp_path_factory.mktemp("models") / "tissues", "oscc", epochs=12, settings={"side": 96}
-    )
+def classifier(tissues, train_once):
+    return train_once(tissues, "tissues", "oscc", epochs=12, settings={"side": 96})
 
 
 @pytest.fixture(scope="module")

@@ -46,9 +46,8 @@ def sipakmed(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def outliner(sipakmed, tmp_path_factory):
-    out = tmp_path_factory.mktemp("models") / "outliner"
-    return coverslip.train(sipakmed, out, "pap-sipakmed", epochs=7, mpp=0.5, settings={"crop": 96, "stain": 0.3})
+def outliner(sipakmed, train_once):
+    return train_once(sipakmed, "outliner", "pap-sipakmed", epochs=7, mpp=0.5, settings={"crop": 96, "stain": 0.3})
 
 
 @pytest.fixture
