@@ -5,14 +5,16 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from coverslip.core.errors import CoverslipError
+from coverslip.files.locks import BusyError, locked
 
 MANIFEST = ".coverslip.json"  # the checksum of each file that coverslip wrote in a folder
 _MAIN_FILES = ("report.html", "result.json", "evaluation.html", "check.html", "comparison.html", "card.json")
+_SCRATCH = ".coverslip-"
 
 
 def sha256(path: Path) -> str:
@@ -55,54 +57,135 @@ def check_destination(folder: Path, names: Iterable[str]) -> None:
             )
 
 
+def is_half_written(folder: Path, name: str) -> bool:
+    """Whether the file `name` and those that belong with it are being replaced, or were when a run was killed."""
+    return len(set(written_files(folder).get(name, []))) > 1
+
+
 @contextmanager
-def output_folder(folder: Path, replaces: str | tuple[str, ...] = ()) -> Iterator[Path]:
+def output_folder(
+    folder: Path, replaces: str | tuple[str, ...] = (), guard: Callable[[], AbstractContextManager] = nullcontext
+) -> Iterator[Path]:
     """Yield a scratch folder, whose files move to `folder` once the block has ended well.
 
     Files of an earlier run whose names start with `replaces` are removed if this run has no such file.
+    If the folder exists by then, they move within `guard()`, which may lock it and refuse.
     """
     check_destination(folder, [])
-    scratch = _nearest_existing(folder) / f".coverslip-{secrets.token_hex(6)}"
     try:
-        scratch.mkdir()
-        yield scratch
-        _publish(scratch, folder, replaces)
+        with _scratch_for(folder.absolute()) as scratch:
+            yield scratch
+            new = _checksums(scratch)
+            if folder.exists() or not _become(scratch, folder, new):
+                with guard():
+                    _merge(scratch, folder, new, replaces)
     except OSError as error:
         raise CoverslipError(f"{folder} could not be written: {error.strerror or error}.") from error
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def remove_scratch(folders: Iterable[Path]) -> None:
-    """Remove what killed runs left. Each is renamed first, so that a run which is alive cannot publish half of it."""
-    for scratch in [path for folder in folders for path in folder.glob(".coverslip-" + "[0-9a-f]" * 12)]:
-        with suppress(OSError):
-            shutil.rmtree(scratch.rename(scratch.with_name(f".coverslip-{secrets.token_hex(6)}")))
+    """Remove what killed runs left. A run that is alive holds the lock beside its scratch folder."""
+    for folder in folders:
+        for scratch in list(folder.glob(_SCRATCH + "[0-9a-f]" * 12)):
+            with suppress(OSError, BusyError), _claimed(scratch, seconds=0):
+                pass
 
 
-def _publish(scratch: Path, folder: Path, replaces: str | tuple[str, ...]) -> None:
-    new = {p.relative_to(scratch).as_posix(): [sha256(p)] for p in scratch.rglob("*") if p.is_file()}
-    if not folder.exists():
-        (scratch / MANIFEST).write_text(json.dumps(new))
-        folder.parent.mkdir(parents=True, exist_ok=True)
+@contextmanager
+def _claimed(scratch: Path, seconds: float) -> Iterator[None]:
+    """Holds a scratch folder's lock, and then removes both."""
+    lock = scratch.with_name(f"{scratch.name}.lock")
+    claimed = False
+    try:
+        with locked(lock, seconds):
+            claimed = True
+            try:
+                yield
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+    finally:
+        if claimed:
+            with suppress(OSError):
+                lock.unlink()
+
+
+@contextmanager
+def _scratch_for(folder: Path) -> Iterator[Path]:
+    """It lies in the folder or beside it, where the next run will look for it."""
+    home = folder if folder.exists() else folder.parent
+    made = [path for path in (home, *home.parents) if not path.exists()]
+    home.mkdir(parents=True, exist_ok=True)
+    remove_scratch({home, folder.parent})
+    scratch = home / f"{_SCRATCH}{secrets.token_hex(6)}"
+    try:
+        with _claimed(scratch, seconds=60):
+            scratch.mkdir()
+            yield scratch
+    finally:
+        with suppress(OSError):  # they are not empty if all went well
+            for path in made:
+                path.rmdir()
+
+
+def _checksums(scratch: Path) -> dict[str, list[str]]:
+    """The main files come last, since it is by them that a folder is known."""
+    files = sorted((path for path in scratch.rglob("*") if path.is_file()), key=lambda path: path.name in _MAIN_FILES)
+    return {path.relative_to(scratch).as_posix(): [sha256(path)] for path in files}
+
+
+def _become(scratch: Path, folder: Path, new: dict[str, list[str]]) -> bool:
+    """False if another run has made the folder meanwhile."""
+    (scratch / MANIFEST).write_text(json.dumps(new))
+    try:
         scratch.rename(folder)
-        return
+    except OSError:
+        if folder.is_dir():
+            return False
+        raise
+    return True
 
+
+def _merge(scratch: Path, folder: Path, new: dict[str, list[str]], replaces: str | tuple[str, ...]) -> None:
     def record(files: dict[str, list[str]]) -> None:
         (scratch / MANIFEST).write_text(json.dumps(files))
         (scratch / MANIFEST).replace(folder / MANIFEST)
 
     check_destination(folder, new)
     old = written_files(folder)
+    stale = {name for name in old.keys() - new.keys() if name.startswith(replaces)}
+    removed = [name for name in stale if _unchanged(folder / name, old[name])]
     # Both versions are listed while files move, so that a run killed here can simply be repeated.
     record({name: old.get(name, []) + new.get(name, []) for name in old | new})
-    for name in new:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (scratch / name).replace(folder / name)
-    for name in old.keys() - new.keys():
-        if name.startswith(replaces) and _unchanged(folder / name, old.pop(name)):
-            (folder / name).unlink()
-    record(old | new)
+    with ExitStack() as undo:
+        undo.callback(record, old)
+        for number, name in enumerate([*removed, *new]):
+            _swap(folder / name, scratch / name, scratch / f"{_SCRATCH}{number}", undo)
+        undo.pop_all()
+    record({name: sums for name, sums in old.items() if name not in stale} | new)
+
+
+def _swap(path: Path, new: Path, spare: Path, undo: ExitStack) -> None:
+    """Replace `path` by `new`, or remove it if there is none. `spare` keeps the old file for `undo`."""
+    existed = path.exists()
+    if existed:
+        try:
+            os.link(path, spare)
+        except OSError:  # a memory stick has no links
+            shutil.copyfile(path, spare)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        if new.exists():
+            new.replace(path)
+        else:
+            path.unlink()
+    except PermissionError as error:
+        raise CoverslipError(
+            f"{path} cannot be replaced, so nothing was changed. If it is open in another program, close it."
+        ) from error
+    if existed:
+        undo.callback(spare.replace, path)
+    else:
+        undo.callback(path.unlink)
 
 
 def _nearest_existing(folder: Path) -> Path:
