@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from coverslip.assays.form import Name, Signing
 from coverslip.core.errors import CoverslipError
 from coverslip.core.schema import Schema
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Names = Annotated[list[Name], Field(min_length=1)]
 Task = Literal["detect", "segment", "classify"]
 
@@ -55,6 +55,7 @@ class GradedRow(Schema):
     name: Name
     classes: Names
     limits: list[int] = Field(min_length=1)  # the highest count of 1+, 2+, ...
+    raised_from: int | None = Field(default=None, ge=1)  # a headline never passes over this grade or a higher one
 
     @field_validator("limits")
     @classmethod
@@ -140,6 +141,7 @@ class Assay(Schema):
     screening: Screening | None = None
     sizes: Sizes | None = None
     decision: Decision | None = None
+    signing: Signing | None = None
     proof: Proof = Field(default_factory=Proof)
     wording: Wording = Field(default_factory=Wording)
 
@@ -208,6 +210,7 @@ class Assay(Schema):
             **self.model_dump(include={"title", "task", "recipe", "settings", "point_radius", "sizes", "proof"}),
             screening=screening,
             decision=decision,
+            signing=self.signing,
             groupings={grouping: {group: [group] for group in groups}} if screening else {},
             name=f"{self.name}-{grouping}",
             classes=classes,

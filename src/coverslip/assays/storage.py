@@ -1,6 +1,5 @@
 """Assay files: the built-in ones, a lab's own, and new ones made from a list of classes."""
 
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from pydantic import ValidationError
 
 from coverslip.assays.assay import PALETTE, Assay, ObjectClass, Task
 from coverslip.core.errors import CoverslipError, mistakes_by_key
-from coverslip.files.reading import read_text, too_deep
+from coverslip.files.settings import read_settings
 
 
 def built_in_assays() -> dict[str, Path]:
@@ -23,14 +22,7 @@ def load_assay(assay: Assay | str | Path) -> Assay:
     if not path.is_file():
         names = ", ".join(built_in_assays())
         raise CoverslipError(f'There is no assay "{assay}". Give the path of a TOML file, or one of: {names}.')
-    try:
-        return Assay.model_validate(tomllib.loads(read_text(path)))
-    except tomllib.TOMLDecodeError as error:
-        raise CoverslipError(f"{path} is not valid TOML: {error}.") from error
-    except RecursionError as error:
-        raise too_deep(path) from error
-    except ValidationError as error:
-        raise CoverslipError(f"{path} has a mistake. {mistakes_by_key(error)}.") from error
+    return read_settings(path, Assay)
 
 
 def assay_for(name: str, classes: Sequence[str], task: Task = "detect") -> Assay:

@@ -9,7 +9,6 @@ The code gives every sentence whole and in English, with names in braces for wha
 from __future__ import annotations
 
 import datetime
-from collections.abc import Sequence
 
 
 class Language:
@@ -17,6 +16,7 @@ class Language:
 
     code = "en"
     name = "English"
+    by_a_model = False  # whether a model translated it, which a report then says
 
     def say(self, message: str, /, **values: object) -> str:
         """A sentence of the code's. Whole numbers among `values` are written the language's way."""
@@ -24,7 +24,10 @@ class Language:
 
     def count(self, singular: str, plural: str, n: int, /, **values: object) -> str:
         """The form of a sentence that suits the number `n`, which it may name as `{n}`."""
-        return self._filled(self._form(singular, plural, n), values | {"n": n})
+        return self._filled(self.form(singular, plural, n), values | {"n": n})
+
+    def untranslated(self) -> list[str]:
+        return []
 
     def term(self, text: str) -> str:
         """An assay's own words, such as the name of a class. Those that the catalogue lacks stay as they are."""
@@ -45,13 +48,14 @@ class Language:
     def date(self, day: datetime.date) -> str:
         return day.isoformat()
 
-    def listed(self, items: Sequence[str]) -> str:
+    def listed(self, items: list[str]) -> str:
         """As in "a, b and c"."""
         if len(items) < 2:
             return "".join(items)
         return f"{', '.join(items[:-1])} and {items[-1]}"
 
-    def _form(self, singular: str, plural: str, n: int) -> str:
+    def form(self, singular: str, plural: str, n: int) -> str:
+        """Like `term`, for a noun of an assay's that follows the number `n`."""
         return singular if n == 1 else plural
 
     def _filled(self, message: str, values: dict[str, object]) -> str:
