@@ -1,4 +1,4 @@
-"""A loaded model: one that finds objects, or one that classifies whole fields."""
+"""What every loaded model has, whatever its task."""
 
 import math
 from abc import ABC, abstractmethod
@@ -18,26 +18,37 @@ from coverslip.inference.card import Card, FieldCard, ObjectCard
 from coverslip.inference.classifier import Answer, probabilities
 from coverslip.inference.counting import decide
 from coverslip.inference.detector import Detector
-from coverslip.inference.fitness import Profile
+from coverslip.inference.fitness import Profile, unfit_because
+from coverslip.core.field import Field, Reason
+from coverslip.images.illumination import has_colour, is_dark
+from coverslip.inference.options import Options
+from coverslip.inference.reading import Appearance, Reading
 from coverslip.inference.network import Network
 from coverslip.inference.seen import read_split
 
 _MAX_NETWORK_MEGAPIXELS = 200
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model(ABC):
+    """A `Reader` with a network."""
+
     folder: Path
     card: Card
     network: Network
     profiles: list[Profile]
 
+    def __repr__(self) -> str:
+        return f"Model({self.card.name!r}, task={self.assay.task!r}, classes={list(self.assay.class_names)})"
+
     @property
     def assay(self) -> Assay:
         return self.card.assay
 
+    def empty_field(self, file: str, width: int = 0, height: int = 0) -> Field:
+        return Field(file, width, height, Findings.labelled(self.assay.class_names))
+
     def pixels_needed(self, header: Header, scale: float | None) -> float:
-        """How many pixels of a photograph are worth decoding."""
         needed = self._network_pixels(header, scale and max(scale, 1e-6))
         if needed > _MAX_NETWORK_MEGAPIXELS * 1e6:
             raise CoverslipError(
@@ -45,6 +56,21 @@ class Model(ABC):
                 f"{_MAX_NETWORK_MEGAPIXELS} megapixels. The scale is this image's pixels per training pixel."
             )
         return max(4 * needed, 1)  # with room for a surround to be cut away
+
+    @abstractmethod
+    def read(self, field: Field, photo: Photo, options: Options, pictured: bool = True) -> Reading: ...
+
+    def grid_field(self, scale: float | None) -> np.ndarray:
+        trained = self.card.preprocessing
+        return np.array([trained.field_width, trained.field_height]) * (scale or 1.0)
+
+    @abstractmethod
+    def zoom(self, scale: float | None) -> float: ...
+
+    def appearance(self, raw: np.ndarray, seen: np.ndarray, field_pixels: float) -> Appearance:
+        """`raw` are a field's pixels as they came, and `seen` as the network has them, `field_pixels` to a field."""
+        fault = Reason.DARK if is_dark(raw) else unfit_because(seen, field_pixels, self.profiles)
+        return Appearance(fault, grey=self.card.preprocessing.colour and not has_colour(raw))
 
     def scale_for(self, scale: float | None, mpp: float | None, measures: bool = False) -> float | None:
         """The one scale that a user's `scale` or `mpp` means.
@@ -69,44 +95,3 @@ class Model(ABC):
 
     @abstractmethod
     def _network_pixels(self, header: Header, scale: float | None) -> float: ...
-
-
-@dataclass(frozen=True, eq=False)
-class ObjectModel(Model):
-    card: ObjectCard
-
-    @property
-    def detector(self) -> Detector:
-        return Detector(self.network, self.assay.class_names, self.card.decoding)
-
-    def find(self, photo: Photo, scale: float | None = None) -> Findings:
-        """Every object that the model suspects, whatever its score."""
-        return self.detector(prepare(photo, self.card.preprocessing, scale))
-
-    def decide(
-        self, found: Findings, assay: Assay | None = None, min_score: float | None = None
-    ) -> tuple[Findings, np.ndarray]:
-        """The findings with their final classes, and which of them count: by the card, or from `min_score`."""
-        assay = assay or self.assay
-        flagging = self.card.flagging_for(assay)
-        found, counts = decide(found, assay, self.card.thresholds, flagging.threshold if flagging else None)
-        return found, counts if min_score is None else found.scores >= min_score
-
-    def _network_pixels(self, header: Header, scale: float | None) -> float:
-        trained = self.card.preprocessing
-        return trained.network_pixels if scale is None else header.width * header.height * (trained.zoom / scale) ** 2
-
-
-@dataclass(frozen=True, eq=False)
-class FieldModel(Model):
-    card: FieldCard
-
-    def answer(self, photo: Photo, scale: float | None = None, within: Findings | None = None) -> Answer:
-        return Answer.of(self.network, cut_squares(photo, self.card.preprocessing, scale, within), self.assay)
-
-    def probabilities(self, answer: Answer) -> dict[str, float]:
-        chances = probabilities(answer.logits, self.card.calibration)
-        return dict(zip(self.assay.class_names, chances.tolist(), strict=True))
-
-    def _network_pixels(self, header: Header, scale: float | None) -> float:
-        return self.card.preprocessing.network_pixels(header.width, header.height, scale)

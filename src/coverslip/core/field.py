@@ -1,0 +1,124 @@
+"""One field of a case: a photograph, a page of a stack or a part of a slide, and what was found in it."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import Literal
+
+from coverslip.core.findings import By, Findings
+from coverslip.core.measures import measures
+
+Status = Literal["ok", "unreadable", "duplicate", "excluded"]
+
+
+class Reason(StrEnum):
+    """Why a field is not counted."""
+
+    DARK = "dark"
+    BLANK = "blank"
+    BLURRED = "blurred"
+    OTHER_SPECIMEN = "other_specimen"
+    NO_TISSUE = "no_tissue"  # the one field that stands for an empty slide
+    REPEAT = "repeat"
+    DAMAGED = "damaged"
+    REVIEWER = "reviewer"
+
+
+_STATUSES: dict[Reason | None, Status] = {None: "ok", Reason.DAMAGED: "unreadable", Reason.REPEAT: "duplicate"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Field:
+    file: str  # relative to the case
+    width: int
+    height: int
+    objects: Findings  # all of them, counted or not
+    id: int = 0  # from 1 in a case, and the same in every version of it
+    reason: Reason | None = None  # None if the field is counted
+    unfit: Reason | None = None  # the model's verdict, which a user or a reviewer may have overruled
+    grey: bool = False  # whether it lacks the colour that the model goes by
+    repeat_of: int | None = None  # the id of the field that stands in its place
+    error: str = ""  # what the decoder said of a damaged one
+    restored: bool = False  # whether it is counted by a reviewer's choice
+    reviewed: bool = False  # whether a reviewer has marked it as fully reviewed
+    seen: bool = False  # whether a reviewer has had it on her screen
+    checksum: str = ""  # the SHA-256 of its photograph's file
+    orientation: int = 1  # EXIF's, by which the photograph was turned upright
+    area: float = 1  # the smear that it adds to the case, in the protocol's fields
+    page: int | None = None  # from 1, in a file that has several
+    region: tuple[int, int, int, int] | None = None  # its box in a slide, whose size and coordinates it then has
+    preview: bytes = b""  # a JPEG for the report, without the camera's metadata
+    mpp: float | None = None  # microns per pixel, where that is known
+    tissue: float | None = None  # its area in pixels, where the assay reports sizes
+    label: str | None = None  # this and the rest are of a classified field
+    label_by: By = By.MODEL
+    probabilities: dict[str, float] | None = None
+    maps: dict[str, bytes] = field(default_factory=dict)  # JPEGs: "evidence", and "region" if one was taken
+
+    def __post_init__(self) -> None:
+        if len(set(self.objects.ids.tolist())) < len(self.objects):
+            raise ValueError(f"two objects of {self.name} have the same id")
+
+    def __repr__(self) -> str:
+        return f"Field({self.name!r}, {self.reason or self.label or self.findings})"
+
+    @property
+    def status(self) -> Status:
+        return _STATUSES.get(self.reason, "excluded")
+
+    @cached_property
+    def findings(self) -> Findings:
+        """The objects that are counted. A field that is not counted has none."""
+        return self.objects[self.objects.counted & (self.reason is None)]
+
+    @cached_property
+    def candidates(self) -> Findings:
+        """The objects that are shown for review, and not counted."""
+        return self.objects[~self.objects.counted] if self.reason is None else self.objects
+
+    @property
+    def shows_nothing(self) -> bool:
+        """What a model finds in such a field is the camera's noise."""
+        return self.reason is not None and self.unfit in (Reason.DARK, Reason.BLANK)
+
+    @property
+    def name(self) -> str:
+        if self.region:
+            return f"X {self.region[0]}, Y {self.region[1]}"
+        return self.file if self.page is None else f"{self.file} page {self.page}"
+
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        return self.region or (0, 0, self.width, self.height)
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        x0, y0, x1, y1 = self.box
+        return x1 - x0, y1 - y0
+
+    def measured(self, findings: Findings, row: int) -> dict[str, float]:
+        """The size of one of its objects, if that has an outline or the assay reports sizes."""
+        return measures(findings, row, self.mpp) if findings.outline(row) or self.tissue is not None else {}
+
+    @property
+    def notes(self) -> list[str]:
+        said = [
+            self.reason is Reason.REVIEWER and "Left out by the reviewer.",
+            self.reason is Reason.REPEAT and f"The same field as field {self.repeat_of}, which stands in its place.",
+            self.error,
+            self.unfit and UNFIT_NOTES[self.unfit],
+            self.grey and GREY_NOTE,
+            self.restored and "Counted by the reviewer's choice.",
+            self.label_by is By.REVIEWER and "Labelled by the reviewer.",
+        ]
+        return [note for note in said if isinstance(note, str) and note]
+
+
+GREY_NOTE = "It is grey, and the model goes by colour."
+UNFIT_NOTES = {
+    Reason.DARK: "It is too dark.",
+    Reason.BLANK: "It is blank.",
+    Reason.BLURRED: "It is out of focus.",
+    Reason.OTHER_SPECIMEN: "It is unlike the model's training images: another specimen, stain or magnification.",
+    Reason.NO_TISSUE: "No tissue was found on it.",
+}

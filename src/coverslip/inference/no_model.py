@@ -1,0 +1,44 @@
+"""Reads a case without a model, so that a reviewer can label it from nothing."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from coverslip.assays.assay import Assay
+from coverslip.core.field import Field
+from coverslip.core.findings import Findings
+from coverslip.images.photo import Header, Photo
+from coverslip.images.prepare import Preprocessing, prepare
+from coverslip.images.preview import preview
+from coverslip.images.tissue import tissue_area
+from coverslip.inference.options import Options
+from coverslip.inference.reading import Appearance, Reading
+
+_GRID_FIELD = 2048, 1536
+
+
+@dataclass(frozen=True)
+class NoModel:
+    """A `Reader` that finds nothing."""
+
+    assay: Assay
+    label: str | None = None  # of each field until a reviewer gives it one, where fields have a class
+
+    def empty_field(self, file: str, width: int = 0, height: int = 0) -> Field:
+        nothing = Findings.labelled(self.assay.class_names)
+        return Field(file, width, height, nothing, label=self.label, probabilities={} if self.label else None)
+
+    def pixels_needed(self, header: Header, scale: float | None) -> float:
+        return 0
+
+    def read(self, field: Field, photo: Photo, options: Options, pictured: bool = True) -> Reading:
+        view = prepare(photo, Preprocessing(field_width=640, field_height=480, zoom=1))
+        tissue = tissue_area(view) if self.assay.sizes else None
+        field = replace(field, preview=preview(photo.pixels), mpp=options.mpp, tissue=tissue)
+        return Reading(field, Appearance(), view.pixels)
+
+    def grid_field(self, scale: float | None) -> np.ndarray:
+        return np.array(_GRID_FIELD, float)
+
+    def zoom(self, scale: float | None) -> float:
+        return 0.5

@@ -1,0 +1,42 @@
+"""What is measured in a field's pixels, before anything is decided about the field."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from coverslip.core.field import Field, Reason
+from coverslip.images.photo import Header, Photo
+from coverslip.inference.options import Options
+
+
+@dataclass(frozen=True, eq=False)
+class Appearance:
+    fault: Reason | None = None  # why the model is not to be trusted on it
+    grey: bool = False  # whether it lacks the colour that the model goes by
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    field: Field  # with its objects or its class
+    appearance: Appearance
+    small: np.ndarray  # a copy of the photograph by which a repeat of it can be known
+
+
+class Reader(Protocol):
+    """A model, or what stands in for one when a case is to be labelled from nothing."""
+
+    def empty_field(self, file: str, width: int = 0, height: int = 0) -> Field:
+        """A field that has not been read."""
+
+    def pixels_needed(self, header: Header, scale: float | None) -> float:
+        """How many pixels of a photograph are worth decoding."""
+
+    def read(self, field: Field, photo: Photo, options: Options, pictured: bool = True) -> Reading:
+        """`field` is an empty one. It gets its preview and maps only if it is `pictured`."""
+
+    def grid_field(self, scale: float | None) -> np.ndarray:
+        """The width and height of one field of a slide, in the slide's pixels."""
+
+    def zoom(self, scale: float | None) -> float:
+        """Network pixels per pixel of a slide."""

@@ -1,0 +1,144 @@
+"""Finds the objects of a slide in large tiles, which overlap. Each object goes to the field that holds its centre."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from coverslip.core import geometry
+from coverslip.core.errors import UnreadableError
+from coverslip.core.field import Field, Reason
+from coverslip.core.findings import Findings
+from coverslip.images.illumination import balance_white, whitened
+from coverslip.images.prepare import View, network_size
+from coverslip.images.tiles import Tile, tiles
+from coverslip.images.tissue import tissue_area
+from coverslip.inference.counting import worth_showing
+from coverslip.inference.judging import damaged
+from coverslip.inference.merging import across_seams, owned
+from coverslip.inference.object_model import ObjectModel, counted_first
+from coverslip.inference.reading import Appearance
+from coverslip.inference.slides.scanner import LEAST_STAINED, Scanner
+
+_Seen = tuple[Field, Appearance]  # the field still has no objects
+
+
+@dataclass(frozen=True, eq=False)
+class _TileReading:
+    tile: Tile
+    objects: Findings  # in the network's coordinates
+    fields: dict[int, _Seen]  # by number: those whose middle the tile owns
+
+
+class ObjectScanner(Scanner):
+    def pieces(self) -> Sequence[Tile]:
+        columns = self.survey.stained.shape[1]
+
+        def has_tissue(tile: Tile) -> bool:
+            first, last = self.survey.numbers_at(np.reshape(tile.core, (2, 2)) / self._zooms).tolist()
+            part = self.survey.stained[first // columns : last // columns + 1, first % columns : last % columns + 1]
+            return bool(part.max() >= LEAST_STAINED)
+
+        return list(filter(has_tissue, tiles(*self._size, *self._model.detector.tiling)))
+
+    def read(self, piece: Tile) -> _TileReading:
+        x0, y0, x1, y1 = piece.box
+        box = np.divide(piece.box, np.tile(self._zooms, 2)).tolist()
+        try:
+            raw = self.survey.slide.read(box, (x1 - x0, y1 - y0), self.survey.glass.tolist())
+        except UnreadableError as error:
+            lost = {number: (damaged(self._field(number), error), Appearance()) for number in self._touched(piece)}
+            return _TileReading(piece, self._field(0).objects, lost)
+        found = owned(piece, self._model.detector.look(whitened(raw, self.survey.glass)).shifted(x0, y0))
+        numbers = self._with_tissue[piece.owns(self._middles)].tolist()
+        fields = {number: self._seen(number, raw, piece) for number in numbers}
+        return _TileReading(piece, found[worth_showing(self._decided(found), self.judge.assay)], fields)
+
+    def _seen(self, number: int, raw: np.ndarray, tile: Tile) -> _Seen:
+        """By as much of the field as lies in the tile, which is its middle and at least a quarter of it."""
+        field = replace(self._field(number), tissue=self._tissue(number))
+        edges = np.multiply(field.box, np.tile(self._zooms, 2)) - np.tile(tile.box[:2], 2)
+        x0, y0, x1, y1 = edges.round().clip(0).astype(int).tolist()
+        part = np.ascontiguousarray(raw[y0 : max(y1, y0 + 1), x0 : max(x1, x0 + 1)])
+        return field, self._model.appearance(part, balance_white(part), self._model.card.preprocessing.network_pixels)
+
+    def _tissue(self, number: int) -> float | None:
+        """A share of the tissue needs all of the field, so it is read again, coarsely."""
+        if not self.judge.assay.sizes:
+            return None
+        box = np.array(self.survey.region(number))
+        size = np.maximum((box[2:] - box[:2]) * self._zooms / 2, 1).astype(int)
+        try:
+            pixels = self.survey.slide.read(box.tolist(), (size[0], size[1]), self.survey.glass.tolist())
+        except UnreadableError:  # the tile that holds the fault marks this field as damaged
+            return 0
+        return tissue_area(View(whitened(pixels, self.survey.glass), box[:2], size / (box[2:] - box[:2]), None))
+
+    def _gathered(self, readings: Iterable[_TileReading]) -> list[Field]:
+        seen: dict[int, _Seen] = {}
+        objects = defaultdict(list)
+
+        def tiles_and_objects() -> Iterator[tuple[Tile, Findings]]:
+            for reading in readings:
+                for number, (field, appearance) in reading.fields.items():
+                    if number not in seen or field.reason is Reason.DAMAGED:
+                        seen[number] = field, appearance
+                yield reading.tile, reading.objects
+
+        for in_tile in across_seams(tiles_and_objects(), self._model.card.decoding.overlap):
+            found = in_tile.moved(lambda points: points / self._zooms)
+            numbers = self.survey.numbers_at(found.centers)
+            for number in np.unique(numbers).tolist():
+                objects[number].append(found[numbers == number])
+        fields = (self._filled(n, seen.get(n), objects.pop(n, [])) for n in sorted(seen.keys() | objects.keys()))
+        return [field for field in fields if field]
+
+    def _filled(self, number: int, seen: _Seen | None, parts: list[Findings]) -> Field | None:
+        """None for glass. What looked like glass is a field after all if the model counts something there."""
+        glass = seen is None or seen[1].fault is Reason.BLANK
+        if seen is None or glass:
+            seen = replace(self._field(number), tissue=0 if self.judge.assay.sizes else None), Appearance()
+        field, appearance = seen
+        if parts:
+            field = replace(field, objects=counted_first(self._decided(Findings.joined(parts).surest_first())))
+        if glass and not field.objects.counted.any():
+            return None
+        return field if field.reason is Reason.DAMAGED else self.judge.verdict(field, appearance)
+
+    def _decided(self, found: Findings) -> Findings:
+        return self._model.decide(found, self.judge.assay, self.judge.options.min_score)
+
+    @property
+    def _model(self) -> ObjectModel:
+        assert isinstance(self.judge.reader, ObjectModel)
+        return self.judge.reader
+
+    def _touched(self, tile: Tile) -> list[int]:
+        inside = (self._regions[:, :2] < tile.core[2:]) & (self._regions[:, 2:] > tile.core[:2])
+        return self._with_tissue[inside.all(axis=1)].tolist()
+
+    @cached_property
+    def _size(self) -> tuple[int, int]:
+        return network_size(np.array([self.survey.slide.width, self.survey.slide.height]), self._zoom)
+
+    @cached_property
+    def _zooms(self) -> np.ndarray:
+        return np.divide(self._size, [self.survey.slide.width, self.survey.slide.height])
+
+    @cached_property
+    def _with_tissue(self) -> np.ndarray:
+        return np.flatnonzero(self.survey.stained >= LEAST_STAINED)
+
+    @cached_property
+    def _regions(self) -> np.ndarray:
+        """Of the fields with tissue, in the network's coordinates."""
+        rows, columns = np.unravel_index(self._with_tissue, self.survey.stained.shape)
+        xs = self.survey.xs * self._zooms[0]
+        ys = self.survey.ys * self._zooms[1]
+        return np.column_stack([xs[columns], ys[rows], xs[columns + 1], ys[rows + 1]])
+
+    @cached_property
+    def _middles(self) -> np.ndarray:
+        return geometry.centers(self._regions)

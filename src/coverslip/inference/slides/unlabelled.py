@@ -1,0 +1,21 @@
+"""With no model, a slide's fields are only laid out for a reviewer."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from coverslip.core.field import Field
+from coverslip.inference.slides.scanner import LEAST_STAINED, Scanner
+
+
+class UnlabelledScanner(Scanner):
+    def pieces(self) -> Sequence[int]:
+        return np.flatnonzero(self.survey.stained >= LEAST_STAINED).tolist()
+
+    def read(self, piece: int) -> Field:
+        tissue = self.survey.stained.flat[piece] / self._zoom**2 if self.judge.assay.sizes else None
+        return replace(self._field(piece), tissue=tissue)
+
+    def _gathered(self, readings: Iterable[Field]) -> list[Field]:
+        return list(readings)
