@@ -15,6 +15,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from coverslip.inference.readings import Reader
+from coverslip.inference.scanning import scanner_for, surveyed
 from large_slides import HEIGHT, WIDTH, fields_of, layout, write_slide
 from measuring import timed
 
@@ -28,8 +30,6 @@ from coverslip.images.prepare import network_size, prepare
 from coverslip.images.slide import open_slide
 from coverslip.images.tiles import tiles
 from coverslip.inference.detector import padded
-from coverslip.inference.readings import Reader
-from coverslip.inference.scanning import scanner_for, surveyed
 
 TISSUE = 0.5  # of a slide's area
 MODEL = coverslip.load_model("nasal")

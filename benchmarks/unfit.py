@@ -9,14 +9,14 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from coverslip.inference.readings import Reader
 from robustness import COOL, WARM
 
+from coverslip.core.field import Field
 from coverslip.core.findings import Findings
 from coverslip.core.progress import silent
-from coverslip.core.result import Field
 from coverslip.files.parallel import each
 from coverslip.images.photo import Photo, read_photo
-from coverslip.inference.readings import Reader
 from coverslip.inference.storage import load_model
 
 OWN = {"nasal": "nasal/test", "pap": "pap-cric/test", "oscc": "oral/test"}

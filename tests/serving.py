@@ -10,8 +10,9 @@ import numpy as np
 import coverslip
 from coverslip.assays.rules import Evidence
 from coverslip.assays.summary import Rules
+from coverslip.core.field import Field
 from coverslip.core.findings import Findings
-from coverslip.core.result import Field, Scan
+from coverslip.core.result import Scan
 from coverslip.images.preview import jpeg, preview
 from coverslip.images.slide import fingerprint, open_slide
 from coverslip.images.synthetic import nasal_field
@@ -34,14 +35,14 @@ def made_up_case(assay, *fields, unfit=None):
         corners = np.column_stack([rows % 20, rows // 20 % 15]) * 48.0 + 20
         scores = np.eye(len(names))[[names.index(cell.rstrip("?")) for cell in cells]]
         scores *= np.where(rows < passing, np.random.default_rng(number).uniform(0.6, 0.9, len(rows)), 0.2)[:, None]
-        found, counted = Findings.predicted(names, np.hstack([corners, corners + 40]), scores), 0 if reason else passing
+        found = Findings.predicted(names, np.hstack([corners, corners + 40]), scores)
         chances = {name: 0.9 if name == content else 0.1 / max(len(names) - 1, 1) for name in names}
         return Field(
-            *(f"synthetic-{number}.jpg", *size, "excluded" if reason else "ok", found[:counted], found[counted:]),
-            notes=[reason] if reason else [],
+            *(f"synthetic-{number}.jpg", *size, replace(found, counted=rows < passing)),
+            id=number,
+            reason=reason,
             preview=picture,
-            unfit=bool(reason),
-            held=passing - counted,
+            unfit=reason,
             **{"label": content, "probabilities": chances} if classified else {},
         )
 
@@ -66,8 +67,7 @@ def made_up_slide(path, assay, rows, unfit=None):
             field,
             **whole,
             region=(x, y, x + 1024, y + 768),
-            findings=field.findings.shifted(x, y),
-            candidates=field.candidates.shifted(x, y),
+            objects=field.objects.shifted(x, y),
         )
         for field, (x, y) in zip(case.fields, places, strict=True)
     ]

@@ -5,7 +5,6 @@ from drawn import save
 
 import coverslip
 from coverslip.images.photo import read_photo
-from coverslip.inference.fitness import BLANK, BLURRED, DARK, UNLIKE
 
 OWN = {"nasal": "nasal/test", "pap": "pap-cric/test", "oscc": "oral/test"}
 
@@ -28,9 +27,9 @@ def test_a_bundled_model_counts_its_own_specimen_and_excludes_the_rest_with_a_re
     for kind, pixels in fields.items():
         save(pixels, tmp_path / f"{kind}.png")
     result = coverslip.analyze(tmp_path, name)
-    reasons = {field.file[:-4]: field.status == "excluded" and field.notes[0] for field in result.fields}
-    assert reasons.pop("foreign") in ({UNLIKE, BLURRED} if name == "pap" else {UNLIKE})  # the others are coarser
-    assert reasons == {"own": False, "warm": False, "blurred": BLURRED, "dark": DARK, "blank": BLANK}
+    reasons = {field.file[:-4]: field.reason for field in result.fields}
+    assert reasons.pop("foreign") in ({"other_specimen", "blurred"} if name == "pap" else {"other_specimen"})
+    assert reasons == {"own": None, "warm": None, "blurred": "blurred", "dark": "dark", "blank": "blank"}
     assert result.summary["mostly_unfit"] and result.summary["fields_counted"] == 2
 
     kept = coverslip.analyze(tmp_path, name, keep_unfit=True)

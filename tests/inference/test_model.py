@@ -56,7 +56,7 @@ def test_a_mosaic_with_its_scale_gives_the_cells_of_its_fields(model, fields):
 
 @pytest.mark.parametrize("level", [0, 40, 228, 255])
 def test_an_empty_field_has_no_cells(model, level):
-    assert not model.decide(find(model, np.full((768, 1024, 3), level, np.uint8)))[1].any()
+    assert not model.decide(find(model, np.full((768, 1024, 3), level, np.uint8))).counted.any()
 
 
 @pytest.mark.parametrize(

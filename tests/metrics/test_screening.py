@@ -24,7 +24,8 @@ def suspected(rows):
 
 def test_a_cell_is_flagged_by_its_abnormal_scores_together_and_named_by_its_likeliest_group():
     found = suspected([[0.6, 0, 0.12, 0.08, 0.1, 0.05], [0.9, 0.05, 0, 0, 0, 0], [0, 0.15, 0, 0, 0, 0]])
-    decided, counts = decide(found, PAP, dict.fromkeys(NAMES, 0.1), 0.3)
+    decided = decide(found, PAP, dict.fromkeys(NAMES, 0.1), 0.3)
+    counts = decided.counted
     assert (decided.names[:2], counts.tolist(), decided.scores[0]) == (["HSIL", "negative"], [True, True, False], 0.1)
 
 

@@ -6,7 +6,7 @@ import pytest
 from pypdf import PdfReader
 
 import coverslip
-from coverslip.inference.fitness import BLURRED, DARK
+from coverslip.core.field import Reason
 
 BOX = [500, 500, 540, 540]
 
@@ -25,7 +25,7 @@ def signed(server):
 
 
 def test_a_cell_marked_in_an_excluded_field_leads_the_report(server, made_up, signed):
-    name = made_up("pap", ["negative"], ["negative"], ["negative"], unfit={3: BLURRED})
+    name = made_up("pap", ["negative"], ["negative"], ["negative"], unfit={3: Reason.BLURRED})
     report = signed(name, {"object/3/1": {"label": "HSIL", "box": BOX}})
     assert report["headline"] == "1 cell flagged as abnormal outside the counted fields (1 HSIL)"
     assert "HSIL added, in a field that is not counted: 1" in report["pdf"]
@@ -45,7 +45,7 @@ def test_leaving_a_field_out_does_not_hide_its_flagged_cells(made_up, signed):
 
 
 def test_a_carcinoma_label_counts_in_an_excluded_field_and_still_leads_once_left_out(made_up, signed):
-    name = made_up("oscc", "normal", "normal", "normal", unfit={3: BLURRED})
+    name = made_up("oscc", "normal", "normal", "normal", unfit={3: Reason.BLURRED})
     assert signed(name, {"field/3": {"label": "oscc"}})["headline"] == "Carcinoma pattern flagged in 1 of 3 fields"
     report = signed(name, {"field/3": {"label": "oscc", "included": False}})
     assert report["headline"] == "Carcinoma pattern flagged in 1 uncounted field"
@@ -53,16 +53,16 @@ def test_a_carcinoma_label_counts_in_an_excluded_field_and_still_leads_once_left
 
 
 def test_a_dark_field_gives_no_suspects_and_needs_a_look_until_it_is_dismissed(server, made_up, signed):
-    name = made_up("pap", ["negative"], ["negative"], ["HSIL"] * 30 + ["SCC?"], unfit={3: DARK})
+    name = made_up("pap", ["negative"], ["negative"], ["HSIL"] * 30 + ["SCC?"], unfit={3: Reason.DARK})
     assert server.state(name)["text"]["cautions"][0].startswith("1 field needs a human look")
     assert 'href="#o3-' not in (server.root / name / "report.html").read_text()
     report = signed(name, {"field/3": {"included": False}})
     assert report["headline"] == "No cell was flagged in 2 fields" and "human look" not in report["pdf"]
-    assert "Fields left out: 1" in report["pdf"] and DARK in report["pdf"]
+    assert "Fields left out: 1" in report["pdf"] and "It is too dark." in report["pdf"]
 
 
 def test_a_mostly_unfit_case_has_no_grade_until_the_reviewer_confirms_every_class(made_up, signed):
-    name = made_up("oscc-grade", "well", "poor", "poor", unfit={2: BLURRED, 3: BLURRED})
+    name = made_up("oscc-grade", "well", "poor", "poor", unfit={2: Reason.BLURRED, 3: Reason.BLURRED})
     report = signed(name, {f"field/{number}": {"included": False} for number in (2, 3)})
     assert (report["headline"], report["result"]["summary"]["worst"]) == ("Most of the fields are unfit", None)
     report = signed(name, {f"class/{grade}": {"confirmed": True} for grade in ("well", "moderate", "poor")})

@@ -46,9 +46,11 @@ def with_pixel_size(model, mpp):
 
 def test_tiled_equals_untiled_with_nothing_doubled(result, pixels, model):
     view = prepare(Photo(pixels, *pixels.shape[1::-1]), model.card.preprocessing, 1)
-    untiled, counts = model.decide(model.detector.look(view.pixels).moved(view.to_photo))
+    untiled = model.decide(model.detector.look(view.pixels).moved(view.to_photo))
     tiled = found_in(result)
-    assert agreement(tiled, untiled[counts]) > 0.95 and len(tiled) == pytest.approx(counts.sum(), rel=0.05)
+    assert agreement(tiled, untiled[untiled.counted]) > 0.95 and len(tiled) == pytest.approx(
+        untiled.counted.sum(), rel=0.05
+    )
     assert not (np.triu(geometry.iou(tiled.boxes, tiled.boxes), 1) > 0.6).any()
 
 

@@ -6,9 +6,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from coverslip.core.field import Field
 from coverslip.core.findings import Findings
 from coverslip.core.measures import covered_area, diameters
-from coverslip.core.result import Field
 
 _FEWEST_FIELDS = 5  # for an interval by bootstrap over fields
 _RESAMPLES = 1000

@@ -10,7 +10,8 @@ from coverslip.assays.assay import UNCERTAIN, Assay
 from coverslip.assays.decisions import summarize_fields
 from coverslip.assays.rules import Evidence, summarize, summarize_screening
 from coverslip.assays.sizes import summarize_sizes
-from coverslip.core.result import NO_COLOUR, Field, count
+from coverslip.core.field import Field
+from coverslip.core.result import count
 from coverslip.core.schema import Schema
 
 MOSTLY_UNFIT = "most of the fields are unfit"
@@ -34,8 +35,8 @@ class Rules(Schema):
     def summary(self, fields: Sequence[Field], confirmed: Collection[str] = ()) -> dict[str, Any]:
         """`confirmed` are the classes that a reviewer has looked for."""
         counted, counts = [field for field in fields if field.status == "ok"], count(self.labels, fields)
-        unfit = sum(field.status == "excluded" and field.unfit for field in fields)
-        grey = sum(NO_COLOUR in field.notes for field in counted) > _FEW_GREY * len(counted)
+        unfit = sum(field.status == "excluded" and bool(field.unfit) for field in fields)
+        grey = sum(field.grey for field in counted) > _FEW_GREY * len(counted)
         void = MOSTLY_UNFIT if unfit > len(counted) else "the photographs are grey" if grey else None
 
         def here(shown: Mapping[str, Evidence]) -> dict[str, Evidence]:

@@ -17,11 +17,9 @@ from typing import Any
 
 import numpy as np
 
-from coverslip.core.findings import Findings
-from coverslip.core.result import Field
+from coverslip.core.field import Field, Reason
+from coverslip.core.findings import By, Findings
 
-LEFT_OUT, BROUGHT_BACK = "Left out by the reviewer.", "Counted by the reviewer's choice."
-RELABELLED = "Labelled by the reviewer."
 Value = Mapping[str, Any]
 
 
@@ -51,29 +49,28 @@ class Corrections:
         choices, objects = self.fields[number], self.objects[number]
         if not (choices or objects) or original.status == "unreadable":
             return original
-        status, notes = original.status, original.notes
+        reason = original.reason
         included = choices.get("included", True if choices.get("label") else None)
-        if included and status == "excluded":
-            status, notes = "ok", [*notes, BROUGHT_BACK]
-        elif included is False and status != "duplicate":
-            status, notes = "excluded", [LEFT_OUT, *notes]
-        if choices.get("label"):
-            notes = [*notes, RELABELLED]
-
-        found, passing = Findings.joined([original.findings, original.candidates]), original.passing
-        untouched = ~np.isin(np.arange(len(found)), list(objects))
-        kept = [value for _, value in sorted(objects.items()) if value["label"]]
-        counted = Findings.joined([found[untouched & passing], _certain(found.classes, kept)])
-        rest = found[untouched & ~passing]
-        corrected = replace(original, notes=notes, label=choices.get("label") or original.label, marked=len(kept))
-        if status == "ok":
-            return replace(corrected, status=status, findings=counted, candidates=rest, held=0)
-        held = Findings.joined([counted, rest])
-        return replace(corrected, status=status, findings=counted[:0], candidates=held, held=len(counted))
+        if included and original.status == "excluded":
+            reason = None
+        elif included is False and reason is not Reason.REPEAT:
+            reason = Reason.REVIEWER
+        found = original.objects
+        kept = {identity: value for identity, value in sorted(objects.items()) if value["label"]}
+        return replace(
+            original,
+            objects=Findings.joined([found[~np.isin(found.ids, list(objects))], _certain(found.classes, kept)]),
+            reason=reason,
+            restored=reason is None and original.reason is not None,
+            label=choices.get("label") or original.label,
+            label_by=By.REVIEWER if choices.get("label") else original.label_by,
+        )
 
 
-def _certain(classes: tuple[str, ...], values: list[Value]) -> Findings:
+def _certain(classes: tuple[str, ...], by_id: Mapping[int, Value]) -> Findings:
+    values = list(by_id.values())
     boxes = np.array([value["box"] for value in values], float).reshape(-1, 4)
     scores = np.eye(len(classes))[[classes.index(value["label"]) for value in values]]
     shapes = [[[np.array(value["polygon"], float)]] if value.get("polygon") else None for value in values]
-    return Findings.predicted(classes, boxes, scores, shapes if any(shapes) else ())
+    found = Findings.predicted(classes, boxes, scores, shapes if any(shapes) else ())
+    return replace(found, ids=np.array(list(by_id), int)).marked_by(By.REVIEWER)

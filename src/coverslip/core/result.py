@@ -5,94 +5,40 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any
 
-import numpy as np
-
+from coverslip.core.field import Field
 from coverslip.core.findings import Findings
-from coverslip.core.measures import measures
 
 FORMAT = 1
-NO_COLOUR = "It is grey, and the model goes by colour."  # a field's note
 _TINY_SCORE = 0.001
 _OF_THE_FILE, _LISTS = ("file", "width", "height"), ("findings", "candidates")
 
-Status = Literal["ok", "unreadable", "duplicate", "excluded"]
 
-
-@dataclass(frozen=True, eq=False)
-class Field:
-    file: str  # relative to the case
-    width: int
-    height: int
-    status: Status
-    findings: Findings  # counted; empty unless the status is "ok"
-    candidates: Findings  # shown for review, and not counted
-    notes: list[str] = field(default_factory=list)
-    page: int | None = None  # from 1, in a file that has several
-    region: tuple[int, int, int, int] | None = None  # its box in a slide, whose size and coordinates it then has
-    preview: bytes = field(default=b"", repr=False)  # a JPEG for the report, without the camera's metadata
-    unfit: bool = False  # it is then excluded, unless the user or a reviewer said otherwise
-    held: int = 0  # of an excluded field: how many of the first candidates would have been counted
-    marked: int = 0  # how many of the last objects in `passing` are a reviewer's
-    mpp: float | None = None  # microns per pixel, where that is known
-    tissue: float | None = None  # its area in pixels, where the assay reports sizes
-    label: str | None = None  # these three are of a classified field
-    probabilities: dict[str, float] | None = None
-    maps: dict[str, bytes] = field(default_factory=dict, repr=False)  # JPEGs: "evidence", and "region" if one was taken
-
-    @property
-    def name(self) -> str:
-        if self.region:
-            return f"X {self.region[0]}, Y {self.region[1]}"
-        return self.file if self.page is None else f"{self.file} page {self.page}"
-
-    @property
-    def box(self) -> tuple[int, int, int, int]:
-        return self.region or (0, 0, self.width, self.height)
-
-    @property
-    def extent(self) -> tuple[int, int]:
-        x0, y0, x1, y1 = self.box
-        return x1 - x0, y1 - y0
-
-    @property
-    def passing(self) -> np.ndarray:
-        """Which of its findings and then its candidates count, if the field does."""
-        return np.arange(len(self.findings) + len(self.candidates)) < len(self.findings) + self.held
-
-    @property
-    def by_reviewer(self) -> np.ndarray:
-        """Which of its findings and then its candidates a reviewer marked. Their scores are not the model's."""
-        passing = self.passing
-        return passing & (np.arange(len(passing)) >= passing.sum() - self.marked)
-
-    def measured(self, findings: Findings, row: int) -> dict[str, float]:
-        """The size of one of its findings or candidates, if that has an outline or the assay reports sizes."""
-        return measures(findings, row, self.mpp) if findings.outline(row) or self.tissue is not None else {}
-
-    def to_json(self) -> dict[str, Any]:
-        if self.probabilities is None:
-            content: dict[str, Any] = {
-                "findings": _objects(self, self.findings),
-                "candidates": _objects(self, self.candidates),
-            }
-        else:
-            content = {"label": self.label} if self.status == "ok" else {"label": None, "candidate": self.label}
-            content["probabilities"] = {name: round(chance, 4) for name, chance in self.probabilities.items()}
-        known: dict[str, Any] = {"mpp": self.mpp and round(self.mpp, 5), "tissue": self.tissue and round(self.tissue)}
-        known |= {"unfit": self.unfit or None, "held": self.held or None, "marked": self.marked or None}
-        known |= {"region": self.region and list(self.region)}
-        return {
-            "file": self.file,
-            **({} if self.page is None else {"page": self.page}),
-            "width": self.width,
-            "height": self.height,
-            "status": self.status,
-            "notes": self.notes,
-            **{key: value for key, value in known.items() if value is not None},
-            **content,
+def _field_json(self: Field) -> dict[str, Any]:
+    if self.probabilities is None:
+        content: dict[str, Any] = {
+            "findings": _objects(self, self.findings),
+            "candidates": _objects(self, self.candidates),
         }
+    else:
+        content = {"label": self.label} if self.status == "ok" else {"label": None, "candidate": self.label}
+        content["probabilities"] = {name: round(chance, 4) for name, chance in self.probabilities.items()}
+        content["by"] = self.label_by
+    known: dict[str, Any] = {"mpp": self.mpp and round(self.mpp, 5), "tissue": self.tissue and round(self.tissue)}
+    known |= {"unfit": bool(self.unfit) or None, "reason": self.reason, "checksum": self.checksum or None}
+    known |= {"region": self.region and list(self.region), "repeat_of": self.repeat_of}
+    return {
+        "file": self.file,
+        **({} if self.page is None else {"page": self.page}),
+        "width": self.width,
+        "height": self.height,
+        "status": self.status,
+        "notes": self.notes,
+        **{key: value for key, value in known.items() if value is not None},
+        **content,
+    }
 
 
 @dataclass(frozen=True)
@@ -121,6 +67,7 @@ class Result:
     notes: list[str]
     synthetic: bool
     scan: Scan | None = field(default=None, kw_only=True)  # if the case is a slide
+    source: Path | None = field(default=None, kw_only=True)  # the folder or file that was analysed
 
     @property
     def counts(self) -> dict[str, int]:
@@ -139,7 +86,7 @@ class Result:
         return [entry for entry in self.fields if entry.status == "unreadable"]
 
     def to_json(self) -> dict[str, Any]:
-        entries = [entry.to_json() for entry in self.fields]
+        entries = [_field_json(entry) for entry in self.fields]
         slide = self.scan and {key: value for key, value in vars(self.scan).items() if key != "overview"}
         return {
             "format": FORMAT,
@@ -202,6 +149,8 @@ def _objects(field: Field, findings: Findings) -> list[dict[str, Any]]:
         every = zip(findings.classes, chances[row], strict=True) if chances else ()
         scores = {name: score} | {other: value for other, value in every if value >= _TINY_SCORE}
         objects.append({"label": name, "score": score, "scores": scores, "box": boxes[row], "center": centers[row]})
+        objects[-1] |= {"id": int(findings.ids[row]), "by": str(findings.by[row])}
+        objects[-1] |= {"counted": bool(findings.counted[row])}
         objects[-1] |= field.measured(findings, row)
         if outline := findings.outline(row):
             objects[-1]["polygon"] = max((part[0] for part in outline), key=len).round(2).tolist()

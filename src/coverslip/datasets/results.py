@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,9 @@ from pydantic_core import from_json
 
 from coverslip.assays.assay import UNCERTAIN
 from coverslip.core.errors import CoverslipError
+from coverslip.core.field import GREY_NOTE, UNFIT_NOTES, Field, Reason
 from coverslip.core.findings import Findings
-from coverslip.core.result import FORMAT, Field, Scan, in_areas
+from coverslip.core.result import FORMAT, Scan, in_areas
 from coverslip.datasets.slide_link import linked_slide
 from coverslip.files.reading import read_bytes
 from coverslip.files.review_log import ReviewLog
@@ -45,6 +46,7 @@ class StoredCase:
             classified = any("probabilities" in entry for entry in document["fields"])
             classes = tuple(name for name in document["counts"] if not (classified and name == UNCERTAIN))
             fields = [_field(area, classes) for entry in document.pop("fields") for area in in_areas(entry)]
+            fields = [replace(field, id=number) for number, field in enumerate(fields, 1)]
             scan = _scan(document["slide"]) if "slide" in document else None
         except (ValueError, KeyError, TypeError) as error:
             raise CoverslipError(f"{folder / RESULT} is damaged. Restore it from a copy.") from error
@@ -75,15 +77,20 @@ def _scan(entry: dict[str, Any]) -> Scan:
 
 
 def _field(entry: dict[str, Any], classes: tuple[str, ...]) -> Field:
+    objects = entry.get("findings", []) + entry.get("candidates", [])
+    passing = len(entry.get("findings", [])) + entry.get("held", 0)
+    counted = np.array([found.get("counted", row < passing) for row, found in enumerate(objects)], bool)
+    notes = entry.get("notes", [])
+    unfit = next((reason for reason, note in UNFIT_NOTES.items() if note in notes), None)
+    reasons = {"unreadable": Reason.DAMAGED, "duplicate": Reason.REPEAT, "excluded": unfit or Reason.DARK}
     return Field(
-        **{key: entry[key] for key in ("file", "width", "height", "status")},
-        findings=_findings(entry.get("findings", []), classes),
-        candidates=_findings(entry.get("candidates", []), classes),
-        **{
-            key: entry[key]
-            for key in ("notes", "page", "mpp", "tissue", "unfit", "held", "marked", "probabilities")
-            if key in entry
-        },
+        **{key: entry[key] for key in ("file", "width", "height")},
+        objects=replace(_findings(objects, classes), counted=counted),
+        reason=reasons.get(entry["status"]),
+        unfit=unfit,
+        grey=GREY_NOTE in notes,
+        error=" ".join(notes) if entry["status"] == "unreadable" else "",
+        **{key: entry[key] for key in ("page", "mpp", "tissue", "probabilities", "repeat_of") if key in entry},
         region=tuple(entry["region"]) if "region" in entry else None,
         label=entry.get("label") or entry.get("candidate"),
     )

@@ -12,8 +12,8 @@ from coverslip.assays.assay import UNCERTAIN, Assay, class_key
 from coverslip.core import geometry, outlines
 from coverslip.core.corrections import Corrections
 from coverslip.core.errors import CoverslipError, UnreadableError
+from coverslip.core.field import Field
 from coverslip.core.findings import Findings
-from coverslip.core.result import Field
 from coverslip.datasets.dataset import REVIEWS, Dataset, Problem, Sample
 from coverslip.datasets.groups import group_key
 from coverslip.datasets.results import StoredCase

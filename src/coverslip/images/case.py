@@ -21,6 +21,12 @@ class Case:
     notes: list[str]
     slide: Path | None = None  # in place of photographs
 
+    @property
+    def source(self) -> Path:
+        """The folder that the photographs' names are relative to."""
+        path, name = next(iter(self.photographs.items()))
+        return path.parents[name.count("/")]
+
 
 def open_case(path: Path, subfolders: bool = False) -> Case:
     """One photograph, or those of one folder. Subfolders may be other patients, so they are never added unasked."""

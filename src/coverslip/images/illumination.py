@@ -29,7 +29,8 @@ def is_dark(pixels: np.ndarray) -> bool:
 
 
 def has_colour(pixels: np.ndarray) -> bool:
-    sample = pixels[::4, ::4].astype(np.int16)
+    step = max(4, min(pixels.shape[:2]) // 100)
+    sample = pixels[::step, ::step].astype(np.int16)
     return bool((np.abs(sample[..., [0, 2]] - sample[..., [1]]) > _COLOURLESS).any())
 
 

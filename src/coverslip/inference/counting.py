@@ -8,25 +8,36 @@ import numpy as np
 from coverslip.assays.assay import Assay
 from coverslip.core.findings import Findings
 
+CANDIDATE_SCORE = 0.15
 
-def decide(
-    found: Findings, assay: Assay, thresholds: Mapping[str, float], flag_from: float | None
-) -> tuple[Findings, np.ndarray]:
-    """The findings with their final classes, and which of them count.
+
+def decide(found: Findings, assay: Assay, thresholds: Mapping[str, float], flag_from: float | None) -> Findings:
+    """The findings with their final classes, and with which of them are `counted`.
 
     An object counts from the threshold of its most probable class. But a cell whose scores for the assay's
     flagged classes add up to `flag_from` is flagged, even if it is more probably harmless.
     """
     counts = found.scores >= np.array([thresholds[name] for name in found.classes])[found.labels]
     if flag_from is None:
-        return found, counts
-    flagged, suspected = found.chance_of(assay.flagged) >= flag_from, as_suspects(found, assay)
-    decided = replace(
+        return replace(found, counted=counts)
+    flagged = found.chance_of(assay.flagged) >= flag_from
+    suspected = as_suspects(found, assay)
+    return replace(
         found,
         labels=np.where(flagged, suspected.labels, found.labels),
         scores=np.where(flagged, suspected.scores, found.scores),
+        counted=flagged | (counts & ~found.are(assay.flagged)),
     )
-    return decided, flagged | (counts & ~found.are(assay.flagged))
+
+
+def worth_showing(found: Findings, assay: Assay) -> np.ndarray:
+    """Which of the decided objects a field keeps: those that count, and the candidates."""
+    shown = found.counted | (found.scores >= CANDIDATE_SCORE)
+    if assay.screening:  # the most suspicious are shown however weak they are
+        rest = np.flatnonzero(~found.counted)
+        most_suspicious = np.argsort(-found.chance_of(assay.flagged)[rest])[: assay.screening.candidates]
+        shown[rest[most_suspicious]] = True
+    return shown
 
 
 def as_suspects(found: Findings, assay: Assay) -> Findings:

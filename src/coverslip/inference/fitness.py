@@ -16,13 +16,12 @@ import cv2
 import numpy as np
 
 from coverslip.core.errors import CoverslipError
+from coverslip.core.field import Reason
 from coverslip.images import quality
 from coverslip.images.illumination import GLASS
 from coverslip.inference.network import Network
 
 FITNESS = "fitness.npz"
-DARK, BLANK, BLURRED = "It is too dark.", "It is blank.", "It is out of focus."
-UNLIKE = "It is unlike the model's training images: another specimen, stain or magnification."
 
 _LARGEST = 640  # side of the part of an image that is judged, in network pixels
 _DESCRIBED_PIXELS = 256 * 192  # of one field
@@ -97,13 +96,14 @@ class Profile:
         return np.sqrt(np.maximum((standard**2).sum(axis=-1) - (along**2).sum(axis=-1), 0))
 
 
-def unfit_because(pixels: np.ndarray, field_pixels: float, profiles: Sequence[Profile]) -> str | None:
+def unfit_because(pixels: np.ndarray, field_pixels: float, profiles: Sequence[Profile]) -> Reason | None:
     """A model that was trained on from another has a profile from each, and a field need fit only one."""
     if not (glance := profiles and Glance.of(pixels, field_pixels)):
-        return BLANK if quality.is_blank(_busiest_part(pixels)) else None
+        return Reason.BLANK if quality.is_blank(_busiest_part(pixels)) else None
     if all(glance.sharpness < profile.softest for profile in profiles):
-        return BLURRED
-    return UNLIKE if all(profile.distance(glance.description) > profile.farthest for profile in profiles) else None
+        return Reason.BLURRED
+    unlike = all(profile.distance(glance.description) > profile.farthest for profile in profiles)
+    return Reason.OTHER_SPECIMEN if unlike else None
 
 
 def write_profiles(profiles: Sequence[Profile], folder: Path) -> None:

@@ -9,21 +9,16 @@ import numpy as np
 
 from coverslip.assays.assay import Assay
 from coverslip.core.errors import CoverslipError
+from coverslip.core.field import Field, Reason
 from coverslip.core.findings import Findings
 from coverslip.images.fingerprint import Fingerprint
-from coverslip.images.photo import Header, Photo
-from coverslip.images.prepare import prepare
-from coverslip.images.squares import cut_squares
-from coverslip.inference.card import Card, FieldCard, ObjectCard
-from coverslip.inference.classifier import Answer, probabilities
-from coverslip.inference.counting import decide
-from coverslip.inference.detector import Detector
-from coverslip.inference.fitness import Profile, unfit_because
-from coverslip.core.field import Field, Reason
 from coverslip.images.illumination import has_colour, is_dark
+from coverslip.images.photo import Header, Photo
+from coverslip.inference.card import Card
+from coverslip.inference.fitness import Profile, unfit_because
+from coverslip.inference.network import Network
 from coverslip.inference.options import Options
 from coverslip.inference.reading import Appearance, Reading
-from coverslip.inference.network import Network
 from coverslip.inference.seen import read_split
 
 _MAX_NETWORK_MEGAPIXELS = 200

@@ -9,17 +9,15 @@ import cv2
 import numpy as np
 
 from coverslip.core.errors import UnreadableError
-from coverslip.core.findings import Findings
+from coverslip.core.field import Field, Reason
 from coverslip.core.progress import Progress
-from coverslip.core.result import Field
+from coverslip.files.output import sha256
 from coverslip.files.parallel import each
 from coverslip.images.case import Case
 from coverslip.images.fingerprint import Fingerprint, thumbnail
 from coverslip.images.photo import Header, read_headers, read_photo
-from coverslip.images.preview import PREVIEW_PIXELS, fitted, from_jpeg, jpeg
 from coverslip.images.repeats import same_fields
-from coverslip.inference.fitness import BLANK, DARK
-from coverslip.inference.readings import Reader
+from coverslip.inference.judging import Judge, damaged
 
 _MOST_SHIFT = 1 / 16  # of the field. A shot that moved further has enough new cells to count.
 _NEIGHBOURS = 2  # a field that is shot again follows soon after
@@ -34,47 +32,36 @@ class _Look:
     sharpness: float
 
 
-def analyse_fields(case: Case, reader: Reader, progress: Progress) -> list[Field]:
-    nothing = Findings.labelled(reader.classes)
-    no_class: dict[str, float] | None = {} if reader.assay.task == "classify" else None
-
+def analyse_fields(case: Case, judge: Judge, progress: Progress) -> list[Field]:
     def analyse_file(path: Path) -> list[tuple[Field, _Look | None]]:
-        unread = Field(case.photographs[path], 0, 0, "unreadable", nothing, nothing, probabilities=no_class)
+        unread = judge.reader.empty_field(case.photographs[path])
         try:
             headers = read_headers(path)
         except UnreadableError as error:
-            return [(replace(unread, notes=[error.sentence]), None)]
+            return [(damaged(unread, error), None)]
+        unread = replace(unread, checksum=sha256(path))
         pages: list[tuple[Field, _Look | None]] = []
         for header in headers:
             field = replace(unread, page=header.page + 1 if len(headers) > 1 else None)
             try:
-                pages.append(_analyse(field, path, header, reader))
+                pages.append(_analyse(field, path, header, judge))
             except UnreadableError as error:
-                pages.append((replace(field, notes=[error.sentence]), None))
+                pages.append((damaged(field, error), None))
         return pages
 
     analysed = [page for pages in each(analyse_file, list(case.photographs), "Analysing", progress) for page in pages]
-    fields = [field for field, _ in analysed]
+    fields = [replace(field, id=number) for number, (field, _) in enumerate(analysed, 1)]
     for copy, kept in _repeats(fields, {i: look for i, (_, look) in enumerate(analysed) if look}).items():
-        fields[copy] = replace(
-            fields[copy],
-            status="duplicate",
-            findings=nothing,
-            candidates=nothing,
-            held=0,
-            label=None,
-            probabilities=no_class,
-            maps={},
-            notes=[f"The same field as {fields[kept].name}, which stands in its place."],
-            preview=jpeg(fitted(from_jpeg(fields[copy].preview), PREVIEW_PIXELS / 8), 70),
-        )
+        fields[copy] = replace(fields[copy], reason=Reason.REPEAT, repeat_of=fields[kept].id)
     return fields
 
 
-def _analyse(field: Field, path: Path, header: Header, reader: Reader) -> tuple[Field, _Look | None]:
-    photo = read_photo(path, header, reader.pixels_needed(header))
-    field, pixels = reader(replace(field, width=photo.width, height=photo.height, status="ok"), photo)
-    if DARK in field.notes or BLANK in field.notes:  # all such fields are alike
+def _analyse(field: Field, path: Path, header: Header, judge: Judge) -> tuple[Field, _Look | None]:
+    photo = read_photo(path, header, judge.pixels_needed(header))
+    reading = judge(replace(field, width=photo.width, height=photo.height, orientation=header.orientation), photo)
+    field = reading.field
+    pixels = reading.small
+    if field.unfit in (Reason.DARK, Reason.BLANK):  # all such fields are alike
         return field, None
     small = thumbnail(pixels)
     edges = cv2.Laplacian(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.CV_16S)

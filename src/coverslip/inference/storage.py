@@ -3,31 +3,38 @@
 import hashlib
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
+from coverslip.assays.assay import Assay
 from coverslip.assays.storage import built_in_assays
 from coverslip.core.errors import CoverslipError, mistakes_by_key
 from coverslip.files.reading import read_json
-from coverslip.inference.card import FieldCard, ObjectCard
+from coverslip.inference.card import Card
 from coverslip.inference.fitness import read_profiles
-from coverslip.inference.model import FieldModel, Model, ObjectModel
+from coverslip.inference.model import Model
 from coverslip.inference.network import OUTPUTS
+from coverslip.inference.tasks import TASKS
 
 GRAPH, CARD, WEIGHTS = "model.onnx", "card.json", "weights.safetensors"
 _BUNDLED = Path(__file__).parents[1] / "models"
+
+
+class _HasAssay(BaseModel):
+    """As much of a card as tells which kind it is."""
+
+    assay: Assay
 
 
 def bundled_models() -> dict[str, Path]:
     return {card.parent.name: card.parent for card in sorted(_BUNDLED.glob(f"*/{CARD}"))}
 
 
-def read_card(folder: Path) -> ObjectCard | FieldCard:
+def read_card(folder: Path) -> Card:
     document = read_json(folder / CARD)
     if isinstance(document, dict) and isinstance(version := document.get("format"), int) and version > 1:
         raise CoverslipError(f"The model {folder} was made by a newer coverslip. Upgrade to open it.")
     try:
-        kind = FieldCard if isinstance(document, dict) and "calibration" in document else ObjectCard
-        return kind.model_validate(document)
+        return TASKS[_HasAssay.model_validate(document).assay.task].card.model_validate(document)
     except ValidationError as error:
         raise _damaged(folder, f"in {CARD}, {mistakes_by_key(error)}") from error
 
@@ -70,9 +77,7 @@ def load_model(model: Model | str | Path) -> Model:
         raise _damaged(folder, f"ONNX Runtime cannot load {GRAPH}") from error
     if tuple(network.shapes) != OUTPUTS[card.assay.task] or network.shapes["scores"][-1] != len(card.assay.classes):
         raise _damaged(folder, f"{GRAPH} and {CARD} have different tasks or numbers of classes")
-    if isinstance(card, FieldCard):
-        return FieldModel(folder, card, network, read_profiles(folder))
-    return ObjectModel(folder, card, network, read_profiles(folder))
+    return TASKS[card.assay.task].model(folder, card, network, read_profiles(folder))
 
 
 def _damaged(folder: Path, cause: str) -> CoverslipError:

@@ -10,7 +10,7 @@ from typing import Any
 
 from coverslip.assays.assay import Assay
 from coverslip.assays.rules import NOT_ASSESSED
-from coverslip.core.result import Field
+from coverslip.core.field import Field
 from coverslip.files.output import output_folder
 from coverslip.files.tables import write_table
 from coverslip.report.pages import write_page

@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from coverslip.core.errors import CoverslipError
+from coverslip.core.field import Field
 from coverslip.core.findings import Findings
-from coverslip.core.result import Field, Result
+from coverslip.core.result import Result
 from coverslip.datasets.formats import coco, geojson
 from coverslip.datasets.results import PAGE, RESULT
 from coverslip.datasets.slide_link import SLIDE_LINK, write_link

@@ -12,9 +12,10 @@ import numpy as np
 import typst
 
 from coverslip.core import outlines
+from coverslip.core.field import Field
 from coverslip.core.findings import Outline
 from coverslip.core.progress import silent
-from coverslip.core.result import Field, Result
+from coverslip.core.result import Result
 from coverslip.files.parallel import each
 from coverslip.images.preview import PREVIEW_PIXELS, cut_out, fitted, from_jpeg, jpeg
 from coverslip.report.gallery import Shown, foremost

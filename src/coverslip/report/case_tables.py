@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from coverslip.assays.assay import Assay
-from coverslip.core.corrections import RELABELLED
 from coverslip.core.result import in_areas
 from coverslip.files.tables import write_table
 from coverslip.report.gallery import Shown
@@ -50,18 +49,14 @@ def write_tables(document: dict[str, Any], assay: Assay, ranked: list[Shown], fo
             (
                 [
                     *(f["file"], f.get("page"), f["label"], *map(f["probabilities"].get, names)),
-                    *(*f.get("region", ()), *by(RELABELLED in f["notes"])),
+                    *(*f.get("region", ()), *by(f["by"] == "reviewer")),
                 ]
                 for f in fields
             ),
         )
         return
 
-    found = [
-        (field, entry, row >= len(field["findings"]) - field.get("marked", 0))
-        for field in fields
-        for row, entry in enumerate(field["findings"])
-    ]
+    found = [(field, entry, entry["by"] == "reviewer") for field in fields for entry in field["findings"]]
     sizes = [key for key in _MEASURES if any(key in entry for _, entry, _ in found)]
     last = sizes + ["by"] * signed
     write(
@@ -91,7 +86,7 @@ def write_tables(document: dict[str, Any], assay: Assay, ranked: list[Shown], fo
             [
                 *(rank, group_of[e.name], e.name, round(e.suspicion or 0, 4), round(e.score, 4)),
                 *(e.number, e.field.file, e.field.page, *e.center, *map(e.measures.get, sizes)),
-                *by(bool(e.field.marked and e.field.by_reviewer[e.row])),
+                *by(e.by_reviewer),
             ]
             for rank, e in enumerate(ranked, 1)
             if e.counted

@@ -7,7 +7,7 @@ import numpy as np
 from coverslip.assays.assay import Assay
 from coverslip.assays.rules import NOT_ASSESSED
 from coverslip.core.result import Result
-from coverslip.inference.readings import CANDIDATE_SCORE
+from coverslip.inference.counting import CANDIDATE_SCORE
 from coverslip.report.phrases import capitalised, count_row, plural, tags, why_not_assessed
 
 

@@ -4,8 +4,9 @@ from typing import Any
 
 from coverslip.assays.assay import UNCERTAIN, Assay, Decision
 from coverslip.assays.decisions import mapped_class, suspicion
-from coverslip.core.corrections import RELABELLED
-from coverslip.core.result import Field, Result
+from coverslip.core.field import Field
+from coverslip.core.findings import By
+from coverslip.core.result import Result
 from coverslip.report.phrases import capitalised, count_row, plural, why_not_assessed
 from coverslip.report.uncounted import unjudged_fields
 
@@ -83,7 +84,7 @@ def _answer(result: Result, assay: Assay, said: dict[str, str], unproven: list[s
 def _field(number: int, field: Field, assay: Assay, said: dict[str, str], colors: dict[str, str]) -> dict[str, Any]:
     chances, label = field.probabilities or {}, field.label or UNCERTAIN
     given = " · ".join(f"{name} {_percent(chances[name])}" for name in reversed(assay.class_names) if chances)
-    relabelled = RELABELLED in field.notes
+    relabelled = field.label_by is By.REVIEWER
     return {
         "number": number,
         "name": field.name,

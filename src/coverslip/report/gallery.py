@@ -8,13 +8,12 @@ import numpy as np
 from coverslip.assays.assay import Assay
 from coverslip.assays.rules import NOT_ASSESSED
 from coverslip.core import geometry
-from coverslip.core.corrections import LEFT_OUT
+from coverslip.core.field import Field, Reason
 from coverslip.core.findings import Findings, Outline
-from coverslip.core.result import Field, Result
+from coverslip.core.result import Result
 from coverslip.images.preview import square_around
-from coverslip.inference.counting import as_suspects
-from coverslip.inference.readings import CANDIDATE_SCORE
-from coverslip.report.uncounted import held_flags, shows_nothing
+from coverslip.inference.counting import CANDIDATE_SCORE, as_suspects
+from coverslip.report.uncounted import held_flags
 
 _OF_A_CLASS, _FLAGGED, _OF_A_SLIDE = 48, 200, 600  # pictures
 _SAME_CELL = 0.2  # IoU
@@ -25,7 +24,7 @@ _CELL_AROUND_NUCLEUS = 3.2  # a screening model without outlines marks the nucle
 class Shown:
     field: Field
     number: int  # of the field in the case, from 1
-    row: int  # within the field, counting its findings and then its candidates
+    row: int  # of the field's objects
     name: str
     box: np.ndarray
     outline: Outline | None
@@ -35,9 +34,13 @@ class Shown:
     suspicion: float | None = None  # the chance of any flagged class, in the ranked gallery
 
     @property
+    def by_reviewer(self) -> bool:
+        return bool(self.field.objects.by_reviewer[self.row])
+
+    @property
     def figure(self) -> str:
         """The number under its picture, which only the model's own findings have."""
-        if self.field.marked and self.field.by_reviewer[self.row]:
+        if self.by_reviewer:
             return "reviewer"
         return f"{self.score if self.suspicion is None else self.suspicion:.2f}"
 
@@ -66,10 +69,10 @@ def shown_objects(result: Result) -> list[Shown]:
     """
     unproven = {name for name, entry in result.summary["classes"].items() if entry["status"] == NOT_ASSESSED}
     weak = [name for name in result.fields[0].findings.classes if name in unproven]
-    found, places = [Findings.joined([field.findings, field.candidates]) for field in result.fields], []
+    found, places = [field.objects for field in result.fields], []
     for index, (field, own) in enumerate(zip(result.fields, found, strict=True)):
         is_weak = own.are(weak) & (own.scores >= CANDIDATE_SCORE) & (field.status == "ok")
-        rows = np.flatnonzero((np.arange(len(own)) < len(field.findings)) | is_weak)
+        rows = np.flatnonzero((own.counted & (field.reason is None)) | is_weak)
         places.append(np.column_stack([np.full(len(rows), index), rows, own.labels[rows], own.scores[rows]]))
     table = np.concatenate(places)
     table = table[np.argsort(-table[:, 3], kind="stable"), :3].astype(int)
@@ -78,7 +81,7 @@ def shown_objects(result: Result) -> list[Shown]:
         most = min(_OF_A_CLASS, max(1, _OF_A_SLIDE // max(len(by_class), 1)))
         table = table[sorted(row for rows in by_class for row in rows[:most])]
     return [
-        _shown(result.fields[index], index + 1, found[index], row, row < len(result.fields[index].findings))
+        _shown(result.fields[index], index + 1, found[index], row, bool(found[index].counted[row]))
         for index, row, _ in table.tolist()
     ]
 
@@ -92,15 +95,15 @@ def suspects(result: Result, assay: Assay) -> list[Shown]:
     rank = {name: place for place, names in enumerate(assay.flagged_groups.values()) for name in names}
     flagged, unjudged, others = [], [], []
     for number, field in enumerate(result.fields, 1):
-        found = Findings.joined([field.findings, field.candidates])
-        is_flagged = found.are(assay.flagged) & (np.arange(len(found)) < len(field.findings))
+        found = field.objects
+        is_flagged = found.are(assay.flagged) & found.counted & (field.reason is None)
         chances, suspected = found.chance_of(assay.flagged), as_suspects(found, assay)
         flagged += [
             _shown(field, number, found, row, True, chances[row]) for row in np.flatnonzero(is_flagged).tolist()
         ]
         is_held = held_flags(field, assay) if field.status == "excluded" else np.zeros(len(found), bool)
         unjudged += [_shown(field, number, found, row, False, chances[row]) for row in np.flatnonzero(is_held).tolist()]
-        worth_a_look = LEFT_OUT not in field.notes and not shows_nothing(field)
+        worth_a_look = field.reason not in (Reason.REVIEWER, Reason.REPEAT) and not field.shows_nothing
         rest = np.flatnonzero(~is_flagged & ~is_held & (chances > 0) & worth_a_look)
         if (marked := is_flagged | is_held).any():  # a faint second box on a flagged cell is no other cell
             rest = rest[geometry.iou(found.boxes[rest], found.boxes[marked]).max(axis=1) < _SAME_CELL]

@@ -12,12 +12,12 @@ import numpy as np
 from coverslip.assays.assay import Assay
 from coverslip.assays.decisions import suspicion
 from coverslip.core.errors import UnreadableError
+from coverslip.core.field import Field
 from coverslip.core.progress import silent
-from coverslip.core.result import Field
 from coverslip.files.parallel import each
 from coverslip.images.preview import PREVIEW_PIXELS, from_jpeg, jpeg
 from coverslip.images.slide import MISSING, Box, Slide
-from coverslip.inference.scanning import PICTURED
+from coverslip.inference.slides.classes import PICTURED
 from coverslip.report.analysis import Analysis
 from coverslip.report.gallery import Shown
 from coverslip.report.uncounted import held_flags

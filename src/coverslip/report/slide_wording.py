@@ -4,7 +4,7 @@ from typing import Any
 
 from coverslip.assays.assay import Assay
 from coverslip.core.result import Result
-from coverslip.inference.scanning import PICTURED
+from coverslip.inference.slides.classes import PICTURED
 from coverslip.report.phrases import plural
 
 _MOST_LEFT_OUT = 40

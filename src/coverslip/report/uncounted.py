@@ -5,25 +5,24 @@ from typing import Any
 import numpy as np
 
 from coverslip.assays.assay import UNCERTAIN, Assay
-from coverslip.core.corrections import LEFT_OUT, RELABELLED
-from coverslip.core.result import Field, Result
-from coverslip.inference.fitness import BLANK, DARK
+from coverslip.core.field import Field, Reason
+from coverslip.core.findings import By
+from coverslip.core.result import Result
 from coverslip.report.phrases import capitalised, plural
-
-
-def shows_nothing(field: Field) -> bool:
-    """What a model finds in such a field is the camera's noise."""
-    return field.status == "excluded" and (DARK in field.notes or BLANK in field.notes)
 
 
 def unjudged_fields(result: Result) -> int:
     """How many need a human look: the model could not judge them, and no reviewer has left them out."""
-    return sum(field.status in ("excluded", "unreadable") and LEFT_OUT not in field.notes for field in result.fields)
+    return sum(
+        field.status in ("excluded", "unreadable") and field.reason is not Reason.REVIEWER for field in result.fields
+    )
 
 
 def held_flags(field: Field, assay: Assay) -> np.ndarray:
     """Which of an excluded field's candidates would be flagged if it were counted."""
-    return field.candidates.are(assay.flagged) & (field.by_reviewer if shows_nothing(field) else field.passing)
+    return field.candidates.are(assay.flagged) & (
+        field.objects.by_reviewer if field.shows_nothing else field.objects.counted
+    )
 
 
 def uncounted_positives(result: Result, assay: Assay) -> list[str]:
@@ -35,10 +34,10 @@ def uncounted_positives(result: Result, assay: Assay) -> list[str]:
     for field in result.fields:
         if field.status != "excluded":
             continue
-        left_out = LEFT_OUT in field.notes
+        left_out = field.reason is Reason.REVIEWER
         if assay.screening:
-            names += field.candidates[held_flags(field, assay) & (field.by_reviewer | left_out)].names
-        elif field.label and (RELABELLED in field.notes or (left_out and not shows_nothing(field))):
+            names += field.candidates[held_flags(field, assay) & (field.objects.by_reviewer | left_out)].names
+        elif field.label and (field.label_by is By.REVIEWER or (left_out and not field.shows_nothing)):
             names += [field.label] * _would_worsen(field.label, result, assay)
     return names
 
@@ -47,11 +46,11 @@ def with_uncounted(text: dict[str, Any], result: Result, assay: Assay) -> dict[s
     """A report's `text`, with a caution on what the reviewer did not count, and no headline that belies it."""
     excluded = [field for field in result.fields if field.status == "excluded"]
     if not (assay.screening or assay.task == "classify"):
-        marked = sum(field.marked for field in excluded)
+        marked = sum(int(field.objects.by_reviewer.sum()) for field in excluded)
         caution = f"Not counted: {plural(marked, 'object')} that the reviewer marked in fields that are left out."
         return text | {"cautions": text["cautions"] + [caution] * bool(marked)}
 
-    left_out, names = sum(LEFT_OUT in field.notes for field in excluded), uncounted_positives(result, assay)
+    left_out, names = sum(field.reason is Reason.REVIEWER for field in excluded), uncounted_positives(result, assay)
     cautions = text["cautions"] + [f"The reviewer left out {plural(left_out, 'field')}."] * bool(left_out)
     if not names:
         return text | {"cautions": cautions}

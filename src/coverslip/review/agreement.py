@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from coverslip.assays.assay import UNCERTAIN
-from coverslip.core.corrections import LEFT_OUT, Corrections
-from coverslip.core.findings import Findings
-from coverslip.core.result import Field
+from coverslip.core.corrections import Corrections
+from coverslip.core.field import Field, Reason
 
 
 def account_of_review(originals: Sequence[Field], corrections: Corrections, labels: Sequence[str]) -> dict[str, Any]:
@@ -19,7 +18,7 @@ def account_of_review(originals: Sequence[Field], corrections: Corrections, labe
     compared = 0
     for number, original in enumerate(originals, 1):
         final, choices = corrections.applied(number, original), corrections.fields[number]
-        if LEFT_OUT in final.notes:
+        if final.reason is Reason.REVIEWER:
             changes["Fields left out"] += 1
         elif final.status != original.status:
             changes["Fields brought back"] += 1
@@ -60,7 +59,7 @@ def _verdicts(
         yield original.label, final.label, False
     elif final.label not in (None, UNCERTAIN):  # no model looked
         yield None, final.label, False
-    found, passing = Findings.joined([original.findings, original.candidates]), original.passing
+    found, passing = original.objects, original.objects.counted
     objects = corrections.objects[number]
     for row, name in enumerate(found.names):
         before = name if passing[row] else None

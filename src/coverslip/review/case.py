@@ -16,8 +16,7 @@ from coverslip.assays.storage import assay_for
 from coverslip.assays.summary import Rules
 from coverslip.core.corrections import Corrections
 from coverslip.core.errors import CoverslipError
-from coverslip.core.findings import Findings
-from coverslip.core.result import Field
+from coverslip.core.field import Field
 from coverslip.datasets.results import PAGE, RESULT, StoredCase
 from coverslip.datasets.reviews import keep_picture
 from coverslip.files.reading import printable
@@ -26,7 +25,7 @@ from coverslip.inference.proof import rules_for
 from coverslip.inference.storage import read_card
 from coverslip.report.analysis import Analysis
 from coverslip.report.slide_pictures import heat_of
-from coverslip.report.uncounted import shows_nothing, uncounted_positives, unjudged_fields
+from coverslip.report.uncounted import uncounted_positives, unjudged_fields
 from coverslip.report.wording import worded
 from coverslip.review.agreement import account_of_review
 from coverslip.review.deep_zoom import TILE, levels
@@ -189,11 +188,15 @@ class CaseUnderReview:
         )
 
     def _described(self, field: Field) -> dict[str, Any]:
-        found, flagged = Findings.joined([field.findings, field.candidates]), self.rules.assay.flagged
+        found, flagged = field.objects, self.rules.assay.flagged
         shown = ("name", "width", "height", "box", "status", "notes", "label", "probabilities")
         return {key: getattr(field, key) for key in shown} | {
-            "shows_nothing": shows_nothing(field),
-            "passing": int(field.passing.sum()),
+            "shows_nothing": field.shows_nothing,
+            "id": field.id,
+            "reason": field.reason,
+            "ids": found.ids.tolist(),
+            "counted": found.counted.tolist(),
+            "passing": int(found.counted.sum()),
             "labels": found.labels.tolist(),
             "scores": found.scores.tolist(),
             "suspicion": found.chance_of(flagged).round(4).tolist() if flagged else None,

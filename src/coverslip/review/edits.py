@@ -11,7 +11,7 @@ from pydantic import Field as Key
 from coverslip.assays.summary import Rules
 from coverslip.core import geometry, outlines
 from coverslip.core.errors import CoverslipError, mistakes_by_key
-from coverslip.core.result import Field
+from coverslip.core.field import Field
 from coverslip.core.schema import Schema
 
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]

@@ -91,8 +91,8 @@ class Validation:
         flag_from = flag_threshold(found, self.truth, assay) if assay.screening else None
         decided = (decide(findings, assay, thresholds, flag_from) for findings in found)
         return [
-            Judged.of(findings, findings[counts], truth, assay.point_radius)
-            for (findings, counts), truth in zip(decided, self.truth, strict=True)
+            Judged.of(findings, findings[findings.counted], truth, assay.point_radius)
+            for findings, truth in zip(decided, self.truth, strict=True)
         ]
 
     def _flagging(self, found: Sequence[Findings], assay: Assay, thresholds: dict[str, float]) -> Flagging:

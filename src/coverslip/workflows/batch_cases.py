@@ -21,13 +21,15 @@ from coverslip.files.reading import printable, read_json
 from coverslip.files.review_log import REVIEW
 from coverslip.images.case import Case, files_of, open_case
 from coverslip.images.survey import Survey
-from coverslip.inference.readings import Reader
-from coverslip.inference.scanning import Scanner, at_scale_of, scanner_for, surveyed
+from coverslip.inference.judging import Judge
+from coverslip.inference.slides.scale import at_scale_of
+from coverslip.inference.slides.scanner import Scanner
+from coverslip.inference.tasks import scanner_of
 from coverslip.report.analysis import Analysis
 from coverslip.report.batch_index import Row
 from coverslip.report.case_files import check_report_folder
 from coverslip.report.wording import worded
-from coverslip.workflows.analysis import of_photographs, of_slide, reader_for, slide_of
+from coverslip.workflows.analysis import judge_for, of_photographs, of_slide, slide_of
 
 _STAMP = ".batch.json"  # what a report was made from. It is written last, so a report without one is made again.
 
@@ -40,7 +42,7 @@ class Order:
     model: str | Path = field(compare=False)
     sha256: str = field(compare=False)
     assay: Assay = field(compare=False)
-    options: dict[str, Any] = field(compare=False)  # of `reader_for`
+    options: dict[str, Any] = field(compare=False)  # of `judge_for`
     info: dict[str, str] = field(compare=False)
     subfolders: bool = field(compare=False)
 
@@ -94,10 +96,10 @@ def begin(task: Task, progress: Progress = silent) -> Row | Begun:
     check_report_folder(task.out)
     if not earlier and (task.out / RESULT).exists() and identifying(read_json(task.out / RESULT)["info"]):
         raise CoverslipError(f"{task.out} holds a report with a patient's details, which a batch never replaces.")
-    reader = _reader(order)
-    if not (slide := slide_of(case, reader)):
-        return _saved(task, of_photographs(case, reader, order.info, progress), stamp)
-    survey = surveyed(slide, at_scale_of(slide, reader), progress)
+    judge = _judge(order)
+    if not (slide := slide_of(case, judge)):
+        return _saved(task, of_photographs(case, judge, order.info, progress), stamp)
+    survey = scanner_of(judge).survey_of(slide, at_scale_of(slide, judge), progress)
     begun = Begun(case, stamp, survey, _scanner(order, survey).pieces())
     return begun if slide.decoded is None else _finished_here(task, begun, progress)
 
@@ -125,15 +127,16 @@ def _finished_here(task: Task, begun: Begun, progress: Progress) -> Row:
 
 
 @functools.lru_cache(1)
-def _reader(order: Order) -> Reader:
-    reader = reader_for(order.model, order.assay, None, **order.options)
-    if not reader.model or reader.model.card.sha256 != order.sha256:
+def _judge(order: Order) -> Judge:
+    judge = judge_for(order.model, order.assay, None, **order.options)
+    if not judge.model or judge.model.card.sha256 != order.sha256:
         raise CoverslipError(f"The model {order.model} is not the one that the batch began with.")
-    return reader
+    return judge
 
 
 def _scanner(order: Order, survey: Survey) -> Scanner:
-    return scanner_for(survey, at_scale_of(survey.slide, _reader(order)))
+    judge = at_scale_of(survey.slide, _judge(order))
+    return scanner_of(judge)(survey, judge)
 
 
 def _saved(task: Task, analysis: Analysis, stamp: dict[str, str]) -> Row:

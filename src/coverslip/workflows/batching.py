@@ -17,7 +17,7 @@ from coverslip.images.case import slides_and_photographs
 from coverslip.images.photo import is_image
 from coverslip.inference.storage import bundled_models, load_model
 from coverslip.report.batch_index import FILES, Row, write_index
-from coverslip.workflows.analysis import reader_for
+from coverslip.workflows.analysis import judge_for
 from coverslip.workflows.batch_cases import Order, Task, despite_faults, whole
 
 
@@ -54,7 +54,7 @@ def batch(
         raise CoverslipError(f'--info goes into every report of a batch, so it cannot give "{own[0]}".')
     options = {"scale": scale, "mpp": mpp, "min_score": min_score, "keep_unfit": keep_unfit}
     loaded = load_model(model)
-    rules = reader_for(loaded, assay, grouping, scale, mpp, min_score, keep_unfit).assay
+    rules = judge_for(loaded, assay, grouping, scale, mpp, min_score, keep_unfit).assay
     made_by = [importlib.metadata.version("coverslip"), loaded.card.model_dump_json(), rules.model_dump_json()]
     digest = hashlib.sha256(repr([*made_by, options, sorted(info.items()), subfolders]).encode()).hexdigest()
     place = str(model) if loaded.folder == bundled_models().get(str(model)) else loaded.folder.absolute()

@@ -16,7 +16,9 @@ from coverslip.datasets.dataset import Sample
 from coverslip.datasets.regions import scale_of
 from coverslip.files.parallel import each
 from coverslip.images.photo import Photo, read_photo
-from coverslip.inference.model import FieldModel, Model, ObjectModel
+from coverslip.inference.field_model import FieldModel
+from coverslip.inference.model import Model
+from coverslip.inference.object_model import ObjectModel
 from coverslip.metrics.bootstrap import Measures
 from coverslip.metrics.classification import Classified
 from coverslip.metrics.detection import Judged, headline, measure
@@ -87,8 +89,8 @@ def answer(model: Model, sample: Sample, photo: Photo, assay: Assay, scale: floa
         chances = model.probabilities(model.answer(photo, scale, sample.findings))
         return Decided(chances, label_for(chances, model.card.thresholds))
     assert isinstance(model, ObjectModel)
-    found, counts = model.decide(model.find(photo, scale), assay)
-    return Judged.of(found, found[counts], sample.findings, assay.point_radius)
+    found = model.decide(model.find(photo, scale), assay)
+    return Judged.of(found, found[found.counted], sample.findings, assay.point_radius)
 
 
 def _scale(model: Model, sample: Sample, scale: float | None) -> float | None:
