@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from coverslip.workflows.evaluation import evaluate
     from coverslip.workflows.training import train
 
+__version__ = "0.1.0"
+
 __all__ = [
     "CoverslipError",
     "Findings",

@@ -3,11 +3,13 @@
 import atexit
 import gc
 import sys
+from typing import Annotated
 
 import typer
 
+import coverslip
 from coverslip.cli import analyze, batch, check, compare, convert, demo, evaluate, listing, serve, train
-from coverslip.cli.terminal import REFUSED, tell
+from coverslip.cli.terminal import REFUSED, say, tell
 from coverslip.core.errors import CoverslipError
 
 app = typer.Typer(
@@ -17,6 +19,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _say_version(asked: bool) -> None:
+    if asked:
+        say(f"coverslip {coverslip.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_say_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
 for command in (
     demo.demo,
     analyze.analyze,
