@@ -1,7 +1,7 @@
 import pytest
+from summaries import summary_of
 
 import coverslip
-from coverslip.assays.decisions import summarize_fields
 from coverslip.assays.rules import Evidence
 
 
@@ -20,5 +20,6 @@ from coverslip.assays.rules import Evidence
 def test_a_grade_is_withheld_where_blindness_or_doubt_could_change_it(counts, blind_to, grades):
     assay = coverslip.load_assay("oscc-grade")
     evidence = {name: Evidence(50, 0.1 if name == blind_to else 0.9) for name in assay.class_names}
-    summary = summarize_fields(assay, dict(zip([*assay.class_names, "uncertain"], counts, strict=True)), evidence)
+    labels = zip([*assay.class_names, "uncertain"], counts, strict=True)
+    summary = summary_of(assay, *(name for name, count in labels for _ in range(count)), weak=evidence)
     assert (summary["predominant"], summary["worst"]) == grades

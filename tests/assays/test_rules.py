@@ -1,15 +1,15 @@
 import pytest
+from summaries import field_of, summary_of
 
 from coverslip import load_assay
-from coverslip.assays.rules import ALL_FLAGS, Evidence, summarize, summarize_screening
+from coverslip.assays.rules import ALL_FLAGS, Evidence
 
 NASAL = load_assay("nasal")
 
 
 def summary(fields=50, weak=None, **counts):
-    evidence = dict.fromkeys(NASAL.class_names, Evidence(100, 0.9)) | (weak or {})
-    counted = dict.fromkeys(NASAL.class_names, 0) | {name.replace("_", " "): n for name, n in counts.items()}
-    return summarize(NASAL, counted, fields, evidence)
+    cells = [name.replace("_", " ") for name, count in counts.items() for _ in range(count)]
+    return summary_of(NASAL, cells, *[field_of(NASAL)] * (fields - 1), weak=weak)
 
 
 @pytest.mark.parametrize(
@@ -33,6 +33,19 @@ def test_totals_are_scaled_to_fifty_fields_and_never_to_zero(fields, seen, scale
     result = summary(fields, eosinophil=seen)
     assert result["grades"]["eosinophil"]["scaled_count"] == scaled
     assert (result["grading"]["scaled"], result["grading"]["provisional"]) == (True, fields < 50)
+
+
+@pytest.mark.parametrize(("photographs", "area", "grade"), [(50, 0.5, "3+"), (25, 2, "2+"), (50, 0.1, None)])
+def test_grades_go_by_the_area_that_was_read(photographs, area, grade):
+    fields = [field_of(NASAL, ["eosinophil"] * 8, area=area), *[field_of(NASAL, area=area)] * (photographs - 1)]
+    assert summary_of(NASAL, *fields)["grades"]["eosinophil"]["grade"] == grade
+
+
+def test_what_a_reviewer_marked_is_counted_though_the_model_is_blind_to_it():
+    result = summary_of(NASAL, ["mast cell!"] * 2 + ["epithelial"] * 90, weak={"mast cell": Evidence(3, 0)})
+    mast_cells = result["classes"]["mast cell"]
+    assert (mast_cells["count"], mast_cells["status"], mast_cells["at_least"]) == (2, "assessed", True)
+    assert result["patterns"]["mast-cell"]["status"] == "not assessed"
 
 
 def test_nine_fields_give_no_grade_and_ten_a_provisional_one():
@@ -78,10 +91,9 @@ def test_an_unproven_class_never_reads_as_absent(evidence):
     [(["HSIL"], 0.9, "assessed"), (["HSIL"], 0.1, "not assessed"), (["ASC-H", "HSIL", "SCC"], 0.1, "assessed")],
 )
 def test_a_group_is_assessed_by_its_flags_or_by_the_reviewer_s_confirmations(confirmed, recall, status):
-    pap = load_assay("pap")
-    evidence = {name: Evidence(100, 0.1, confirmed=name in confirmed) for name in pap.class_names}
+    weak = dict.fromkeys(load_assay("pap").class_names, Evidence(100, 0.1))
     flags = dict.fromkeys([ALL_FLAGS, "high grade"], Evidence(100, recall))
-    screening = summarize_screening(pap, dict.fromkeys(pap.class_names, 0), evidence, flags)
+    screening = summary_of("pap", [], weak=weak, flags=flags, confirmed=confirmed)["screening"]
     assert screening["groups"]["high grade"]["status"] == status
 
 

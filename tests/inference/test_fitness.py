@@ -33,7 +33,7 @@ def test_a_bundled_model_counts_its_own_specimen_and_excludes_the_rest_with_a_re
     assert result.summary["mostly_unfit"] and result.summary["fields_counted"] == 2
 
     kept = coverslip.analyze(tmp_path, name, keep_unfit=True)
-    assert len(kept.counted_fields) == 6 and "--keep-unfit" in kept.notes[0]
+    assert len(kept.counted_fields) == 6 and kept.notes[0].code == "kept_unfit"
 
 
 def test_a_pap_report_opens_with_the_fields_that_need_a_look_and_shows_their_suspects(data, tmp_path):

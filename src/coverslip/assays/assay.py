@@ -152,7 +152,7 @@ class Assay(Schema):
     @property
     def colors(self) -> dict[str, str]:
         colors = {entry.name: entry.color or PALETTE[i % len(PALETTE)] for i, entry in enumerate(self.classes)}
-        return colors | ({UNCERTAIN: "#8a8f98"} if self.task == "classify" else {})
+        return {UNCERTAIN: "#8a8f98"} | colors
 
     @property
     def whole(self) -> Denominator:
@@ -245,16 +245,6 @@ class Assay(Schema):
             yield f"grading.rows[{i}].classes", row.classes, self.class_names
         for i, pattern in enumerate(self.patterns, 1):
             yield f"patterns[{i}].over_percent", list(pattern.over_percent), self.whole.classes
-
-    @model_validator(mode="after")
-    def _suits_its_task(self) -> Self:
-        of_objects = ("denominator", "grading", "patterns", "screening", "sizes")
-        for key in of_objects if self.task == "classify" else ("decision",):
-            if getattr(self, key):
-                raise ValueError(f'{key}: does not apply to the task "{self.task}"')
-        if self.task == "classify" and (len(self.classes) < 2 or UNCERTAIN in map(class_key, self.class_names)):
-            raise ValueError(f'classes: there must be at least two, and none may be named "{UNCERTAIN}"')
-        return self
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:

@@ -1,140 +1,137 @@
-"""From counts to what a report may say: the `summary` of a result."""
+"""When a count may be trusted. A model's blindness must never read as a negative."""
 
-from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
-from coverslip.assays.assay import Assay, Grading, Pattern
+from coverslip.assays.assay import Assay
 from coverslip.core.intervals import wilson
+from coverslip.language import Language
 
+ASSESSED = "assessed"
 NOT_ASSESSED = "not assessed"
 ALL_FLAGS = ""  # stands for all flagged groups as one
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """How a model did on one class when it was measured."""
+    """How a model did on one class when it was measured. Version 0.1.0 stored its verdict, and no figures."""
 
-    examples: int
-    recall: float
+    examples: int | None
+    recall: float | None
     void: str | None = None  # why that says nothing about this case
     confirmed: bool = False  # whether a reviewer has looked for the class, which makes the rest moot
 
 
-def summarize(assay: Assay, counts: Mapping[str, int], fields: int, evidence: Mapping[str, Evidence]) -> dict[str, Any]:
-    """Percentages, grades and patterns for `counts` over `fields` counted fields."""
-    total = sum(counts[name] for name in assay.whole.classes)
-    classes = {
-        name: counted(counts[name], total if name in assay.whole.classes else 0, doubt(assay, [name], evidence))
-        for name in assay.class_names
-    }
-    summary: dict[str, Any] = {
-        "fields_counted": fields,
-        "denominator": {"name": assay.whole.name, "count": total},
-        "classes": classes,
-        "patterns": {pattern.name: _pattern(assay, pattern, classes, total) for pattern in assay.patterns},
-    }
-    if assay.grading:
-        summary |= _graded(assay, assay.grading, counts, fields, total, evidence)
-    return summary
+class Cause(StrEnum):
+    NO_MODEL = "no_model"
+    MOSTLY_UNFIT = "mostly_unfit"
+    GREY = "grey"
+    UNFAMILIAR_STAIN = "unfamiliar_stain"
+    OFF_SCALE = "off_scale"
+    FEW_EXAMPLES = "few_examples"
+    LOW_RECALL = "low_recall"
+    STORED = "stored"
 
 
-def summarize_screening(
-    assay: Assay, counts: Mapping[str, int], evidence: Mapping[str, Evidence], flags: Mapping[str, Evidence]
-) -> dict[str, Any]:
-    """Counts by group. `flags` is how well each flagged group was flagged, and `ALL_FLAGS` together.
+@dataclass(frozen=True)
+class Doubt:
+    """Why a model cannot be trusted to have seen something."""
 
-    A group that is not in `flags` is as proven as its classes are. Once a reviewer has confirmed one of them, either
-    evidence will do.
-    """
-    assert assay.screening
-    total = sum(counts[name] for name in assay.whole.classes)
+    cause: Cause
+    measured: float = 0  # its examples, or its recall
+    needed: float = 0
+    stored: str = ""  # the words of an earlier version
 
-    def row(key: str, names: Sequence[str]) -> dict[str, Any]:
-        reason = doubt(assay, names, evidence)
-        if key in flags and (reason or not any(evidence[name].confirmed for name in names)):
-            reason = doubt(assay, [key], flags)
-        return counted(sum(counts[name] for name in names), total, reason)
-
-    return {
-        "name": assay.screening.name,
-        "grouping": assay.screening.grouping,
-        "flagged": row(ALL_FLAGS, assay.flagged),
-        "groups": {g: row(g, names) | {"flagged": g in assay.flagged_groups} for g, names in assay.groups.items()},
-        "adequacy": NOT_ASSESSED,
-    }
-
-
-def counted(count: int, total: int, reason: str | None) -> dict[str, Any]:
-    """A count with its share of `total`, unless there is a `reason` not to trust it."""
-    shared = total > 0 and not reason and count <= total
-    return {
-        "count": count,
-        "status": NOT_ASSESSED if reason else "assessed",
-        "reason": reason,
-        "percent": round(100 * count / total, 1) if shared else None,
-        "interval": [round(100 * end, 1) for end in wilson(count, total)] if shared else None,
-    }
+    def text(self, language: Language) -> str:
+        """A clause, which follows a colon."""
+        match self.cause:
+            case Cause.NO_MODEL:
+                return language.say("no model looked at these fields")
+            case Cause.MOSTLY_UNFIT:
+                return language.say("most of the fields are unfit")
+            case Cause.GREY:
+                return language.say("the photographs are grey")
+            case Cause.UNFAMILIAR_STAIN:
+                return language.say("the model was not measured on a stain like this one")
+            case Cause.OFF_SCALE:
+                return language.say("the cells measure far off the model's scale")
+            case Cause.FEW_EXAMPLES:
+                return language.say(
+                    "the model was measured on {examples} of the {needed} examples needed",
+                    examples=int(self.measured),
+                    needed=int(self.needed),
+                )
+            case Cause.LOW_RECALL:
+                share = language.percent(100 * self.measured, 0)
+                return language.say("the model found only {share} of them when it was measured", share=share)
+            case Cause.STORED:
+                return self.stored
 
 
-def scaled_count(count: int, fields: int, protocol_fields: int) -> int:
-    """`count` as if over the protocol's fields: to the nearest cell, halves up, and never 0 if one was seen."""
-    return max((2 * count * protocol_fields + fields) // (2 * fields), min(count, 1))
-
-
-def doubt(assay: Assay, names: Sequence[str], evidence: Mapping[str, Evidence]) -> str | None:
+def doubt(
+    assay: Assay, names: Sequence[str], evidence: Mapping[str, Evidence], of_the_case: Doubt | None = None
+) -> Doubt | None:
     """Why the model cannot be trusted to have seen these classes, taken together. None if it can."""
-    if not (names := [name for name in names if not evidence[name].confirmed]):
+    unconfirmed = [evidence[name] for name in names if not evidence[name].confirmed]
+    if not unconfirmed:
         return None
-    if void := evidence[names[0]].void:
-        return void
-    examples = sum(evidence[name].examples for name in names)
+    if of_the_case:
+        return of_the_case
+    for entry in unconfirmed:
+        if entry.void:
+            return Doubt(Cause.STORED, stored=entry.void)
+    if all(entry.examples is None for entry in unconfirmed):
+        return None
+    examples = sum(entry.examples or 0 for entry in unconfirmed)
     if examples < assay.proof.min_examples:
-        return f"the model was measured on {examples} of the {assay.proof.min_examples} examples needed"
-    recall = sum(evidence[name].examples * evidence[name].recall for name in names) / max(examples, 1)
+        return Doubt(Cause.FEW_EXAMPLES, examples, assay.proof.min_examples)
+    recall = sum((entry.examples or 0) * (entry.recall or 0) for entry in unconfirmed) / max(examples, 1)
     if recall < assay.proof.min_recall:
-        return f"the model found only {recall:.0%} of them when it was measured"
+        return Doubt(Cause.LOW_RECALL, recall, assay.proof.min_recall)
     return None
 
 
-def _graded(
-    assay: Assay, grading: Grading, counts: Mapping[str, int], fields: int, total: int, evidence: Mapping[str, Evidence]
-) -> dict[str, Any]:
-    withheld = None
-    if not total:
-        withheld = f"no {assay.whole.name} were found"
-    elif fields < grading.min_fields:
-        withheld = f"grading needs at least {grading.min_fields} fields"
-    grades = {}
-    for row in grading.rows:
-        count = sum(counts[name] for name in row.classes)
-        scaled, grade = None, None
-        if doubt(assay, row.classes, evidence):
-            grade = NOT_ASSESSED
-        elif not withheld:
-            scaled = scaled_count(count, fields, grading.fields)
-            grade = f"{bisect_left(row.limits, scaled) + 1}+" if scaled else "0"
-        grades[row.name] = {"count": count, "scaled_count": scaled, "grade": grade}
-    return {
-        "grading": {
-            "source": grading.source,
-            "protocol_fields": grading.fields,
-            "scaled": not withheld and fields != grading.fields,
-            "provisional": not withheld and fields < grading.fields,
-            "withheld": withheld,
-        },
-        "grades": grades,
-    }
+@dataclass(frozen=True)
+class Count:
+    """The objects, or the fields, of a class or of a group of classes."""
 
+    count: int
+    total: int  # that it is a share of, or 0 if it is no share
+    doubt: Doubt | None = None
+    marked: int = 0  # those of them that a reviewer marked, or left in a fully reviewed field
+    confirmed: bool = False  # whether a reviewer has looked for them
 
-def _pattern(assay: Assay, pattern: Pattern, classes: Mapping[str, Mapping[str, Any]], total: int) -> dict[str, Any]:
-    status = NOT_ASSESSED
-    enough = total >= assay.whole.min_for_patterns
-    if enough and all(classes[name]["percent"] is not None for name in pattern.over_percent):
-        spans = [(wilson(classes[name]["count"], total), cut / 100) for name, cut in pattern.over_percent.items()]
-        if any(high <= cut for (_, high), cut in spans):
-            status = "absent"
-        else:
-            status = "present" if all(low > cut for (low, _), cut in spans) else "borderline"
-    return {"status": status, "over_percent": pattern.over_percent}
+    @property
+    def at_least(self) -> bool:
+        """All of them are the reviewer's, and so are facts, but the model may have missed others."""
+        return self.doubt is not None and self.marked == self.count > 0
+
+    @property
+    def assessed(self) -> bool:
+        return self.doubt is None or self.at_least
+
+    @property
+    def percent(self) -> float | None:
+        if self.doubt or not 0 < self.total >= self.count:
+            return None
+        return round(100 * self.count / self.total, 1)
+
+    @property
+    def interval(self) -> list[float] | None:
+        if self.percent is None:
+            return None
+        return [round(100 * end, 1) for end in wilson(self.count, self.total)]
+
+    def to_json(self, language: Language) -> dict[str, Any]:
+        entry = {
+            "count": self.count,
+            "status": ASSESSED if self.assessed else NOT_ASSESSED,
+            "reason": self.doubt.text(language) if self.doubt and not self.assessed else None,
+            "percent": self.percent,
+            "interval": self.interval,
+        }
+        if self.at_least:
+            entry["at_least"] = True
+        return entry

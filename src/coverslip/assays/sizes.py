@@ -1,53 +1,110 @@
 """The sizes of the objects in a case, and the share of its tissue that they cover."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from coverslip.assays.phrases import fields_of, nothing_follows
+from coverslip.assays.ranking import Code, Statement
+from coverslip.assays.rules import Count
 from coverslip.core.field import Field
 from coverslip.core.findings import Findings
 from coverslip.core.measures import covered_area, diameters
+from coverslip.language import Language, capitalised
 
+MICRONS = "µm"
 _FEWEST_FIELDS = 5  # for an interval by bootstrap over fields
 _RESAMPLES = 1000
 # A review sums the case again at each edit, which changes one field of many.
 _measured: WeakKeyDictionary[Findings, tuple[np.ndarray, float]] = WeakKeyDictionary()
 
 
-def summarize_sizes(fields: Sequence[Field]) -> dict[str, Any]:
-    """Of counted fields. Lengths are in microns only if every field's pixel size is known."""
-    known = bool(fields) and all(field.mpp for field in fields)
-    units = np.array([field.mpp if known else 1 for field in fields], float)
-    measured = [_diameters_and_area(field.findings) for field in fields]
-    across = np.concatenate([[], *(lengths * unit for (lengths, _), unit in zip(measured, units, strict=True))])
-    covered = np.array([area for _, area in measured]) * units**2
-    tissue = np.maximum(np.array([field.tissue or 0 for field in fields]) * units**2, covered)
-    total, interval = float(tissue.sum()), None
-    if total and len(fields) >= _FEWEST_FIELDS:
-        drawn = np.random.default_rng(0).multinomial(len(fields), [1 / len(fields)] * len(fields), _RESAMPLES)
-        interval = (
-            np.percentile(100 * (drawn @ covered) / np.maximum(drawn @ tissue, 1e-9), [2.5, 97.5]).round(1).tolist()
+@dataclass(frozen=True)
+class Spread:
+    smallest: float
+    median: float
+    largest: float
+
+
+@dataclass(frozen=True)
+class Measured:
+    count: int
+    per_field: float | None
+    unit: str
+    diameter: Spread | None
+    tissue_area: int  # in `unit`, squared
+    tissue_percent: float | None
+    tissue_interval: list[float] | None
+    per_mm2: float | None
+
+    @classmethod
+    def of(cls, fields: Sequence[Field]) -> Measured:
+        """Of counted fields. Lengths are in microns only if every field's pixel size is known."""
+        known = bool(fields) and all(field.mpp for field in fields)
+        units = np.array([field.mpp if known else 1 for field in fields], float)
+        measured = [_diameters_and_area(field) for field in fields]
+        across = np.concatenate([[], *(lengths * unit for (lengths, _), unit in zip(measured, units, strict=True))])
+        covered = np.array([area for _, area in measured]) * units**2
+        tissue = np.maximum(np.array([field.tissue or 0 for field in fields]) * units**2, covered)
+        total = float(tissue.sum())
+        area = sum(field.area for field in fields)
+        return cls(
+            count=len(across),
+            per_field=round(len(across) / area, 2) if area else None,
+            unit=MICRONS if known else "pixels",
+            diameter=Spread(*np.percentile(across, [0, 50, 100]).round(1).tolist()) if len(across) else None,
+            tissue_area=round(total),
+            tissue_percent=round(100 * float(covered.sum()) / total, 1) if total else None,
+            tissue_interval=_interval(covered, tissue),
+            per_mm2=round(len(across) / total * 1e6, 2) if known and total else None,
         )
-    spread = (
-        dict(zip(("smallest", "median", "largest"), np.percentile(across, [0, 50, 100]).round(1).tolist(), strict=True))
-        if len(across)
-        else None
-    )
-    return {
-        "count": len(across),
-        "per_field": round(len(across) / len(fields), 2) if fields else None,
-        "unit": "µm" if known else "pixels",
-        "diameter": spread,
-        "tissue_area": round(total),
-        "tissue_percent": round(100 * float(covered.sum()) / total, 1) if total else None,
-        "tissue_interval": interval,
-        "per_mm2": round(len(across) / total * 1e6, 2) if known and total else None,
-    }
+
+    def statement(self, noun: str, found: Count, fields: int, language: Language) -> Statement:
+        """`noun` names one object."""
+        where = fields_of(fields, language)
+        if not self.tissue_area:
+            text = language.say("No tissue was found in {fields}", fields=where)
+            return Statement(Code.NOTHING_FOUND, text, nothing_follows(language))
+        if not found.count and found.doubt:
+            text = language.say(
+                "{objects} not assessed: {reason}",
+                objects=language.form(noun, f"{noun}s", 2),
+                reason=found.doubt.text(language),
+            )
+            return Statement(Code.NOT_ASSESSED, capitalised(text))
+        if not found.count:
+            text = language.say("No {object} was found in {fields}", object=language.term(noun), fields=where)
+            return Statement(Code.NONE_FLAGGED, text)
+
+        values = {"objects": language.form(noun, f"{noun}s", found.count), "fields": where}
+        if found.assessed:
+            text = language.say("{count} {objects} in {fields}", count=found.count, **values)
+        else:
+            text = language.count(
+                "{n} possible {objects} in {fields}", "{n} possible {objects} in {fields}", found.count, **values
+            )
+        share = language.percent(self.tissue_percent or 0)
+        return Statement(Code.COUNTED, text, language.say("That covers {share} of the tissue.", share=share))
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
 
 
-def _diameters_and_area(findings: Findings) -> tuple[np.ndarray, float]:
-    if findings not in _measured:
-        _measured[findings] = diameters(findings), covered_area(findings)
-    return _measured[findings]
+def _interval(covered: np.ndarray, tissue: np.ndarray) -> list[float] | None:
+    fields = len(tissue)
+    if fields < _FEWEST_FIELDS or not tissue.any():
+        return None
+    drawn = np.random.default_rng(0).multinomial(fields, [1 / fields] * fields, _RESAMPLES)
+    shares = 100 * (drawn @ covered) / np.maximum(drawn @ tissue, 1e-9)
+    return np.percentile(shares, [2.5, 97.5]).round(1).tolist()
+
+
+def _diameters_and_area(field: Field) -> tuple[np.ndarray, float]:
+    if field.objects not in _measured:
+        _measured[field.objects] = diameters(field.findings), covered_area(field.findings)
+    return _measured[field.objects]

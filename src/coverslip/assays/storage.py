@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from coverslip.assays.assay import PALETTE, Assay, ObjectClass, Task
+from coverslip.assays.tasks import TASKS, check_task
 from coverslip.core.errors import CoverslipError, mistakes_by_key
 from coverslip.files.settings import read_settings
 
@@ -22,17 +23,26 @@ def load_assay(assay: Assay | str | Path) -> Assay:
     if not path.is_file():
         names = ", ".join(built_in_assays())
         raise CoverslipError(f'There is no assay "{assay}". Give the path of a TOML file, or one of: {names}.')
-    return read_settings(path, Assay)
+    return _suited(read_settings(path, Assay), f"{path} has a mistake")
 
 
 def assay_for(name: str, classes: Sequence[str], task: Task = "detect") -> Assay:
     """A plain assay that counts `classes` and has no other rule."""
     entries = [ObjectClass(name=c, color=PALETTE[i % len(PALETTE)]) for i, c in enumerate(classes)]
-    title = f"{'Classified fields' if task == 'classify' else 'Cell count'}: {name}"
+    refusal = "No assay can be made from these labels"
     try:
-        return Assay(name=name, title=title, task=task, classes=entries)
+        assay = Assay(name=name, title=f"{TASKS[task].title}: {name}", task=task, classes=entries)
     except ValidationError as error:
-        raise CoverslipError(f"No assay can be made from these labels. {mistakes_by_key(error)}.") from error
+        raise CoverslipError(f"{refusal}. {mistakes_by_key(error)}.") from error
+    return _suited(assay, refusal)
+
+
+def _suited(assay: Assay, refusal: str) -> Assay:
+    try:
+        check_task(assay)
+    except ValueError as error:
+        raise CoverslipError(f"{refusal}. {error}.") from error
+    return assay
 
 
 def write_assay(assay: Assay, path: Path) -> None:

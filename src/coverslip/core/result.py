@@ -10,6 +10,7 @@ from typing import Any
 
 from coverslip.core.field import Field
 from coverslip.core.findings import Findings
+from coverslip.core.notes import Note
 
 FORMAT = 1
 _TINY_SCORE = 0.001
@@ -62,9 +63,9 @@ class Result:
     model_name: str
     model_sha256: str
     fields: list[Field]
-    summary: dict[str, Any]
+    summary: Mapping[str, Any]
     info: dict[str, str]
-    notes: list[str]
+    notes: list[Note]
     synthetic: bool
     scan: Scan | None = field(default=None, kw_only=True)  # if the case is a slide
     source: Path | None = field(default=None, kw_only=True)  # the folder or file that was analysed
@@ -95,10 +96,10 @@ class Result:
             "assay": self.assay_name,
             "model": {"name": self.model_name, "sha256": self.model_sha256},
             "info": self.info,
-            "notes": self.notes,
+            "facts": [note.to_json() for note in self.notes],
             "synthetic": self.synthetic,
             "counts": self.counts,
-            "summary": self.summary,
+            "summary": dict(self.summary),
             **({"slide": slide} if slide else {}),
             "fields": [_as_one(entries)] if slide and "findings" in entries[0] else entries,
         }

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from coverslip.core.errors import CoverslipError, UnreadableError
+from coverslip.core.notes import Note, NoteCode
 from coverslip.files.output import without_reports
 from coverslip.files.reading import printable, visible_files
 from coverslip.images.photo import is_image
@@ -18,7 +19,7 @@ _OF_A_SLIDE = re.compile(r"label|macro|thumb|overview|preview|barcode", re.IGNOR
 class Case:
     name: str
     photographs: dict[Path, str]  # each with its name relative to the case
-    notes: list[str]
+    notes: list[Note]
     slide: Path | None = None  # in place of photographs
 
     @property
@@ -45,7 +46,7 @@ def open_case(path: Path, subfolders: bool = False) -> Case:
     listed = ", ".join(below[:5]) + (", ..." if len(below) > 5 else "")
     if below and not subfolders:
         if own := [file for file in images if file.parent == path]:
-            notes.append(f"Images in subfolders were not analysed ({listed}). --subfolders adds them to the case.")
+            notes.append(Note(NoteCode.SUBFOLDERS_SKIPPED, {"folders": listed}))
             images = own
         elif len(below) > 1:
             raise CoverslipError(

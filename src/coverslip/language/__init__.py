@@ -69,3 +69,8 @@ ENGLISH = Language()
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def translatable(text: str) -> str:
+    """Puts a constant in the catalogues. `Language.term` translates it where it is printed."""
+    return text

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from coverslip.assays.assay import Assay
+from coverslip.assays.notes import note_text
 from coverslip.assays.summary import Rules
 from coverslip.core.result import Result
 from coverslip.images.slide import Slide
@@ -23,6 +24,7 @@ class Analysis(Result):
 
     def to_json(self) -> dict[str, Any]:
         document = super().to_json()
+        document["notes"] = [note_text(note) for note in self.notes]
         document["model"]["terms"] = self.model_terms
         return (
             document | {"rules": self.rules.model_dump(mode="json")} | ({"review": self.review} if self.review else {})

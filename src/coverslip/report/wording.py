@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from coverslip.assays.assay import Assay
+from coverslip.assays.notes import note_text
 from coverslip.core.result import Result
 from coverslip.report.analysis import Analysis
 from coverslip.report.count_wording import worded_counts
@@ -21,7 +22,12 @@ SYNTHETIC = "Synthetic case: these fields were drawn by a program. They show the
 def worded(result: Analysis) -> dict[str, Any]:
     assay = result.assay
     left_out = [{"name": f.name, "reason": " ".join(f.notes)} for f in result.fields if f.status != "ok"]
-    cautions = _unseen(result, assay) + _mostly_unfit(result) + [SYNTHETIC] * result.synthetic + result.notes
+    cautions = (
+        _unseen(result, assay)
+        + _mostly_unfit(result)
+        + [SYNTHETIC] * result.synthetic
+        + [note_text(note) for note in result.notes]
+    )
     text = {
         "title": assay.title or assay.name,
         "case": result.case,

@@ -17,6 +17,7 @@ from coverslip.assays.summary import Rules
 from coverslip.core.corrections import Corrections
 from coverslip.core.errors import CoverslipError
 from coverslip.core.field import Field
+from coverslip.core.notes import Note, NoteCode
 from coverslip.datasets.results import PAGE, RESULT, StoredCase
 from coverslip.datasets.reviews import keep_picture
 from coverslip.files.reading import printable
@@ -175,7 +176,8 @@ class CaseUnderReview:
     def _analysis(self) -> Analysis:
         document, fields = self.stored.document, list(self._fields)
         return Analysis(
-            **{key: document[key] for key in ("case", "date", "info", "notes", "synthetic")},
+            **{key: document[key] for key in ("case", "date", "info", "synthetic")},
+            notes=[Note(NoteCode.TEXT, {"text": text}) for text in document["notes"]],
             assay_name=document["assay"],
             classes=tuple(document["counts"]),
             model_name=document["model"]["name"],

@@ -10,6 +10,7 @@ from coverslip.assays.assay import Assay
 from coverslip.assays.storage import load_assay
 from coverslip.core.errors import CoverslipError
 from coverslip.core.field import Field
+from coverslip.core.notes import Note, NoteCode
 from coverslip.core.progress import Progress, silent
 from coverslip.files.parallel import each
 from coverslip.files.reading import printable
@@ -29,7 +30,6 @@ from coverslip.inference.slides.scanner import Scanner
 from coverslip.inference.storage import load_model
 from coverslip.inference.tasks import TASKS, scanner_of
 from coverslip.report.analysis import Analysis
-from coverslip.report.phrases import plural
 
 
 def analyze(
@@ -90,13 +90,14 @@ def of_slide(case: Case, scanner: Scanner, readings: Iterable[Any], info: Mappin
     return replace(_concluded(case, scanner.judge, fields, info, []), scan=scanner.scan, slide=slide)
 
 
-def _concluded(case: Case, judge: Judge, fields: list[Field], info: Mapping[str, str], notes: list[str]) -> Analysis:
+def _concluded(case: Case, judge: Judge, fields: list[Field], info: Mapping[str, str], notes: list[Note]) -> Analysis:
     card = judge.model.card if judge.model else None
     rules = rules_for(judge.assay, card)
     if judge.options.min_score is not None:  # the card measured them at its own threshold
         rules = rules.model_copy(update={"false_flags_per_field": None})
     classes = fields[0].objects.classes
     details = {printable(str(key)): printable(str(value)) for key, value in info.items()}
+    notes = case.notes + _notes(judge, fields) + notes
     return Analysis(
         case=details.pop("case", "") or case.name,
         date=datetime.date.today().isoformat(),
@@ -105,9 +106,9 @@ def _concluded(case: Case, judge: Judge, fields: list[Field], info: Mapping[str,
         model_name=card.name if card else "none",
         model_sha256=card.sha256 if card else "",
         fields=fields,
-        summary=rules.summary(fields),
+        summary=rules.summary(fields, notes=notes),
         info=details,
-        notes=case.notes + _notes(judge, fields) + notes,
+        notes=notes,
         synthetic=all(field.file.startswith(FILE_PREFIX) for field in fields),
         rules=rules,
         source=case.slide or case.source,
@@ -145,28 +146,23 @@ def judge_for(
     return Judge(model, Options(rules, scale, mpp, min_score, keep_unfit))
 
 
-def _notes(judge: Judge, fields: list[Field]) -> list[str]:
-    """All that bears on the whole case, and was the user's choice or the photographs' fault."""
-    notes, counted = [], [field for field in fields if field.status == "ok"]
+def _notes(judge: Judge, fields: list[Field]) -> list[Note]:
+    """All that bears on the whole case, and was the user's choice."""
+    notes = []
+    counted = [field for field in fields if field.status == "ok"]
     if unfit := sum(bool(field.unfit) for field in counted):
-        notes.append(
-            f"Unfit fields were counted on request (--keep-unfit): {unfit} of {plural(len(counted), 'field')}."
-        )
+        notes.append(Note(NoteCode.KEPT_UNFIT, {"count": unfit, "fields": len(counted)}))
     if judge.options.min_score is not None:
-        notes.append(
-            f"Findings count from a score of {judge.options.min_score:g}, in place of the model's tuned thresholds."
-        )
-    if grey := sum(field.grey for field in counted):
-        notes.append(f"The model goes by colour, and {grey} of the {len(counted)} fields have none.")
+        notes.append(Note(NoteCode.MIN_SCORE, {"score": judge.options.min_score}))
     return notes
 
 
-def _scale_notes(judge: Judge, fields: list[Field]) -> list[str]:
+def _scale_notes(judge: Judge, fields: list[Field]) -> list[Note]:
     if judge.options.scale is not None:
-        return [f"The photographs were read at a scale of {judge.options.scale:.3g}."]
+        return [Note(NoteCode.SCALE_GIVEN, {"scale": judge.options.scale})]
     if judge.options.mpp is not None:
-        return [f"Sizes take a pixel as {judge.options.mpp:g} µm. Each photograph was searched as one field."]
+        return [Note(NoteCode.PIXEL_SIZE_GIVEN, {"mpp": judge.options.mpp})]
     known = next((field.mpp for field in fields if field.status == "ok" and field.mpp), None)
     if known and (TASKS[judge.assay.task].measures or judge.assay.sizes):
-        return [f"Sizes take a pixel as {known:g} µm, as in the model's training images."]
+        return [Note(NoteCode.PIXEL_SIZE_OF_MODEL, {"mpp": known})]
     return []

@@ -1,0 +1,86 @@
+"""What can go wrong with a case of any task, as statements for the ranked table."""
+
+from collections.abc import Iterator
+
+from coverslip.assays.facts import CaseFacts
+from coverslip.assays.notes import OF_METHOD, note_text
+from coverslip.assays.phrases import fields_of, nothing_follows, sentences
+from coverslip.assays.ranking import Code, Statement
+from coverslip.core.field import Reason
+from coverslip.core.notes import NoteCode
+from coverslip.language import Language
+
+
+def cautions(facts: CaseFacts, suspects: str, language: Language) -> Iterator[Statement]:
+    """`suspects` says what the model suspects in the fields that it could not judge."""
+    yield from _of_fields(facts, suspects, language)
+    yield from _of_the_model(facts, language)
+    for note in facts.notes:
+        if note.code not in (*OF_METHOD, NoteCode.OFF_SCALE, NoteCode.UNFAMILIAR_STAIN):
+            yield Statement(Code.NOTE, note_text(note, language), may_lead=False)
+
+
+def _of_fields(facts: CaseFacts, suspects: str, language: Language) -> Iterator[Statement]:
+    if not facts.counted:
+        yield Statement(Code.NO_USABLE_FIELD, language.say("No usable field"), nothing_follows(language))
+
+    unjudged = len(facts.unjudged)
+    unread = sum(field.status == "unreadable" for field in facts.unjudged)
+    if facts.screens and unjudged:
+        text = language.count("{n} field needs a human look", "{n} fields need a human look", unjudged)
+        cause = language.count("The model could not judge it.", "The model could not judge them.", unjudged)
+        yield Statement(Code.NEED_A_LOOK, text, sentences(cause, suspects))
+    elif unread:
+        text = language.count(
+            "{n} field could not be read or counted", "{n} fields could not be read or counted", unread
+        )
+        yield Statement(Code.UNREAD, text, may_lead=False)
+
+    if foreign := sum(field.reason is Reason.OTHER_SPECIMEN for field in facts.fields):
+        text = language.count(
+            "{n} field looks like another kind of specimen", "{n} fields look like another kind of specimen", foreign
+        )
+        advice = language.say("Check that the model suits this case.")
+        yield Statement(Code.OTHER_SPECIMEN, text, advice, may_lead=foreign > len(facts.counted))
+
+    if facts.screens and (left_out := sum(field.reason is Reason.REVIEWER for field in facts.fields)):
+        text = language.count("The reviewer left out {n} field", "The reviewer left out {n} fields", left_out)
+        yield Statement(Code.LEFT_OUT, text, may_lead=False)
+
+
+def _of_the_model(facts: CaseFacts, language: Language) -> Iterator[Statement]:
+    """Once a reviewer has looked for a class herself, what she found may lead instead."""
+    may_lead = not facts.confirmed
+    if not facts.has_model and len(facts.confirmed) < len(facts.evidence):
+        text = language.say("No model has looked at these fields")
+        detail = language.say("Only what a reviewer marks is counted.")
+        yield Statement(Code.NO_MODEL, text, detail, may_lead=may_lead)
+
+    if note := facts.note(NoteCode.OFF_SCALE):
+        if facts.screens:
+            cause = language.say("Enlarged nuclei or another magnification may be the cause.")
+        else:
+            cause = language.say("Another magnification may be the cause. No grade or pattern is given.")
+        text = language.say("The cells measure far off the model's scale")
+        yield Statement(Code.OFF_SCALE, text, sentences(note_text(note, language), cause), may_lead=may_lead)
+
+    if note := facts.note(NoteCode.UNFAMILIAR_STAIN):
+        advice = language.say(
+            "The model gives no grade or pattern here, and rules nothing out. "
+            "Set it up for this microscope with “coverslip adapt”."
+        )
+        text = note_text(note, language).removesuffix(".")
+        yield Statement(Code.UNFAMILIAR_STAIN, text, advice, may_lead=may_lead)
+
+    if facts.mostly_unfit and facts.counted:
+        detail = language.say(
+            "The model could not use {count} of {fields}. Check the specimen, the focus and the light.",
+            count=facts.unfit,
+            fields=fields_of(facts.unfit + len(facts.counted), language),
+        )
+        yield Statement(Code.MOSTLY_UNFIT, language.say("Most of the fields are unfit"), detail, may_lead=may_lead)
+
+    if facts.grey:
+        text = language.count("{n} field is grey", "{n} fields are grey", facts.grey)
+        detail = language.say("The model goes by colour.")
+        yield Statement(Code.GREY, text, detail, may_lead=may_lead and facts.mostly_grey)
