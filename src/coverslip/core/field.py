@@ -1,12 +1,15 @@
 """One field of a case: a photograph, a page of a stack or a part of a slide, and what was found in it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
+
 from coverslip.core.findings import By, Findings
 from coverslip.core.measures import measures
+from coverslip.core.overlap import Overlap
 
 Status = Literal["ok", "unreadable", "duplicate", "excluded"]
 
@@ -45,6 +48,7 @@ class Field:
     checksum: str = ""  # the SHA-256 of its photograph's file
     orientation: int = 1  # EXIF's, by which the photograph was turned upright
     area: float = 1  # the smear that it adds to the case, in the protocol's fields
+    overlap: Overlap | None = None  # None unless other photographs show some of the same smear
     page: int | None = None  # from 1, in a file that has several
     region: tuple[int, int, int, int] | None = None  # its box in a slide, whose size and coordinates it then has
     preview: bytes = b""  # a JPEG for the report, without the camera's metadata
@@ -74,7 +78,37 @@ class Field:
     @cached_property
     def candidates(self) -> Findings:
         """The objects that are shown for review, and not counted."""
-        return self.objects[~self.objects.counted] if self.reason is None else self.objects
+        return self.objects[~self.objects.counted & ~self._is_twin] if self.reason is None else self.objects
+
+    @property
+    def twins(self) -> Findings:
+        """Its views of cells that another photograph stands for. They are neither findings nor candidates."""
+        return self.objects[self._is_twin]
+
+    @property
+    def cells(self) -> Findings:
+        """All the counted cells that it shows, also those that are counted in another photograph."""
+        if self.overlap is None or self.reason is not None:
+            return self.findings
+        objects = self.objects
+        labels = objects.labels.copy()
+        counted = objects.counted.copy()
+        for row, finding in enumerate(objects.ids.tolist()):
+            if (twin := self.overlap.twins.get(finding)) and twin.label:
+                labels[row] = objects.classes.index(twin.label)
+                counted[row] = True
+        return replace(objects, labels=labels, counted=counted)[counted]
+
+    @property
+    def share(self) -> float:
+        """How much of what it shows it adds to the case: less than 1 if other photographs show some of it too."""
+        return self.overlap.share if self.overlap else 1
+
+    @property
+    def _is_twin(self) -> np.ndarray:
+        if self.overlap is None:
+            return np.zeros(len(self.objects), bool)
+        return np.isin(self.objects.ids, list(self.overlap.twins))
 
     @property
     def shows_nothing(self) -> bool:
