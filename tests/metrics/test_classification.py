@@ -91,3 +91,7 @@ def test_a_small_but_steady_gap_is_real_and_one_between_seeds_is_noise():
 def test_no_gap_is_called_real_on_under_five_patients(groups, verdict):
     entries = {"a": [lambda weights: {"score": 0.9}], "b": [lambda weights: {"score": 0.8}]}
     assert compared(entries, list(groups))["b"]["score"]["verdict"] == verdict
+
+
+def test_a_lone_entry_has_no_verdict():
+    assert compared({"a": [lambda weights: {"score": 0.9}]}, [None] * 9)["a"]["score"]["verdict"] == ""

@@ -7,6 +7,7 @@ from pycocotools.cocoeval import COCOeval
 
 from coverslip.assays.storage import assay_for
 from coverslip.core.findings import Findings
+from coverslip.datasets.dataset import ANY_CLASS
 from coverslip.metrics.detection import Judged, measure
 
 CLASSES = ("a", "b", "c")
@@ -22,7 +23,9 @@ def random_field(rng):
         (len(copied), 1)
     )
     found = Findings.predicted(CLASSES, boxes[copied] + rng.uniform(-8, 8, (len(copied), 4)), scores)
-    return Judged.of(found, found, truth, 25)
+    corners = rng.uniform(0, 150, (rng.integers(0, 3), 2))
+    crowds = Findings.labelled(CLASSES, np.hstack([corners, corners + 70]), rng.integers(0, 3, len(corners)))
+    return Judged.of(found, found, truth, 25, ignored=crowds)
 
 
 def pycocotools_figures(fields):
@@ -31,9 +34,10 @@ def pycocotools_figures(fields):
         return {"image_id": image, "category_id": int(label), "bbox": [*box[:2], *size], "area": size.prod(), **more}
 
     labels = [
-        entry(i, c, b, iscrowd=0)
+        entry(i, c, b, iscrowd=crowd)
         for i, f in enumerate(fields)
-        for c, b in zip(f.truth.labels, f.truth.boxes, strict=True)
+        for crowd, labels in enumerate([f.truth, f.ignored])
+        for c, b in zip(labels.labels, labels.boxes, strict=True)
     ]
     truth = COCO()
     truth.dataset = {
@@ -56,7 +60,7 @@ def pycocotools_figures(fields):
 
 
 @given(st.integers(0, 10**6))
-def test_ap_and_ar_agree_with_pycocotools(seed):
+def test_ap_and_ar_agree_with_pycocotools_crowds_and_all(seed):
     rng = np.random.default_rng(seed)
     fields = [random_field(rng) for _ in range(6)]
     overall, by_class = pycocotools_figures(fields)
@@ -105,3 +109,45 @@ def test_the_interval_is_over_fields_and_not_over_cells():
     fields = [Judged.of(found, found, ten, 25) for found in [ten, none] * 50]
     # Fifty of a hundred fields: the binomial interval is .40 to .60. A thousand cells would give .47 to .53.
     assert measure(fields, ASSAY)["overall"]["intervals"]["recall"] == pytest.approx([0.40, 0.60], abs=0.02)
+
+
+def test_the_interval_is_over_patients_where_they_are_known():
+    one = squares([0], [0])
+    answers = [one, squares([], [])] * 50
+    fields = [Judged.of(found, found, one, 25, group=f"p{i}") for i, found in enumerate(answers) for _ in range(10)]
+    assert measure(fields, ASSAY)["overall"]["intervals"]["recall"] == pytest.approx([0.40, 0.60], abs=0.02)
+
+
+def test_the_fields_of_a_single_patient_still_give_an_interval():
+    one = squares([0], [0])
+    fields = [Judged.of(found, found, one, 25, group="ann") for found in [one, squares([], [])] * 50]
+    assert measure(fields, ASSAY)["overall"]["intervals"]["recall"] == pytest.approx([0.40, 0.60], abs=0.02)
+
+
+def test_in_an_ignored_place_a_label_still_counts_and_a_further_finding_is_not_false():
+    place = Findings.labelled([ANY_CLASS], [[0, 0, 140, 40]], [0])
+    found = squares([0, 1, 5], [0, 0, 0])  # on a label in the place, on nothing in it, and on nothing outside it
+    measured = measure([Judged.of(found, found, squares([0, 2], [0, 0]), 25, place)], ASSAY, resamples=0)
+    for row in measured["overall"], measured["any_cell"]:
+        assert (row["examples"], row["counted"], row["precision"], row["recall"]) == (2, 2, 0.5, 0.5)
+
+
+def test_an_ignored_place_of_one_class_does_not_excuse_another():
+    found = squares([0], [1])
+    measured = measure([Judged.of(found, found, squares([3], [0]), 25, squares([0], [0]))], ASSAY, resamples=0)
+    assert (measured["classes"]["b"]["counted"], measured["any_cell"]["counted"]) == (1, 0)
+
+
+def test_an_ignored_ring_does_not_excuse_what_lies_in_its_hole():
+    outer = np.array([[-5, -5], [45, -5], [45, 45], [-5, 45]])
+    hole = np.array([[0, 0], [40, 0], [40, 40], [0, 40]])
+    ring = Findings.labelled([ANY_CLASS], [[-5, -5, 45, 45]], [0], [[[outer, hole]]])
+    found = squares([0], [0])
+    assert len(Judged.of(found, found, squares([], []), 25, ring).counted) == 1
+
+
+@pytest.mark.parametrize(("distance", "counted"), [(24, 0), (26, 1)])
+def test_an_ignored_point_excuses_by_distance(distance, counted):
+    point = Findings.labelled([ANY_CLASS], [[20 + distance, 20] * 2], [0])
+    found = squares([0], [0])
+    assert len(Judged.of(found, found, squares([], []), 25, point).counted) == counted

@@ -1,9 +1,10 @@
 import json
 
 import pytest
-from drawn import discs_field, save, write, write_discs
+from drawn import discs_field, save, voc, write, write_discs
 
 import coverslip
+from coverslip.workflows.teaching import outcome
 
 QUICK = {"epochs": 1, "settings": {"crop": 64, "zoom": 0.5, "weights": "random"}}
 ASSAY = """
@@ -101,11 +102,28 @@ def test_a_finished_model_is_never_replaced(discs, trained):
         coverslip.train(discs, trained.folder, **QUICK)
 
 
-def test_a_patient_shared_between_two_datasets_is_not_scored_later(tmp_path):
+def test_a_patient_in_train_and_test_is_left_out_of_training_and_the_test_split_is_scored_whole(tmp_path):
     for folder, first in ("train", 0), ("valid", 10), ("test", 20):
-        write_discs(tmp_path / folder, 4, first)
+        write_discs(tmp_path / "data" / folder, 4, first)
         patients = "".join(f"{n}.jpg,{'ann' if n in (0, 20) else n}\n" for n in range(first, first + 4))
-        write(tmp_path / folder / "groups.csv", "file,group\n" + patients)
-    model = coverslip.train([tmp_path / name for name in ("train", "valid", "test")], tmp_path / "model", **QUICK)
-    assert (model.card.data.images, model.card.quality.images) == (4, 4)
-    assert coverslip.evaluate(tmp_path / "test", model).metrics["files"] == ["21.jpg", "22.jpg", "23.jpg"]
+        write(tmp_path / "data" / folder / "groups.csv", "file,group\n" + patients)
+    write(tmp_path / "data" / "train" / "broken.jpg", "")
+    write(tmp_path / "data" / "train" / "broken.xml", voc([("red", (1, 1, 30, 30))], filename="broken.jpg"))
+    problems = []
+    folders = [tmp_path / "data" / name for name in ("train", "valid", "test")]
+    model = coverslip.train(folders, tmp_path / "model", on_problems=problems.extend, **QUICK)
+    assert (model.card.data.images, model.card.quality.images) == (3, 4)
+    assert problems[0].file.endswith("train/0.jpg") and "left out of training" in problems[0].message
+    leaks, unreadable = outcome(model.folder)["cautions"]
+    assert "sharing a patient" in leaks and "could not be read" in unreadable
+    for dataset in tmp_path / "data", tmp_path / "data" / "test":
+        metrics = coverslip.evaluate(dataset, model).metrics
+        assert (metrics["images"], metrics["not_scored"]) == (4, [])
+
+
+def test_training_is_refused_where_every_patient_is_also_held_out(tmp_path):
+    for folder, first in ("train", 0), ("valid", 10):
+        write_discs(tmp_path / "data" / folder, 2, first)
+    write(tmp_path / "data" / "groups.csv", "file,group\n0.jpg,ann\n1.jpg,bob\n10.jpg,ann\n11.jpg,bob\n")
+    with pytest.raises(coverslip.CoverslipError, match="2 of the images were left out for sharing a patient"):
+        coverslip.train(tmp_path / "data", tmp_path / "model", **QUICK)

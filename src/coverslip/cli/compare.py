@@ -22,6 +22,7 @@ def compare(
         bool, typer.Option("--by-image", help="Split without regard to patients. It flatters.")
     ] = False,
     jobs: Annotated[int, typer.Option(metavar="N", help="Trainings at once, for a GPU or many cores.")] = 1,
+    only: options.Only = None,
     grouping: options.Grouping = None,
     format_name: options.Format = None,
 ) -> None:
@@ -38,31 +39,22 @@ def compare(
             folds=folds,
             by_image=by_image,
             jobs=jobs,
+            only=options.pairs("--only", only),
             grouping=grouping,
             format=format_name,
             progress=progress,
         )
-    from coverslip.report.study.comparison import short_names
-    from coverslip.report.study.evaluation import figure
+    from coverslip.report.study import comparison as pages
 
     tell_problems(comparison.problems)
-    for entry, reason in comparison.failed.items():
-        tell(f"warning: {entry} did not train. {reason}")
-    if not comparison.telling:
-        tell("warning: Too few patients or images were scored to tell the entries apart.")
-    names = [key.removesuffix(" verdict") for key in comparison.rows[0] if key.endswith(" verdict")][:2]
-    short = short_names([row["entry"] for row in comparison.rows])
-    rows = [
-        [
-            short.get(row["entry"], row["entry"]),
-            *(f"{figure('', row[n])} ({row[f'{n} verdict']})" for n in names),
-            row["milliseconds per field"],
-        ]
-        for row in comparison.rows
-    ]
-    say_table([["", *names, "ms per field"], *rows])
-    for number, entry in enumerate(short, 1):
-        say(f"[{number}] {entry}")
+    for caution in comparison.cautions:
+        tell(f"warning: {caution}")
+    if comparison.folds:
+        say_table(pages.folds_in_brief(comparison.folds))
+        say()
+    say_table(pages.rows_in_brief(comparison.rows))
+    for line in pages.long_names(comparison.rows):
+        say(line)
     say(f"Intervals, curves and fields: {comparison.page}")
     if comparison.failed or any(problem.unread for problem in comparison.problems):
         raise typer.Exit(INCOMPLETE)

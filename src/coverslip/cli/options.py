@@ -29,6 +29,10 @@ Minutes = Annotated[float | None, typer.Option(metavar="N", help="The time that 
 Epochs = Annotated[int | None, typer.Option(metavar="N", help="Passes over the data, in place of --minutes.")]
 Assay = Annotated[str | None, typer.Option(metavar="NAME|FILE", help="By default, one is made from the labels.")]
 Grouping = Annotated[str | None, typer.Option(metavar="NAME", help="Take the groups of this grouping as the classes.")]
+Only = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMN=VALUE", help="Use only these images, by groups.csv or as in magnification=400x."),
+]
 
 
 def pairs(option: str, texts: list[str] | None) -> dict[str, str]:

@@ -26,6 +26,7 @@ def train(
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A recipe's setting.")
     ] = None,
+    only: options.Only = None,
     grouping: options.Grouping = None,
     mpp: Annotated[float | None, typer.Option(metavar="M", help="The images' microns per pixel.")] = None,
     credit: Annotated[str, typer.Option(metavar="TEXT", help="Who made the data, for the card.")] = "",
@@ -50,6 +51,7 @@ def train(
             start=start,
             seed=seed,
             settings=options.pairs("--set", settings),
+            only=options.pairs("--only", only),
             grouping=grouping,
             format=format_name,
             mpp=mpp,
@@ -59,43 +61,25 @@ def train(
             on_problems=warn,
         )
     _say_model(model)
-    _say_old_against_new(model)
     if any(problem.unread for problem in problems):
         raise typer.Exit(INCOMPLETE)
 
 
 def _say_model(model: Model) -> None:
-    from coverslip.inference.card import ObjectCard
-    from coverslip.report.study.evaluation import figure
+    from coverslip.report.study import training as pages
+    from coverslip.workflows.teaching import outcome
 
     card = model.card
-    say(
-        f"Trained on {card.data.images} images for {card.training.epochs:g} epochs. On {card.quality.images} set aside:"
-    )
-    rows = [
-        [name, q.examples, figure("", q.recall), figure("", q.precision), f"{card.thresholds[name]:.2f}"]
-        for name, q in card.quality.classes.items()
-    ]
-    say_table([["", "labels", "recall", "precision", "threshold"], *rows])
-    if isinstance(card, ObjectCard):
-        say(f"Mean AP50: {figure('', card.quality.ap50)}")
-        if flagging := card.flagging_for(card.assay):
-            recall, false = figure("", flagging.overall.recall), flagging.overall.false_flags_per_field
-            say(f"Cells are flagged from {flagging.threshold:.2f}: recall {recall}, {false:.1f} false flags per field")
+    trained = outcome(model.folder)
+    say(pages.title(card))
+    say_table(pages.quality_table(card))
+    for remark in pages.remarks(card):
+        say(remark)
+    if against := trained["against"]:
+        say(f"\nAgainst {against['old_model']}, on {against['images']} held-out images:")
+        for table in pages.against_tables(against):
+            say_table(table)
+            say()
+    for caution in trained["cautions"]:
+        say(f"! {caution}")
     say(f"Model: {model.folder}, with its assay in assay.toml and its learning curves in curves.png")
-
-
-def _say_old_against_new(model: Model) -> None:
-    from coverslip.files.reading import read_json
-    from coverslip.report.study.evaluation import figure
-    from coverslip.workflows.teaching import AGAINST_PARENT
-
-    if (model.folder / AGAINST_PARENT).exists():
-        against = read_json(model.folder / AGAINST_PARENT)
-        caveat = "" if against["split"] == "test" else ", which the new model was tuned on"
-        say(f"Against {against['old_model']}, on {against['images']} held-out images{caveat}:")
-        cells = {
-            side: {n: f"{figure('', f['value'])} ({f['verdict']})" for n, f in against[side].items()}
-            for side in ("old", "new")
-        }
-        say_table([["", *cells["old"]], *([side, *row.values()] for side, row in cells.items())])

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from coverslip.assays.assay import Assay, Task, class_key
+from coverslip.assays.assay import Assay, class_key
 from coverslip.core.errors import CoverslipError, UnreadableError
 from coverslip.core.findings import Findings
 from coverslip.images.fingerprint import Fingerprint
@@ -78,9 +78,6 @@ class Dataset:
         objects = sum((sample.findings.counts() for sample in samples), np.zeros(len(self.classes), int))
         images = Counter(sample.label for sample in samples)
         return {name: int(objects[i]) + images[name] for i, name in enumerate(self.classes)}
-
-    def require_labels_for(self, task: Task) -> None:
-        {"classify": self.require_labels, "segment": self.require_outlines}.get(task, self.require_objects)()
 
     def require_labels(self) -> None:
         """Refuse a dataset that has neither objects nor classes of whole images."""

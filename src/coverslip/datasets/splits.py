@@ -1,118 +1,91 @@
-"""Splits that do not leak. Samples must have been through the checks."""
+"""Makes splits that do not leak. Samples must have been through the checks."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from coverslip.core.errors import CoverslipError
-from coverslip.core.linking import connected
 from coverslip.datasets.dataset import REVIEWS, SPLITS, Dataset, Sample
+from coverslip.datasets.leaks import linked_sets, linked_to
 
 _SHARES = {"train": 0.7, "valid": 0.15, "test": 0.15}
-_FEWEST_FOR_TEST = 10  # groups. With fewer, none can be spared.
+_FEWEST_FOR_TEST = 10  # patients. With fewer, none can be spared.
 _FEWEST_CASES_FOR_TEST = 5  # of reviews, where a lab must see old against new before it adopts a model
+_FEWEST_FOR_FOLDS = 4
 
 
-def with_splits(dataset: Dataset, seed: int) -> Dataset:
+def with_splits(dataset: Dataset, seed: int, learnt: Collection[Sample] = ()) -> Dataset:
     """Keep the splits that are given, and make those that training needs.
 
-    Images without a split are shared out, and a missing `valid` is taken from `train`. Each patient and
-    each set of copies stays together, and each split gets its share of every class.
+    Images without a split are shared out, and a missing `valid` is taken from `train`. Each patient and each set of
+    copies stays together, and each split gets its share of every class. What a parent model has `learnt` from
+    could not be scored, so it is not held out.
     """
-    samples = list(dataset.samples)
-    given = {sample.split for sample in samples}
-    if "train" not in given and None not in given:  # a lone folder that happens to be named test or valid
-        samples, given = [replace(sample, split=None) for sample in samples], {None}
-    units, fewest = _units(samples), _FEWEST_CASES_FOR_TEST if dataset.format == REVIEWS else _FEWEST_FOR_TEST
+    splits = [sample.split for sample in dataset.samples]
+    if "train" not in splits and None not in splits:  # a lone folder that happens to be named test or valid
+        splits = [None] * len(splits)
+    lacks_valid = "valid" not in splits
+    learnt = set(learnt)
 
-    def share_out(origin: str | None, units: list[list[int]]) -> None:
-        names = SPLITS if origin is None and len(units) >= fewest else SPLITS[:2]
+    unassigned = []
+    in_train = []
+    for members in linked_sets(dataset.samples):
+        given = {splits[index] for index in members}
+        was_learnt = any(dataset.samples[index] in learnt for index in members)
+        home = next((name for name in SPLITS if name in given), "train" if was_learnt else None)
+        for index in members:
+            splits[index] = splits[index] or home
+        if home is None:
+            unassigned.append(members)
+        elif lacks_valid and given <= {None, "train"} and not was_learnt:
+            in_train.append(members)
+
+    fewest = _FEWEST_CASES_FOR_TEST if dataset.format == REVIEWS else _FEWEST_FOR_TEST
+    for_unassigned = SPLITS if len(unassigned) >= fewest else SPLITS[:2]
+    for sets, names in (unassigned, for_unassigned), (in_train, SPLITS[:2]):
         shares = np.array([_SHARES[name] for name in names])
-        for unit, choice in zip(units, _choices(_loads(dataset, units), shares / shares.sum(), seed), strict=True):
-            for i in unit:
-                samples[i] = replace(samples[i], split=names[choice])
-
-    free: dict[str | None, list[list[int]]] = {None: [], "train": []}
-    for unit in units:
-        held = {samples[i].split for i in unit}
-        home = next((split for split in SPLITS if split in held), None)
-        for i in unit:
-            samples[i] = replace(samples[i], split=samples[i].split or home)
-        if home is None or (held <= {None, "train"} and "valid" not in given):
-            free[home].append(unit)
-    for origin, movable in free.items():
-        share_out(origin, movable)
-    return replace(dataset, samples=samples)
+        for index, choice in _shared_out(dataset, sets, shares / shares.sum(), seed).items():
+            splits[index] = names[choice]
+    return _in_splits(dataset, splits)
 
 
 def in_folds(dataset: Dataset, folds: int) -> list[Dataset]:
-    """One dataset for each fold, in which that fold is `test`. The dataset's own test split takes no part."""
-    pool = replace(dataset, samples=[sample for sample in dataset.samples if sample.split != "test"] or dataset.samples)
-    units = _units(pool.samples)
-    if len(units) < max(folds, 4):
-        raise CoverslipError(f"{dataset.root} has only {len(units)} patients or slides, too few for {folds} folds.")
-    chosen = _choices(_loads(pool, units), np.full(folds, 1 / folds), 0)
-    fold_of = {i: fold for unit, fold in zip(units, chosen, strict=True) for i in unit}
-    return [
-        with_splits(
-            replace(
-                pool,
-                samples=[
-                    replace(s, split="test" if fold_of[i] == fold else "train") for i, s in enumerate(pool.samples)
-                ],
-            ),
-            0,
-        )
-        for fold in range(folds)
-    ]
+    """One dataset for each fold, in which that fold is `test`.
+
+    The dataset's own test split takes no part, nor does what is linked to it, unless that is all there is.
+    """
+    reserved = linked_to(dataset.split("test"), dataset.samples)
+    pool = replace(dataset, samples=[sample for sample in dataset.samples if sample not in reserved] or dataset.samples)
+    sets = linked_sets(pool.samples)
+    if len(sets) < max(folds, _FEWEST_FOR_FOLDS):
+        raise CoverslipError(f"{dataset.root} has only {len(sets)} patients or slides, too few for {folds} folds.")
+    fold_of = _shared_out(pool, sets, np.full(folds, 1 / folds), seed=0)
+    datasets = []
+    for fold in range(folds):
+        splits = ["test" if fold_of[index] == fold else "train" for index in range(len(pool.samples))]
+        datasets.append(with_splits(_in_splits(pool, splits), seed=0))
+    return datasets
 
 
-def scorable(samples: Sequence[Sample], learnt_from: Sequence[Sample]) -> tuple[list[Sample], dict[str, str]]:
-    """Those of `samples` that a model may be scored on, and the reason for each other one, by its file."""
-    pictures = {sample.picture for sample in learnt_from}
-    groups = {sample.group for sample in learnt_from} - {None}
-    kept: dict[object, Sample] = {}
-    reasons = {}
-    for sample in samples:
-        if sample.picture in pictures:
-            reasons[sample.file] = "it, or a copy of it, was used in training or tuning"
-        elif sample.group in groups:
-            reasons[sample.file] = "its patient or slide was used in training"
-        elif kept.setdefault(sample.fingerprint or sample, sample) is not sample:
-            reasons[sample.file] = f"it is a copy of {kept[sample.fingerprint].file}"
-    return list(kept.values()), reasons
+def _in_splits(dataset: Dataset, splits: Sequence[str | None]) -> Dataset:
+    samples = [replace(sample, split=split) for sample, split in zip(dataset.samples, splits, strict=True)]
+    return replace(dataset, samples=samples)
 
 
-def related(samples: Sequence[Sample], learnt_from: Sequence[Sample]) -> list[Sample]:
-    """Those of `samples` that share a patient or a field with one of `learnt_from`."""
-    shared = {key for sample in learnt_from for key in (sample.group, sample.picture)} - {None}
-    return [sample for sample in samples if shared & {sample.group, sample.picture}]
+def _shared_out(dataset: Dataset, sets: list[list[int]], shares: np.ndarray, seed: int) -> dict[int, int]:
+    """For the index of each sample in `sets`, that of its share."""
+    counts = [[len(members), *dataset.counts([dataset.samples[i] for i in members]).values()] for members in sets]
+    choices = _choices(np.array(counts), shares, seed)
+    return {index: choice for members, choice in zip(sets, choices, strict=True) for index in members}
 
 
-def _units(samples: Sequence[Sample]) -> list[list[int]]:
-    """The sets of samples that must not be parted."""
-    first: dict[str | int, int] = {}
-    pairs = [
-        (first.setdefault(key, i), i) for i, s in enumerate(samples) for key in (s.group, s.picture) if key is not None
-    ]
-    units = defaultdict(list)
-    for i, leader in enumerate(connected(len(samples), pairs)):
-        units[leader].append(i)
-    return list(units.values())
-
-
-def _loads(dataset: Dataset, units: list[list[int]]) -> np.ndarray:
-    return np.array([[len(unit), *dataset.counts([dataset.samples[i] for i in unit]).values()] for unit in units])
-
-
-def _choices(loads: np.ndarray, shares: np.ndarray, seed: int) -> np.ndarray:
+def _choices(counts: np.ndarray, shares: np.ndarray, seed: int) -> np.ndarray:
     """Give each row of counts to the split that most lacks what it holds, the rarest holdings first."""
-    choices = np.zeros(len(loads), int)
-    if len(loads) < 2:
+    choices = np.zeros(len(counts), int)
+    if len(counts) < 2:
         return choices
-    loads = loads / np.maximum(loads.sum(axis=0), 1)
+    loads = counts / np.maximum(counts.sum(axis=0), 1)
     luck = np.random.default_rng(seed).uniform(0.5, 1, len(loads))
     held = np.zeros((len(shares), loads.shape[1]))
     for row in np.argsort(-loads.max(axis=1) * luck):

@@ -46,6 +46,7 @@ class Quality(Schema):
     split: str
     images: int
     classes: Mapping[str, ClassQuality]
+    inherited: list[str] = Field(default_factory=list)  # classes and flagged groups whose figures are its parent's
 
 
 class ObjectQuality(Quality):
@@ -83,6 +84,9 @@ class TrainingData(Schema):
     objects: dict[str, int]
     credit: str = ""
     terms: str = ""
+    leaks: int = 0  # images left out for sharing a patient or a field with a held-out one
+    unreadable: int = 0  # files
+    without_patient: int = 0  # of the images of all splits
 
 
 class Training(Schema):

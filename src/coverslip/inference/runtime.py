@@ -1,6 +1,7 @@
 """Runs an exported graph on ONNX Runtime."""
 
 import os
+from contextlib import suppress
 
 import numpy as np
 
@@ -8,6 +9,9 @@ import numpy as np
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
+
+_CUDA = "CUDAExecutionProvider"
+_CPU = "CPUExecutionProvider"
 
 
 class OnnxNetwork:
@@ -21,10 +25,16 @@ class OnnxNetwork:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
-        available = onnxruntime.get_available_providers()
-        providers = [name for name in ("CUDAExecutionProvider", "CPUExecutionProvider") if name in available]
-        self._session = onnxruntime.InferenceSession(graph, options, providers, enable_fallback=False)
+        self._session = _session(graph, options)
         self.shapes = {output.name: output.shape for output in self._session.get_outputs()}
 
     def __call__(self, images: np.ndarray) -> list[np.ndarray]:
         return self._session.run(None, {"image": images})
+
+
+def _session(graph: bytes, options: onnxruntime.SessionOptions) -> onnxruntime.InferenceSession:
+    """The build for GPUs offers CUDA even on a machine that has no GPU, or no driver for it."""
+    if _CUDA in onnxruntime.get_available_providers():
+        with suppress(Exception):  # ONNX Runtime's errors share no base class
+            return onnxruntime.InferenceSession(graph, options, [_CUDA, _CPU], enable_fallback=False)
+    return onnxruntime.InferenceSession(graph, options, [_CPU], enable_fallback=False)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from coverslip.assays.assay import UNCERTAIN, Assay
 from coverslip.assays.decisions import label_for
-from coverslip.metrics.bootstrap import RESAMPLES, Measures, draws, ratio, with_intervals
+from coverslip.metrics.bootstrap import RESAMPLES, Groups, Measures, count_patients, draws, ratio, with_intervals
 
 _CALIBRATION_BINS = 5
 _FEWEST_GROUPS = 3  # of a class. With fewer, a bootstrap cannot show how its patients differ.
@@ -33,7 +32,8 @@ class Classified:
     def of(
         cls, assay: Assay, chances: np.ndarray, truth: np.ndarray, thresholds: Mapping[str, float] | None = None
     ) -> Classified:
-        names, thresholds = [*assay.class_names, UNCERTAIN], thresholds or dict.fromkeys(assay.class_names, 0)
+        names = [*assay.class_names, UNCERTAIN]
+        thresholds = thresholds or dict.fromkeys(assay.class_names, 0)
         decided = [
             names.index(label_for(dict(zip(assay.class_names, row, strict=True)), thresholds)) for row in chances
         ]
@@ -42,22 +42,22 @@ class Classified:
     def measures(self, weights: np.ndarray | None = None) -> Measures:
         return self._rows(np.ones(len(self.truth)) if weights is None else weights)[-1]
 
-    def report(self, groups: Sequence[str | None] | None = None, resamples: int = RESAMPLES) -> dict[str, Any]:
+    def report(self, groups: Groups | None = None, resamples: int = RESAMPLES) -> dict[str, Any]:
         """The figures of `metrics.json`, with intervals by bootstrap over `groups`."""
-        names, whole = self.assay.class_names, np.ones(len(self.truth))
+        names = self.assay.class_names
+        whole = np.ones(len(self.truth))
         groups = groups or [None] * len(whole)
         *by_class, overall = with_intervals(self._rows, draws(groups, resamples))
-        units = {
-            (label, row if group is None else group)
-            for row, (label, group) in enumerate(zip(self.truth, groups, strict=True))
+        patients = {
+            name: count_patients([groups[row] for row in np.flatnonzero(self.truth == label)])
+            for label, name in enumerate(names)
         }
-        spread = Counter(names[label] for label, _ in units)
         examples = np.bincount(self.truth, minlength=len(names)).tolist()
         scored = [(name, label) for label, name in enumerate(names) if 0 < examples[label] < len(whole)]
         return {
             "overall": {"examples": len(whole)} | overall,
             "classes": {name: {"examples": n} | row for name, n, row in zip(names, examples, by_class, strict=True)},
-            "in_few_groups": {name: spread[name] for name in names if 0 < spread[name] < _FEWEST_GROUPS},
+            "in_few_groups": {name: count for name, count in patients.items() if 0 < count < _FEWEST_GROUPS},
             "confusion": {
                 "labels": list(names),
                 "matrix": self._table(self.chances.argmax(axis=1), whole)[:, :-1].astype(int).tolist(),
@@ -74,7 +74,8 @@ class Classified:
 
     def _rows(self, weights: np.ndarray) -> list[Measures]:
         """The measures of each class against the rest, and last those of all together."""
-        table, total = self._table(self.chances.argmax(axis=1), weights)[:, :-1], weights.sum()
+        table = self._table(self.chances.argmax(axis=1), weights)[:, :-1]
+        total = weights.sum()
         labelled = table.sum(axis=1)
         rows = [
             _against_the_rest(table, np.arange(len(table)) == label) | {"auc": self._auc(label, weights)}
@@ -83,7 +84,8 @@ class Classified:
         present = [row for row, examples in zip(rows, labelled, strict=True) if examples]
         macro = {key: float(np.mean([row[key] for row in present])) for key in rows[0]}
         macro["precision"] = float(np.mean([np.nan_to_num(row["precision"]) for row in present]))
-        decided, complete = self._table(self.decided, weights), len(present) == len(set(self.truth)) > 1
+        decided = self._table(self.decided, weights)
+        complete = len(present) == len(set(self.truth)) > 1  # a resample may lack a class
         overall = macro | {
             "accuracy": np.trace(table) / total,
             "balanced_accuracy": macro["sensitivity"] if complete else np.nan,
@@ -105,7 +107,8 @@ class Classified:
 
     def _roc(self, label: int, weights: np.ndarray) -> np.ndarray:
         """Rows of the false and the true positive rate, from the strictest threshold down."""
-        rank, is_it = np.unique(-self.chances[:, label], return_inverse=True)[1], self.truth == label
+        _, rank = np.unique(-self.chances[:, label], return_inverse=True)
+        is_it = self.truth == label
         counts = np.array([np.append(0, np.bincount(rank, weights * side).cumsum()) for side in (~is_it, is_it)]).T
         return counts / counts[-1] if counts[-1].all() else np.full((2, 2), np.nan)
 
@@ -127,7 +130,9 @@ class Classified:
 
 
 def _against_the_rest(table: np.ndarray, chosen: np.ndarray) -> Measures:
-    right, labelled, named = table[np.ix_(chosen, chosen)].sum(), table[chosen].sum(), table[:, chosen].sum()
+    right = table[np.ix_(chosen, chosen)].sum()
+    labelled = table[chosen].sum()
+    named = table[:, chosen].sum()
     return {
         "sensitivity": ratio(right, labelled),
         "specificity": ratio(table[np.ix_(~chosen, ~chosen)].sum(), table[~chosen].sum()),

@@ -1,14 +1,16 @@
 """What matters of a screening model: how many abnormal cells it flags, and at the price of how many false flags."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from coverslip.assays.assay import Assay
-from coverslip.metrics.bootstrap import RESAMPLES, Measures, draws, ratio, with_intervals
-from coverslip.metrics.detection import Judged, as_one
-from coverslip.metrics.ranking import Ranking
+from coverslip.metrics.bootstrap import RESAMPLES, Measures, ratio, with_intervals
+from coverslip.metrics.detection import ANY_CELL, Judged, as_one, draws_of, ranking_of
+from coverslip.metrics.ignoring import are_excused, renamed_places
+from coverslip.metrics.matching import match_at_half
 
 
 def measure_screening(fields: Sequence[Judged], assay: Assay, resamples: int = RESAMPLES) -> dict[str, Any]:
@@ -17,16 +19,13 @@ def measure_screening(fields: Sequence[Judged], assay: Assay, resamples: int = R
     A flag is false if it is on no cell labelled as any flagged class. It is charged to the group that it was given.
     """
     assert assay.screening
+    radius = assay.point_radius
     sets = [assay.flagged, *assay.flagged_groups.values()]
-    rankings = [
-        Ranking.of(
-            0, [as_one(f.found, names) for f in fields], [as_one(f.truth, names) for f in fields], assay.point_radius
-        )
-        for names in sets
-    ]
+    rankings = [ranking_of(0, [field.merged(names, radius) for field in fields], radius) for names in sets]
     tallies = np.array([_tallies(field, assay, sets) for field in fields])
 
     def measures(weights: np.ndarray) -> list[Measures]:
+        totals = np.tensordot(weights, tallies, 1)
         return [
             {
                 "ap50": ranking.curve(weights).mean(),
@@ -34,13 +33,12 @@ def measure_screening(fields: Sequence[Judged], assay: Assay, resamples: int = R
                 "recall_in_group": ratio(in_group, labelled),
                 "false_flags_per_field": false / weights.sum(),
             }
-            for ranking, (labelled, flagged, in_group, false) in zip(
-                rankings, np.tensordot(weights, tallies, 1), strict=True
-            )
+            for ranking, (labelled, flagged, in_group, false) in zip(rankings, totals, strict=True)
         ]
 
-    rows = with_intervals(measures, draws([None] * len(fields), resamples))
-    overall, *groups = ({"examples": int(n)} | row for n, row in zip(tallies[..., 0].sum(axis=0), rows, strict=True))
+    rows = with_intervals(measures, draws_of(fields, resamples))
+    examples = tallies[..., 0].sum(axis=0).tolist()
+    overall, *groups = ({"examples": count, **row} for count, row in zip(examples, rows, strict=True))
     return {
         "name": assay.screening.name,
         "overall": overall,
@@ -49,15 +47,24 @@ def measure_screening(fields: Sequence[Judged], assay: Assay, resamples: int = R
 
 
 def _tallies(field: Judged, assay: Assay, sets: Sequence[Sequence[str]]) -> list[tuple[int, ...]]:
-    flags, abnormal = (findings[findings.are(assay.flagged)] for findings in (field.counted, field.truth))
-    partner = field.merged(assay.flagged, assay.point_radius).partner
-    hit, on = flags[partner >= 0], abnormal[partner[partner >= 0]]
+    """For each set of classes: its labels, those flagged at all, those flagged within it, and its false flags."""
+    radius = assay.point_radius
+    flags = field.counted[field.counted.are(assay.flagged)]
+    abnormal = field.truth[field.truth.are(assay.flagged)]
+    flags_as_one = as_one(replace(flags, class_scores=None), assay.flagged)
+    partner = match_at_half(flags_as_one, abnormal, radius)
+    ignored = renamed_places(field.ignored, [ANY_CELL], dict.fromkeys(assay.flagged, ANY_CELL))
+    excused = are_excused(flags_as_one, partner < 0, ignored, radius)
+
+    true_flags = flags[partner >= 0]
+    false_flags = flags[(partner < 0) & ~excused]
+    flagged_labels = abnormal[partner[partner >= 0]]
     return [
         (
             abnormal.are(names).sum(),
-            on.are(names).sum(),
-            (on.are(names) & hit.are(names)).sum(),
-            flags[partner < 0].are(names).sum(),
+            flagged_labels.are(names).sum(),
+            (flagged_labels.are(names) & true_flags.are(names)).sum(),
+            false_flags.are(names).sum(),
         )
         for names in sets
     ]

@@ -39,11 +39,13 @@ class Job:
             sorted(self.settings.items()),
             self.minutes,
             self.epochs,
+            self.mpp,
         ]
         digest = hashlib.sha256(repr([*options, self.seed, self.start and self.start.card.sha256]).encode())
         for sample in *self.train, *self.valid:
             digest.update(repr((sample.fingerprint, sample.split, sample.label)).encode())
-            digest.update(sample.findings.boxes.tobytes() + sample.findings.labels.tobytes())
-            for outline in filter(None, sample.findings.outlines or ()):
-                digest.update(b"".join(ring.tobytes() for part in outline for ring in part))
+            for labels in sample.findings, sample.ignored:
+                digest.update(repr(labels.names).encode() + labels.boxes.tobytes())
+                for outline in filter(None, labels.outlines or ()):
+                    digest.update(b"".join(ring.tobytes() for part in outline for ring in part))
         return digest.hexdigest()

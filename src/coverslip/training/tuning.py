@@ -19,6 +19,7 @@ from coverslip.inference.counting import decide
 from coverslip.inference.detector import Detector, likely, logit
 from coverslip.inference.network import Network
 from coverslip.metrics.detection import Judged, as_cells, as_one, measure
+from coverslip.metrics.ignoring import without_excused
 from coverslip.metrics.matching import match, match_at_half
 from coverslip.metrics.ranking import Ranking
 from coverslip.metrics.screening import measure_screening
@@ -44,7 +45,11 @@ class Validation:
 
     def find(self, network: Network) -> list[Findings]:
         detector = Detector(network, self.assay.class_names, self.decoding)
-        return [detector(self.material.view(sample)) for sample in self.samples]
+        return [self._found(detector, sample) for sample in self.samples]
+
+    def _found(self, detector: Detector, sample: Sample) -> Findings:
+        """What lies in an ignored place bears on no figure, calibration or threshold."""
+        return without_excused(detector(self.material.view(sample)), sample, self.assay.point_radius)
 
     def figures(self, found: Sequence[Findings]) -> dict[str, float]:
         """AP50 for any cell, and its mean over the classes that are common enough to be steady."""
@@ -70,7 +75,7 @@ class Validation:
 
         def find(decoding: Decoding) -> list[Findings]:
             detector = Detector(network, self.assay.class_names, decoding)
-            return list(each(lambda sample: detector(self.material.view(sample)), self.samples, "", silent))
+            return list(each(lambda sample: self._found(detector, sample), self.samples, "", silent))
 
         tried = {overlap: find(self.decoding.model_copy(update={"overlap": overlap})) for overlap in _OVERLAPS}
         overlap = max(tried, key=lambda overlap: sum(self.figures(tried[overlap]).values()))

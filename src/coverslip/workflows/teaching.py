@@ -1,35 +1,108 @@
 """A model that was trained on from another, set against it on images that neither learnt from."""
 
+import json
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from coverslip.core.progress import Progress
-from coverslip.datasets.dataset import Dataset
-from coverslip.datasets.recognition import recognised
-from coverslip.datasets.regions import by_region
-from coverslip.datasets.splits import scorable
+from coverslip.datasets.dataset import Dataset, Sample
+from coverslip.datasets.leaks import scorable, without_leaks
+from coverslip.datasets.recognition import seen_by
+from coverslip.files.output import output_folder
+from coverslip.files.reading import read_json
 from coverslip.inference.model import Model
-from coverslip.metrics.differences import can_tell, compared, count_cases
-from coverslip.workflows.scoring import score
+from coverslip.inference.storage import CARD, read_card
+from coverslip.metrics.bootstrap import count_patients, enough_patients
+from coverslip.metrics.differences import compared
+from coverslip.metrics.tasks.base import Recalls, Scores
+from coverslip.report.study.cautions import training_cautions
+from coverslip.workflows import evidence
+from coverslip.workflows.scoring import has_labels, score
 
 AGAINST_PARENT = "old-against-new.json"
+_MOST_IMAGES = 200  # that are read again to tell whether a class has been forgotten
 
 
-def old_against_new(old: Model, new: Model, dataset: Dataset, progress: Progress) -> dict[str, Any] | None:
-    """On the test split, or else on valid, which the new model was tuned on. None if they cannot be compared."""
+def outcome(folder: Path) -> dict[str, Any]:
+    """What to show of a newly trained model before it is put to use.
+
+    `against` is the content of old-against-new.json, or None, and `cautions` are sentences.
+    """
+    card = read_card(folder)
+    against = read_json(folder / AGAINST_PARENT) if (folder / AGAINST_PARENT).exists() else None
+    return {
+        "name": folder.name,
+        "quality": card.quality.model_dump(),
+        "against": against,
+        "cautions": training_cautions(card, against),
+    }
+
+
+def set_against_parent(new: Model, old: Model, dataset: Dataset, progress: Progress) -> Model:
+    """Write old-against-new.json, and put into the card what still holds of the parent's evidence.
+
+    `dataset` is the one that `new` was trained on, with its splits. Models of other classes cannot be compared.
+    """
     if (old.assay.class_names, old.assay.task) != (new.assay.class_names, new.assay.task):
-        return None
-    seen = dataset.split("train") + recognised(dataset.samples, old.split()["train"])
-    for split in "test", "valid":
-        samples, _ = scorable(dataset.split(split), seen)
-        if any(sample.label or len(sample.findings) for sample in samples):
-            samples = by_region(samples) if new.assay.task == "classify" else samples
-            scores = {
-                name: [score(model, samples, model.assay, None, progress).headline]
-                for name, model in (("old", old), ("new", new))
-            }
-            groups = [sample.group for sample in samples]
-            cases = count_cases(groups)
-            # With too few cases to tell by, the verdicts go by image.
-            figures = compared(scores, groups if can_tell(groups) else [None] * len(groups))
-            return {"old_model": old.card.name, "split": split, "images": len(samples), "cases": cases, **figures}
-    return None
+        return new
+    held_out = {split: _unseen(dataset, split, new) for split in ("test", "valid")}
+    split = "test" if has_labels(held_out["test"]) else "valid"
+    old_scores = score(old, held_out[split], progress)
+    new_scores = score(new, held_out[split], progress)
+
+    kept = _evidence_kept(old, new, [*held_out["test"], *held_out["valid"]], dataset.split("train"), progress)
+    card = evidence.with_evidence_of(old.card, new.card, kept)
+    groups = old_scores.groups
+    # With too few patients to tell by, the verdicts go by image.
+    units = groups if enough_patients(groups) else [None] * len(groups)
+    against = {
+        "old_model": old.card.name,
+        "split": split,
+        "images": len(groups),
+        "cases": count_patients(groups),
+        **compared({"old": [old_scores.headline], "new": [new_scores.headline]}, units),
+        "classes": _by_class(old_scores, new_scores, evidence.assessed(old.card), evidence.assessed(card)),
+        "no_longer_assessed": evidence.assessed(old.card).without(evidence.assessed(card)).listed(old.card),
+        "pixel_size_lost": bool(old.card.preprocessing.mpp and not card.preprocessing.mpp),
+    }
+    with output_folder(new.folder) as folder:
+        (folder / AGAINST_PARENT).write_text(json.dumps(against, indent=1))
+        (folder / CARD).write_text(card.model_dump_json(indent=1), encoding="utf-8")
+    return replace(new, card=card)
+
+
+def _unseen(dataset: Dataset, split: str, model: Model) -> list[Sample]:
+    """A model has seen all that its parent has."""
+    seen = seen_by(model.split(), dataset.samples, split)
+    return scorable(without_leaks(dataset).split(split), seen, dataset.samples).samples
+
+
+def _evidence_kept(
+    old: Model, new: Model, held_out: list[Sample], learnt: list[Sample], progress: Progress
+) -> evidence.Names:
+    doubtful = evidence.unmeasured(new.card, old.card)
+    if not doubtful:
+        return doubtful
+    held_out = held_out[:_MOST_IMAGES]
+    learnt = learnt[:_MOST_IMAGES]
+
+    def recalls(model: Model) -> tuple[Recalls, Recalls]:
+        unseen = score(model, held_out, progress)
+        return unseen.joined([unseen, score(model, learnt, progress)]).recalls(), unseen.recalls()
+
+    old_labelled, old_held_out = recalls(old)
+    new_labelled, new_held_out = recalls(new)
+    return evidence.borne_out(doubtful, new.assay.proof, (old_labelled, new_labelled), (old_held_out, new_held_out))
+
+
+def _by_class(old: Scores, new: Scores, was: evidence.Names, now: evidence.Names) -> dict[str, dict[str, Any]]:
+    old_recalls = old.recalls().classes
+    return {
+        name: {
+            "examples": recall.examples,
+            "old": {"recall": old_recalls[name].share, "assessed": name in was.classes},
+            "new": {"recall": recall.share, "assessed": name in now.classes},
+        }
+        for name, recall in new.recalls().classes.items()
+    }

@@ -1,6 +1,5 @@
 """`train`: from labelled folders to a model."""
 
-import json
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -10,14 +9,17 @@ from coverslip.assays.assay import Assay
 from coverslip.assays.storage import load_assay
 from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress, silent
+from coverslip.datasets import traits
 from coverslip.datasets.checks import checked
 from coverslip.datasets.dataset import Problem, joined
+from coverslip.datasets.leaks import without_leaks
+from coverslip.datasets.recognition import seen_by
 from coverslip.datasets.splits import with_splits
-from coverslip.files.output import check_destination, output_folder
+from coverslip.files.output import check_destination
 from coverslip.inference.model import Model
 from coverslip.inference.storage import CARD, load_model
 from coverslip.workflows import preparation
-from coverslip.workflows.teaching import AGAINST_PARENT, old_against_new
+from coverslip.workflows.teaching import set_against_parent
 
 
 def train(
@@ -31,6 +33,7 @@ def train(
     start: Model | str | Path | None = None,
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
+    only: Mapping[str, str] | None = None,
     grouping: str | None = None,
     format: str | None = None,
     mpp: float | None = None,
@@ -39,38 +42,65 @@ def train(
     progress: Progress = silent,
     on_problems: Callable[[list[Problem]], None] | None = None,
 ) -> Model:
-    """Train a model and write it to the folder `out`. The same call goes on after an interruption.
+    """Train a model, and write it to a folder. The same call goes on after an interruption.
 
-    Without `assay`, that of the model `start` is used, or else one is made from the datasets' classes.
-    `on_problems` is given what the checks found, before training begins.
+    Args:
+        datasets: A folder of images and their labels, or several that are trained as one.
+        out: The model's folder. A model that is already there is never replaced.
+        assay: An assay, its file or a built-in one's name. By default that of `start`, or one made from the labels.
+        recipe: A name that `catalogue()` lists. By default that of `start`, or else the assay's.
+        minutes: The time for the whole run, 15 by default.
+        epochs: Passes over the data, in place of `minutes`.
+        start: A model to train on from.
+        seed: Decides the splits and every random choice.
+        settings: The recipe's settings, as in `{"backbone": "resnet18.a1_in1k"}`.
+        only: Use only the images with these values in columns of `groups.csv`, as in `{"magnification": "400x"}`.
+        grouping: One of the assay's groupings, whose groups are then learnt as classes.
+        format: The label format, for a folder that holds several.
+        mpp: The images' microns per pixel.
+        credit: Who made the data, for the model's card.
+        terms: The data's terms of use, which reports print.
+        progress: Is called with a stage, the share of it that is done, and a remark.
+        on_problems: Is called with what the checks found, before training begins.
+
+    Returns:
+        The model, ready for `analyze` and `evaluate`.
+
+    Example:
+        >>> model = coverslip.train("blood", "blood-model", minutes=10)
+        >>> model.card.quality.classes["WBC"].recall
     """
-    began, out = time.monotonic(), Path(out)
+    began = time.monotonic()
+    out = Path(out)
     preparation.check_budget(minutes, epochs, seed, mpp)
     if (out / CARD).exists():
         raise CoverslipError(
             f"{out} already holds a model, which results may refer to. Delete it, or give another --out."
         )
     parent = None if start is None else load_model(start)
-    given = load_assay(assay) if assay is not None else parent.assay if parent else None
+    given = parent.assay if parent else None
+    if assay is not None:
+        given = load_assay(assay)
     sources = preparation.read_sources(datasets, format, given)
     chosen = preparation.assay_to_learn(sources, given, out.resolve().name, recipe, grouping)
     recipe, settings = preparation.recipe_and_settings(chosen, recipe, settings or {}, parent)
     from coverslip.training.fit import FILES, fit
 
     check_destination(out, FILES)
-    dataset = checked(joined([source.under(chosen) for source in sources]), progress)
+    dataset = checked(traits.part_of(joined([source.under(chosen) for source in sources]), only), progress)
+    learnt = seen_by(parent.split(), dataset.samples, "valid") if parent else []
+    dataset = with_splits(dataset, seed, learnt)
     if on_problems:
-        on_problems(dataset.problems)
-    data = {
-        "datasets": [source.root.resolve().name for source in sources],
-        "credit": " ".join(filter(None, [credit, parent.card.data.credit if parent else ""])),
-        "terms": " ".join(filter(None, [terms, parent.card.data.terms if parent else ""])),
-    }
+        on_problems(without_leaks(dataset).problems)
+    if parent:
+        credit = _with_inherited(credit, parent.card.data.credit)
+        terms = _with_inherited(terms, parent.card.data.terms)
+    data = {"datasets": [traits.part_name(source, only) for source in sources], "credit": credit, "terms": terms}
     choices = {"recipe": recipe, "settings": settings, "minutes": minutes, "epochs": epochs, "seed": seed, "mpp": mpp}
-    dataset = with_splits(dataset, seed)
     fit(preparation.job_for(dataset, chosen, data, parent, out=out, began=began, **choices), progress)
     model = load_model(out)
-    if parent and (figures := old_against_new(parent, model, dataset, progress)):
-        with output_folder(out) as folder:
-            (folder / AGAINST_PARENT).write_text(json.dumps(figures, indent=1))
-    return model
+    return set_against_parent(model, parent, dataset, progress) if parent else model
+
+
+def _with_inherited(own: str, inherited: str) -> str:
+    return f"{own} {inherited}".strip()
