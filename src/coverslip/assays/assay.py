@@ -110,10 +110,11 @@ class Proof(Schema):
     min_recall: float = Field(default=0.5, ge=0, le=1)
 
 
+DISCLAIMER = "For research and decision support, to be confirmed by a clinician. Not a certified medical device."
+
+
 class Wording(Schema):
-    disclaimer: Name = (
-        "For research and decision support, to be confirmed by a clinician. Not a certified medical device."
-    )
+    disclaimer: Name = DISCLAIMER
     not_assessed: Name = "not assessed"
     present: Name = "present"
     borderline: Name = "borderline"

@@ -38,6 +38,7 @@ class Question(Schema):
 
 class Signing(Schema):
     title: str = ""  # of a signed report, where the assay's own would speak for the model
+    loinc: str = Field(default="", pattern=r"^([0-9]+-[0-9])?$")  # the kind of report, for FHIR
     conclusions: list[Choice] = Field(min_length=1)
     questions: list[Question] = Field(default_factory=list)
 

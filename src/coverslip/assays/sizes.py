@@ -50,7 +50,7 @@ class Measured:
         measured = [_diameters_and_area(field) for field in fields]
         across = np.concatenate([[], *(lengths * unit for (lengths, _), unit in zip(measured, units, strict=True))])
         covered = np.array([area for _, area in measured]) * units**2
-        tissue = np.maximum(np.array([field.tissue or 0 for field in fields]) * units**2, covered)
+        tissue = np.maximum(np.array([(field.tissue or 0) * field.share for field in fields]) * units**2, covered)
         total = float(tissue.sum())
         area = sum(field.area for field in fields)
         return cls(
