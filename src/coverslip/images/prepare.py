@@ -52,6 +52,10 @@ class View:
     def from_photo(self, points: np.ndarray) -> np.ndarray:
         return (points - self.origin) * self.zoom
 
+    @property
+    def lit_share(self) -> float:
+        return 1 if self.lit is None else cv2.countNonZero(self.lit) / self.lit.size
+
     def is_lit(self, points: np.ndarray) -> np.ndarray:
         """Which points of the view lie in the field rather than in a surround."""
         if self.lit is None:

@@ -41,14 +41,14 @@ class FieldModel(Model):
         answer = self.answer(photo, options.scale, field.objects)
         chances = self.probabilities(answer)
         thresholds = self.card.thresholds if options.min_score is None else dict.fromkeys(chances, options.min_score)
-        small = fitted(photo.pixels, _MAP_PIXELS)
         appearance = self.appearance(photo.pixels, answer.squares.side_by_side, self.card.preprocessing.side**2)
         label = UNCERTAIN if appearance.grey else label_for(chances, thresholds)
         field = replace(field, label=label, probabilities=chances)
         if pictured:
+            small = fitted(photo.pixels, _MAP_PIXELS)
             maps = self._maps(small, photo.width, answer, mapped_class(options.assay, chances))
             field = replace(field, preview=preview(photo.pixels), maps=maps)
-        return Reading(field, appearance, small)
+        return Reading(field, appearance)
 
     def zoom(self, scale: float | None) -> float:
         width, height = self.grid_field(scale)

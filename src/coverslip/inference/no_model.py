@@ -35,7 +35,7 @@ class NoModel:
         view = prepare(photo, Preprocessing(field_width=640, field_height=480, zoom=1))
         tissue = tissue_area(view) if self.assay.sizes else None
         field = replace(field, preview=preview(photo.pixels), mpp=options.mpp, tissue=tissue)
-        return Reading(field, Appearance(), view.pixels)
+        return Reading(field, Appearance(), view)
 
     def grid_field(self, scale: float | None) -> np.ndarray:
         return np.array(_GRID_FIELD, float)

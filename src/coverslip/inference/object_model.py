@@ -48,11 +48,12 @@ class ObjectModel(Model):
         field = replace(
             field,
             objects=counted_first(found),
+            area=round(fields_shown * view.lit_share, 2) if options.scale else 1,
             preview=preview(photo.pixels, fields_shown) if pictured else b"",
             mpp=self._pixel_size(photo, options),
             tissue=tissue_area(view) if options.assay.sizes else None,
         )
-        return Reading(field, self.appearance(photo.pixels, view.pixels, trained.network_pixels), view.pixels)
+        return Reading(field, self.appearance(photo.pixels, view.pixels, trained.network_pixels), view)
 
     def zoom(self, scale: float | None) -> float:
         return self.card.preprocessing.zoom / (scale or 1)

@@ -7,6 +7,7 @@ import numpy as np
 
 from coverslip.core.field import Field, Reason
 from coverslip.images.photo import Header, Photo
+from coverslip.images.prepare import View
 from coverslip.inference.options import Options
 
 
@@ -20,7 +21,7 @@ class Appearance:
 class Reading:
     field: Field  # with its objects or its class
     appearance: Appearance
-    small: np.ndarray  # a copy of the photograph by which a repeat of it can be known
+    view: View | None = None  # of the whole photograph, if the reader made one. Registration then need not.
 
 
 class Reader(Protocol):

@@ -1,0 +1,57 @@
+"""A simulated camera on a microscope, which photographs parts of a larger picture."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+
+@dataclass
+class Camera:
+    """Each fault is the most that a photograph may have of it."""
+
+    size: tuple[int, int] = (1024, 768)
+    noise: float = 0  # grey levels
+    defocus: float = 0  # the blur's sigma, in thousandths of the width
+    exposure: float = 0  # share by which it may be darker
+    vignetting: float = 0  # share that the corners lose
+    twist: float = 0  # degrees
+    dust: int = 0  # specks on the camera
+    ring: bool = False
+    seed: int = 0
+
+    def __post_init__(self):
+        self.rng = np.random.default_rng(self.seed)
+        width, height = self.size
+        y, x = np.mgrid[:height, :width].astype(np.float32)
+        radius = np.hypot(x - width / 2, y - height / 2)
+        specks = np.ones((height, width), np.float32)
+        for place in self.rng.integers(0, self.size, (self.dust, 2)).tolist():
+            axes = self.rng.integers(width // 300 + 1, width // 90, 2).tolist()
+            cv2.ellipse(specks, place, axes, self.rng.uniform(0, 180), 0, 360, self.rng.uniform(0.4, 0.8), -1)
+        self.light = (1 - self.vignetting * (radius / radius.max()) ** 2) * cv2.GaussianBlur(specks, (0, 0), 1.5)
+        if self.ring:
+            self.light *= np.clip((0.49 * height - radius) / 4, 0.03, 1)
+
+    def shoot(self, smear, left=0, top=0):
+        """The photograph, and the 2 by 3 matrix from its pixels to the smear's."""
+        width, height = self.size
+        to_smear = cv2.getRotationMatrix2D((width / 2, height / 2), self.rng.uniform(-1, 1) * self.twist, 1)
+        to_smear[:, 2] += left, top
+        glass = np.percentile(smear[::16, ::16], 90, axis=(0, 1)).tolist()
+        pixels = cv2.warpAffine(smear, to_smear, self.size, flags=cv2.WARP_INVERSE_MAP | 1, borderValue=glass)
+        if self.defocus:
+            pixels = cv2.GaussianBlur(pixels, (0, 0), 0.1 + self.rng.uniform(0, self.defocus) * width / 1000)
+        light = self.light * np.float32(1 - self.rng.uniform(0, self.exposure))
+        light = cv2.multiply(pixels, cv2.merge([light] * 3), dtype=cv2.CV_32F)
+        grain = self.noise * self.rng.standard_normal((height, width), np.float32)
+        return cv2.add(light, cv2.merge([grain] * 3), dtype=cv2.CV_8U), to_smear
+
+
+def sweep(size, columns, rows, step):
+    """The corners of photographs in rows and back, `step` of a side apart."""
+    corners = []
+    for row in range(rows):
+        for column in range(columns)[:: -1 if row % 2 else 1]:
+            corners.append((column * step * size[0], row * step * size[1]))
+    return corners
