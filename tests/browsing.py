@@ -1,14 +1,39 @@
 """What the tests do on a review page."""
 
+from drawn import discs_field, save
 from playwright.sync_api import expect
+from pypdf import PdfReader
 
 expect.set_options(timeout=60_000)
+
+_SETTLED = """() => {
+  const cursor = document.querySelector('.tile[tabindex="0"] img[src]');
+  return !document.querySelector("#saving")?.textContent && !document.querySelector("[aria-busy=true]")
+    && (!cursor || cursor.complete);
+}"""
+
+
+def settle(page):
+    """Waits until edits are stored and pictures have come."""
+    page.evaluate("() => new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)))")
+    page.wait_for_function(_SETTLED)
+
+
+def open_case(page, server, name, field=None):
+    page.goto(f"{server.base}/#/case/{name}/{field}" if field else f"{server.base}/#/case/{name}")
+    expect(page.locator("#status")).to_be_visible()
+    settle(page)
 
 
 def press(page, *keys):
     for key in keys:
+        settle(page)
         page.keyboard.press(key)
-        expect(page.locator("#saving")).to_be_empty()
+    settle(page)
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
 
 
 def on_screen(page, place):
@@ -18,6 +43,59 @@ def on_screen(page, place):
     return point["x"], point["y"]
 
 
+def click(page, place, count=1):
+    page.mouse.click(*on_screen(page, place), click_count=count)
+    settle(page)
+
+
+def drag(page, start, *places):
+    stops = [on_screen(page, place) for place in places]
+    page.mouse.move(*on_screen(page, start))
+    page.mouse.down()
+    for stop in stops:
+        page.mouse.move(*stop, steps=2)
+    page.mouse.up()
+    settle(page)
+
+
 def counts(page):
     rows = (row.split("\t") for row in page.locator("#counts tr").all_inner_texts())
     return {name: int(count) for name, count, _ in rows}
+
+
+def changes(server, name):
+    return {key: value for key, value in server.state(name)["changes"].items() if value}
+
+
+def labels_given(server, name):
+    return {key: value["label"] for key, value in changes(server, name).items()}
+
+
+def add_case(page, name, model, files):
+    page.get_by_role("link", name="Cases").click()
+    button(page, "New case").click()
+    page.set_input_files("[name=photographs]", files)
+    page.fill("[name=case]", name)
+    page.select_option("[name=model]", model)
+
+
+def add_discs(page, folder, name, model, seeds):
+    """Adds a case of synthetic discs, and opens it."""
+    add_case(page, name, model, [save(discs_field(seed)[0], folder / f"{seed}.png") for seed in seeds])
+    button(page, "Analyse").click()
+    page.get_by_role("link", name=name).click()
+    expect(page.locator("#status")).to_have_text("new")
+
+
+def sign(page, name):
+    press(page, "s")
+    page.fill("[name=signer]", name)
+    button(page, "Sign").click()
+    expect(page.locator("#status")).to_have_text("signed")
+
+
+def latest_pdf(page):
+    """The text of each of its pages."""
+    with page.expect_download() as download:
+        page.locator("#reports li").first.get_by_text("PDF").click()
+    return [" ".join(sheet.extract_text().split()) for sheet in PdfReader(download.value.path()).pages]

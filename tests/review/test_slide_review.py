@@ -10,9 +10,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import tifffile
-from browsing import counts, on_screen, press
-from playwright.sync_api import expect
-from pypdf import PdfReader
 from scans import mosaic, write_slide
 from serving import made_up_slide
 
@@ -181,91 +178,3 @@ def test_a_slide_in_a_folder_is_listed_and_analysed_at_the_scale_that_the_page_g
     assert 'Give "Scale"' in analysed()["progress"]["error"]
     assert analysed(scale=1.5)["status"] == "new"
     assert json.loads((folder / "result.json").read_text())["slide"]["scale"] == 1.5
-
-
-def shown_at(page, place):
-    """The colour of the viewer's slide there, once it is all drawn."""
-    expect(page.locator(".layers canvas")).to_have_attribute("aria-busy", "false")
-    script = """(canvas, [x, y]) => {
-      const { left, top } = canvas.getBoundingClientRect();
-      return [...canvas.getContext("2d").getImageData(x - left, y - top, 1, 1).data].slice(0, 3);
-    }"""
-    return np.array(page.locator(".layers canvas").evaluate(script, on_screen(page, place)))
-
-
-def test_a_slide_is_corrected_from_its_heat_map_down_to_a_cell_and_signed(page, server, folder, slide, pixels):
-    made_up_slide(slide, "nasal", CELLS).save(folder)
-    page.goto(f"{server.base}/#/case/{folder.name}")
-    page.wait_for_function("() => document.querySelector('.tile img')?.naturalWidth")
-    press(page, "f")
-    hottest = [1500, 1200]
-    shaded = shown_at(page, hottest)
-    press(page, "Shift+H")
-    assert shaded.sum() < shown_at(page, hottest).sum() - 100 and page.locator(".mark").count() == 0
-
-    press(page, "p")
-    page.mouse.click(*on_screen(page, [500, 400]))
-    expect(page.locator("#message")).to_contain_text("bare glass")
-    press(page, "6", "b")
-    for corner in [1980, 1100], [2200, 1300]:  # it starts in field 4, and its centre is in field 5
-        page.mouse.click(*on_screen(page, corner))
-    expect(page.locator("#field")).to_have_text("Field 5: X 2048, Y 768")
-    press(page, "v", "[")
-    assert {mark.get_attribute("data-field") for mark in page.locator(".mark").all()} == {"4", "5"}
-    press(page, ".", "6", "m", "Shift+ArrowDown", ".", "x", *"+" * 5)
-    assert page.locator(".mark").count() < 5
-    y, x = np.unravel_index(pixels[790:850, 1060:1160].sum(axis=2).argmin(), (60, 100)) + np.array([790, 1060])
-    assert np.abs(shown_at(page, [x + 0.5, y + 0.5]) - pixels[y, x]).max() < 20
-
-    press(page, "Enter", "n")
-    page.get_by_label("Field", exact=True).fill("2")
-    press(page, "Enter", "e")
-    changes = server.state(folder.name)["changes"]
-    assert {key: value.get("label", value) for key, value in changes.items()} == {
-        "object/5/0": "eosinophil",
-        "object/4/0": "eosinophil",
-        "object/4/1": None,
-        "field/4": {"reviewed": True},
-        "field/2": {"included": False},
-    }
-    assert changes["object/4/0"]["box"][1] > 800
-    assert [counts(page)[name] for name in ("epithelial", "neutrophil", "eosinophil")] == [0, 9, 3]
-
-    press(page, "s")
-    page.keyboard.type("Dr A")
-    press(page, "Enter")
-    with page.expect_download() as download:
-        page.locator("#reports li", has_text="Version 1").get_by_text("PDF").click()
-    text = " ".join(" ".join(sheet.extract_text() for sheet in PdfReader(download.value.path()).pages).split())
-    assert "Signed by Dr A" in text and "The slide was divided into 3 × 2 fields" in text
-
-
-def test_an_uploaded_slide_is_labelled_field_by_field_but_never_unseen(page, server, folder, scan):
-    page.set_input_files("[name=photographs]", scan)
-    page.fill("[name=case]", folder.name)
-    page.select_option("[name=model]", "model:oscc")
-    page.fill("[name=scale]", "3")
-    page.get_by_role("button", name="Analyse", exact=True).click()
-    page.get_by_role("link", name=folder.name).click()
-    expect(page.locator("#status")).to_have_text("new")
-    press(page, "f", "]", *["ArrowLeft"] * 30, "2")
-    assert server.state(folder.name)["changes"] == {"field/1": {"label": "oscc", "included": True, "reviewed": True}}
-    press(page, *"+++", *["ArrowLeft"] * 70, "1")  # on to the glass
-    expect(page.locator("#message")).to_contain_text("out of sight")
-    assert server.state(folder.name)["revision"] == 1
-
-    (folder / scan.name).unlink()
-    page.reload()
-    expect(page.locator("#missing")).to_contain_text("has been moved or changed")
-
-
-def test_the_gallery_reads_only_the_cut_outs_in_view(page, server, folder, slide):
-    names = coverslip.load_assay("nasal").class_names
-    made_up_slide(slide, "nasal", [[list(names[:6]) * 48]]).save(folder)
-    read = []
-    page.on("request", lambda request: "cut-outs" in request.url and read.append(request.url))
-    page.goto(f"{server.base}/#/case/{folder.name}")
-    page.wait_for_function("() => document.querySelector('.tile img')?.naturalWidth")
-    assert page.locator(".tile").count() == 288 and len(read) < 100
-    page.locator(".tile").last.scroll_into_view_if_needed()
-    page.wait_for_function("() => [...document.querySelectorAll('.tile img')].at(-1).naturalWidth")

@@ -1,20 +1,38 @@
-import { telling } from "./api.js";
-import { showCase } from "./case.js";
-import { showCases } from "./cases.js";
-import { fill, h } from "./dom.js";
-import { showTeaching } from "./teaching.js";
+// Shows the page that the address names.
+import { showCase } from "./case/page.js";
+import { element, fill } from "./common/dom.js";
+import { clearMessage } from "./common/messages.js";
+import { ignoreSecondClicks } from "./common/widgets.js";
+import { showTeaching } from "./models/teaching.js";
+import { showWorklist } from "./worklist/page.js";
 
-let leave = new AbortController();
+// Each takes its element, a signal that is aborted when the page is left, and the rest of the address.
+const PAGES = { case: showCase, teach: showTeaching };
 
-const route = telling(async () => {
-  leave.abort();
-  leave = new AbortController();
-  const page = h("div"), [, place, id] = location.hash.split("/");
+let visit = new AbortController();
+
+async function route() {
+  visit.abort();
+  visit = new AbortController();
+  const [, name = "", ...rest] = location.hash.split("/");
+  const page = element("div", { class: "page" });
   fill(document.querySelector("main"), page);
+  clearMessage();
   document.title = "coverslip";
-  if (place === "case") await showCase(page, decodeURIComponent(id), leave.signal);
-  else await (place === "teach" ? showTeaching : showCases)(page, leave.signal);
-});
+  for (const link of document.querySelectorAll("nav a:not(.brand)")) {
+    link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
+  }
+  try {
+    const show = PAGES[name] ?? showWorklist;
+    await show(page, visit.signal, ...rest.map(decodeURIComponent));
+  } catch (error) {
+    fill(page, element("p", { class: "card error" }, error.message));
+  }
+}
 
+ignoreSecondClicks();
+// A file that misses its target would otherwise replace the page.
+addEventListener("dragover", (event) => event.preventDefault());
+addEventListener("drop", (event) => event.preventDefault());
 addEventListener("hashchange", route);
 route();

@@ -1,0 +1,129 @@
+// A case's page: the gallery or a field, beside the report as it now stands.
+import { caseUrl, get } from "../common/api.js";
+import { element, fill } from "../common/dom.js";
+import { listenToKeys } from "../common/keys.js";
+import { showingErrors, showNotice } from "../common/messages.js";
+import { button, hint, statusBadge } from "../common/widgets.js";
+import { Gallery } from "../gallery/gallery.js";
+import { Viewer } from "../viewer/viewer.js";
+import { showHelp } from "./help.js";
+import { reportPanel } from "./panel.js";
+import { Review } from "./review.js";
+import { askToSign } from "./signing.js";
+import { describeStep } from "./steps.js";
+
+class CasePage {
+  #stage = element("div", { class: "stage" });
+  #bar = element("header", { class: "top-bar" });
+  #saving = element("span", { id: "saving" });
+  #missing = element("p", { class: "caution", id: "missing" });
+  #commands = {
+    g: () => this.show(this.gallery),
+    f: () => this.show(this.viewer),
+    z: () => this.review.undo(),
+    Z: () => this.review.redo(),
+    s: showingErrors(() => askToSign(this.review)),
+    "?": showHelp,
+  };
+  #address;
+  #view;
+
+  constructor(id, review, signal) {
+    this.review = review;
+    this.#address = `#/case/${encodeURIComponent(id)}`;
+    this.viewer = new Viewer(review, () => this.#keepPlace());
+    this.gallery = new Gallery(review, (field, object) => this.open(field, object));
+    const middle = element("div", { class: "middle" }, this.#missing, this.#stage);
+    this.element = element("div", { class: "case" }, this.#bar, middle, reportPanel(review));
+    review.addEventListener("change", () => this.#draw());
+    review.addEventListener("busy", () => fill(this.#saving, review.pending > 0 && "Saving…"));
+    review.addEventListener("step", ({ detail }) => this.#showStep(detail));
+    addEventListener("beforeunload", (event) => review.pending > 0 && event.preventDefault(), { signal });
+    listenToKeys((key, event) => this.#press(key, event), signal);
+  }
+
+  /** `prepare` is called once the view has its size. */
+  show(view, prepare) {
+    this.#view = view;
+    fill(this.#stage, view.element);
+    prepare?.();
+    this.#draw();
+    view.focus();
+    this.#keepPlace();
+  }
+
+  open(field, object) {
+    this.show(this.viewer, () => this.viewer.open(field, object));
+  }
+
+  #press(key, event) {
+    const command = this.#commands[key];
+    if (!command) {
+      return this.#view.press(key, event);
+    }
+    command();
+    return true;
+  }
+
+  // The address names the field, so that a reload comes back to it.
+  #keepPlace() {
+    const address = this.#view === this.viewer ? `${this.#address}/${this.viewer.field.number}` : this.#address;
+    if (this.element.isConnected && location.hash !== address) {
+      history.replaceState(null, "", address);
+    }
+  }
+
+  #showStep(step) {
+    showNotice(describeStep(this.review, step));
+    const [{ field, id } = {}] = step.changes;
+    if (field) {
+      this.#view.reveal(field, field.objects.get(id));
+    }
+  }
+
+  #draw() {
+    const { state, slide } = this.review;
+    const command = (text, key, attributes) => button(text, this.#commands[key], { shortcut: key, ...attributes });
+    const tabs = [
+      command("Gallery", "g", { pressed: this.#view === this.gallery }),
+      command(slide ? "Slide" : "Fields", "f", { pressed: this.#view === this.viewer }),
+    ];
+    const title = element(
+      "h1",
+      { title: state.text.identity },
+      state.text.identity,
+      element("small", {}, state.text.title),
+    );
+    fill(
+      this.#bar,
+      element("a", { href: "#/", "aria-label": "Cases" }, "‹ Cases"),
+      element("div", { class: "tabs" }, tabs),
+      title,
+      this.#saving,
+      command("Undo", "z", { disabled: !state.can_undo, repeats: true }),
+      command("Redo", "Z", { disabled: !state.can_redo, repeats: true, shortcut: "⇧z" }),
+      command("Keys", "?"),
+      element("span", { id: "status" }, statusBadge(state.status)),
+      command("Sign…", "s", { class: "primary" }),
+    );
+    fill(this.#missing, state.missing);
+    this.#view.draw();
+  }
+}
+
+export async function showCase(page, signal, id, fieldNumber) {
+  fill(page, hint("Opening the case…"));
+  const review = new Review(id, await get(caseUrl(id)));
+  if (signal.aborted) {
+    return;
+  }
+  const casePage = new CasePage(id, review, signal);
+  document.title = `${review.state.text.case} · coverslip`;
+  fill(page, casePage.element);
+  const field = review.fields[fieldNumber - 1];
+  if (field) {
+    casePage.open(field);
+  } else {
+    casePage.show(casePage.gallery);
+  }
+}
