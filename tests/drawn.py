@@ -38,9 +38,10 @@ def exif(orientation):
 
 
 def voc(objects=(), size=(200, 150), filename="a.jpg"):
+    """The boxes are given by their edges. VOC counts the first and the last pixel, from 1."""
     boxes = "".join(
-        f"<object><name>{name}</name><bndbox><xmin>{x0}</xmin><ymin>{y0}</ymin><xmax>{x1}</xmax><ymax>{y1}</ymax>"
-        "</bndbox></object>"
+        f"<object><name>{name}</name><bndbox><xmin>{x0 + 1}</xmin><ymin>{y0 + 1}</ymin><xmax>{x1}</xmax>"
+        f"<ymax>{y1}</ymax></bndbox></object>"
         for name, (x0, y0, x1, y1) in objects
     )
     return (
@@ -104,6 +105,11 @@ def write_tissues(folder, count, first_seed=0):
 
 def objects_of(dataset, index=0):
     found = dataset.samples[index].findings
+    return sorted(zip(found.names, found.boxes.round(2).tolist(), strict=True))
+
+
+def ignored_of(dataset, index=0):
+    found = dataset.samples[index].ignored
     return sorted(zip(found.names, found.boxes.round(2).tolist(), strict=True))
 
 

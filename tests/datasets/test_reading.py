@@ -13,9 +13,9 @@ def read(folder, objects, size=(200, 150), **options):
 @pytest.mark.parametrize(
     ("box", "kept", "fault"),
     [
-        ((10, 10, 10, 40), None, "no width"),
-        ((10, 10, 10, 10), None, "no width"),
-        ((40, 50, 10, 20), [10, 20, 40, 50], "swapped"),
+        ((9, 10, 10, 40), None, "no width"),
+        ((9, 9, 10, 10), None, "no width"),
+        ((39, 49, 11, 21), [10, 20, 40, 50], "swapped"),
         ((150, 100, 260, 140), [150, 100, 200, 140], "reaches outside"),
         ((300, 10, 340, 40), None, "lies outside"),
         ((10, 10, "nan", 40), None, "missing coordinates"),
@@ -34,21 +34,27 @@ def test_a_repeated_label_is_used_once(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("orientation", "recorded", "expected", "ambiguous"),
-    [
-        (6, (200, 150), [110, 10, 130, 30], False),
-        (8, (200, 150), [20, 170, 40, 190], False),
-        (6, (150, 200), [10, 20, 30, 40], False),
-        (6, (0, 0), [10, 20, 30, 40], True),
-        (3, (200, 150), [10, 20, 30, 40], True),
-    ],
+    ("orientation", "recorded", "expected"),
+    [(6, (200, 150), [110, 10, 130, 30]), (8, (200, 150), [20, 170, 40, 190]), (6, (150, 200), [10, 20, 30, 40])],
 )
-def test_the_recorded_size_tells_whether_labels_came_before_the_rotation(
-    tmp_path, orientation, recorded, expected, ambiguous
-):
+def test_the_recorded_size_tells_whether_labels_came_before_the_rotation(tmp_path, orientation, recorded, expected):
     dataset = read(tmp_path, [("cell", (10, 20, 30, 40))], recorded, exif=exif(orientation))
-    assert objects_of(dataset) == [("cell", expected)]
-    assert ["ambiguous" in message for message in messages(dataset)] == [True] * ambiguous
+    assert (objects_of(dataset), dataset.problems) == ([("cell", expected)], [])
+
+
+@pytest.mark.parametrize(
+    ("orientation", "recorded", "turned"), [(6, (0, 0), [110, 10, 130, 30]), (3, (200, 150), [170, 110, 190, 130])]
+)
+def test_labels_of_unknown_rotation_are_left_out_until_the_user_tells(tmp_path, orientation, recorded, turned):
+    dataset = read(tmp_path, [("cell", (10, 20, 30, 40))], recorded, exif=exif(orientation))
+    assert not dataset.samples and "ambiguous" in messages(dataset)[0]
+    assert objects_of(read_dataset(tmp_path, ":stored")) == [("cell", turned)]
+    assert objects_of(read_dataset(tmp_path, "voc:upright")) == [("cell", [10, 20, 30, 40])]
+
+
+def test_labels_that_fit_only_the_stored_image_were_drawn_on_it(tmp_path):
+    dataset = read(tmp_path, [("cell", (170, 20, 190, 40))], (0, 0), exif=exif(6))
+    assert objects_of(dataset) == [("cell", [110, 170, 130, 190])]
 
 
 def test_spellings_and_aliases_are_one_class(tmp_path):

@@ -52,15 +52,16 @@ def test_an_image_that_breaks_after_its_header_is_left_out(discs, tmp_path):
         ("pap-sipakmed/cells", "folders", [1492], 0, {}),
         ("pap-sipakmed/fields", "sipakmed", [28], 80, {}),
         ("oral", "folders", [800, 198], 0, {"under two labels": 1}),
-        ("oral-nuclei", "yolo", [12, 8, 8], None, {}),
+        ("oral-nuclei", "yolo", [12, 8, 8], 245, {}),
+        ("keratin", "voc", [212, 30, 60], 123, {}),
         ("grading", "folders", [550, 79, 157], 0, {}),
-        ("blood", "voc", [205, 87, 72], None, {"00338.jpg has no width": 1, "00343.jpg has no width": 1}),
+        ("blood", "voc", [205, 87, 72], 4888, {"00338.jpg has no width": 1, "00343.jpg has no width": 1}),
     ],
 )
 def test_real_datasets_open_with_their_published_counts_and_known_faults(data, folder, kind, images, objects, faults):
     checked = coverslip.check(data / folder)
     facts = checked.to_json()
     assert (facts["format"], [split["images"] for split in facts["splits"].values()]) == (kind, images)
-    assert objects in (None, facts["objects"])
+    assert facts["objects"] == objects
     for fault, least in faults.items():
         assert sum(fault in message for message in messages(checked)) >= least, fault

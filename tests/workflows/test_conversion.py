@@ -1,10 +1,12 @@
+import json
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 import shapely
-from drawn import exif, objects_of, save, texture, voc, write
+import yaml
+from drawn import exif, ignored_of, objects_of, save, texture, voc, write, write_outlined_discs
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pycocotools.coco import COCO
@@ -97,3 +99,41 @@ def test_a_copy_never_lands_among_other_files(tmp_path, out):
     with pytest.raises(coverslip.CoverslipError):
         coverslip.convert(source, "yolo", tmp_path / out)
     assert sorted(path.name for path in tmp_path.rglob("*.*")) == ["a.jpg", "a.json", "a.txt"]
+
+
+@pytest.mark.parametrize("to", FORMATS)
+def test_ignored_places_are_kept_or_their_loss_is_told(tmp_path, to):
+    save(texture(), tmp_path / "source" / "a.jpg")
+    shapes = [
+        {"label": name, "shape_type": "rectangle", "points": [[x, 10], [x + 30, 40]], "difficult": x == 50}
+        for name, x in [("cell", 10), ("cell", 50), ("__ignore__", 90)]
+    ]
+    write(tmp_path / "source" / "a.json", {"shapes": shapes})
+    lost = coverslip.convert(tmp_path / "source", to, tmp_path / "copy").lost
+    copy = coverslip.read_dataset(tmp_path / "copy")
+    assert objects_of(copy) == [("cell", [10, 10, 40, 40])]
+    if to == "yolo":
+        assert "no ignored places: 2" in lost[0]
+    else:
+        assert (ignored_of(copy), lost) == ([("*", [90, 10, 120, 40]), ("cell", [50, 10, 80, 40])], [])
+
+
+@pytest.mark.parametrize("splits", [[""], ["train"], ["train", "test"]])
+def test_ultralytics_takes_the_yolo_copy_of_mixed_shapes_without_a_valid_split(tmp_path, splits):
+    verify_image_label = pytest.importorskip("ultralytics.data.utils").verify_image_label
+    for number, split in enumerate(splits):
+        write_outlined_discs(tmp_path / "source" / split, 6, first_seed=10 * number)
+    mixed = tmp_path / "source" / splits[0] / "0.json"
+    document = json.loads(mixed.read_text())
+    document["shapes"][0]["shape_type"] = "rectangle"
+    write(mixed, document)
+    conversion = coverslip.convert(tmp_path / "source", "yolo", tmp_path / "copy")
+
+    settings = yaml.safe_load((tmp_path / "copy" / "data.yaml").read_text())
+    images = {key: list((tmp_path / "copy" / settings[key]).glob("*.jpg")) for key in settings.keys() - {"names"}}
+    assert len(images["val"]) == conversion.set_aside == 6 - len(images["train"]) > 0
+    assert len(images.get("test", [])) == 6 * ("test" in splits)
+    for image in images["train"] + images["val"]:
+        labels = image.parents[1] / "labels" / f"{image.stem}.txt"
+        _, boxes, _, segments, *_, corrupt, _ = verify_image_label((str(image), str(labels), "", False, 2, 0, 0, False))
+        assert not corrupt and len(boxes) == len(segments) > 0

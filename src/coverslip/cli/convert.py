@@ -19,6 +19,10 @@ def convert(
     tell_problems(conversion.problems)
     for loss in conversion.lost:
         tell(f"warning: {loss}")
+    if conversion.set_aside:
+        say(f"The format needs a valid split, so {conversion.set_aside} of the training images were set aside for it.")
+    elif conversion.set_aside == 0:
+        tell("warning: No image could be spared for a valid split, so the training images stand in for it.")
     say(f"Wrote {conversion.images} images with {conversion.objects} objects to {out}")
     if any(problem.unread for problem in conversion.problems):
         raise typer.Exit(INCOMPLETE)

@@ -23,7 +23,8 @@ FlagBy = Annotated[str | None, typer.Option(metavar="NAME", help="Flag cells by 
 KeepUnfit = Annotated[bool, typer.Option("--keep-unfit", help="Count dark, blurred and foreign fields too.")]
 Subfolders = Annotated[bool, typer.Option("--subfolders", help="All of a case's subfolders are of one specimen.")]
 Format = Annotated[
-    str | None, typer.Option("--format", metavar="NAME", help="The label format, for a folder that holds several.")
+    str | None,
+    typer.Option("--format", metavar="NAME", help="The label format, or classes:COLUMN for a table's column."),
 ]
 Minutes = Annotated[float | None, typer.Option(metavar="N", help="The time that a training takes. [default: 15]")]
 Epochs = Annotated[int | None, typer.Option(metavar="N", help="Passes over the data, in place of --minutes.")]

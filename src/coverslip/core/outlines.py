@@ -33,7 +33,7 @@ def repaired(outline: Outline, width: float, height: float) -> tuple[Outline, bo
     whole = valid[0] if len(valid) == 1 else shapely.union_all(valid)
     if not whole.is_empty and not (image := shapely.box(0, 0, width, height)).covers(whole):
         whole = whole.intersection(image)
-    return _from_shape(whole), crossed
+    return from_shape(whole), crossed
 
 
 def from_mask(mask: np.ndarray, corner: tuple[int, int] = (0, 0)) -> Outline:
@@ -108,9 +108,9 @@ def shapes(findings: Findings, rows: np.ndarray) -> np.ndarray:
     return made[rows]
 
 
-def _from_shape(shape: Any) -> Outline:
+def from_shape(shape: Any) -> Outline:
     if hasattr(shape, "geoms"):
-        return [part for piece in shape.geoms for part in _from_shape(piece)]
+        return [part for piece in shape.geoms for part in from_shape(piece)]
     if not shape.area:
         return []
     return [[np.array(ring.coords[:-1]) for ring in (shape.exterior, *shape.interiors)]]

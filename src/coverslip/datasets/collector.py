@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,30 +16,35 @@ from coverslip.core.findings import Findings, Outline
 from coverslip.datasets.dataset import ANY_CLASS, SPLITS, Dataset, Problem, Sample
 from coverslip.datasets.finder import ImageFinder
 from coverslip.datasets.folder import Folder
-from coverslip.datasets.labels import UNNAMED, Label, repair, ring
-from coverslip.images.orientation import turn_points
+from coverslip.datasets.labels import IGNORE, UNNAMED, Label, Role, repair, with_role
+from coverslip.datasets.placing import Canvas, DrawnOn, UnplaceableError, placed
+from coverslip.datasets.shapes import has_area, outside_of
 from coverslip.images.photo import Header, read_headers
 from coverslip.images.slide import is_slide, open_slide
 
 # What parsed JSON, XML or text raises when it does not have the shape that the format promises.
 MALFORMED = (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError)
+TAGS = "tags"  # the option that reads the classes of whole images, from files that also have objects
 _ROBOFLOW_COPY = re.compile(r"(.+)\.rf\.[0-9a-f]{32}")  # augmented copies of one photograph share the start
 
 
 @dataclass
 class _Entry:
+    source: Path
     split: str | None
     group: str | None
-    label: int | None
-    rows: np.ndarray  # x0, y0, x1, y1, class
+    rows: np.ndarray = field(default_factory=lambda: np.empty((0, 5)))  # x0, y0, x1, y1, class
     outlines: list[Outline | None] = field(default_factory=list)
     ignored: list[Label] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
 
 
 class Collector:
-    def __init__(self, folder: Folder) -> None:
-        self.folder, self.images = folder, ImageFinder(folder)
-        self.regions: dict[Path, list[Label]] = {}  # the parts of a slide in which everything is labelled
+    def __init__(self, folder: Folder, option: str = "") -> None:
+        self.folder = folder
+        self.images = ImageFinder(folder)
+        self.option = option  # what follows the colon in --format
+        self.regions: dict[Path, list[Label]] = {}  # the parts of an image in which everything is labelled
         self._problems: list[Problem] = []
         self._entries: dict[tuple[Path, str | None], _Entry] = {}
         self._headers: dict[Path, Header | None] = {}
@@ -55,13 +60,8 @@ class Collector:
     def missing_image(self, source: Path, name: str) -> None:
         self.problem(source, f'The image "{name}" is missing, or several have its name. Its labels were left out.')
 
-    def set_aside(self, masks: Iterable[Path]) -> None:
-        """Treat these files as labels rather than as images."""
-        self.folder = self.folder.without(masks)
-        self.images = ImageFinder(self.folder)
-
     def pass_over(self, images: Iterable[Path]) -> None:
-        """Do not report these images as unlabelled."""
+        """Leave these images out of the dataset, whatever is added for them, and do not report them."""
         self._passed_over.update(images)
 
     def labelled_images(self) -> list[Path]:
@@ -75,17 +75,17 @@ class Collector:
         except UnreadableError as error:
             self._problems.append(Problem.unreadable(self.folder.name(source), error))
         except MALFORMED as error:
-            cause = f"{error} is missing" if isinstance(error, KeyError) else error
-            self.problem(source, f"{what} is malformed ({cause}), and was left out.")
+            self.problem(source, f"{what} is malformed ({cause_of(error)}), and was left out.")
 
     def header(self, image: Path) -> Header | None:
         """None if the image cannot be read, which is then reported."""
         if image not in self._headers:
             self._headers[image] = None
             with self.reading(image):
-                self._headers[image], *others = [_of_slide(image)] if is_slide(image) else read_headers(image)
-                if others:
-                    self.problem(image, f"It has {len(others) + 1} pages. Only the first is used with the labels.")
+                headers = [_header_of_slide(image)] if is_slide(image) else read_headers(image)
+                self._headers[image] = headers[0]
+                if len(headers) > 1:
+                    self.problem(image, f"It has {len(headers)} pages. Only the first is used with the labels.")
         return self._headers[image]
 
     def add(
@@ -93,14 +93,76 @@ class Collector:
         image: Path,
         source: Path,
         labels: Iterable[Label] = (),
-        recorded_size: tuple[float, float] | None = None,
+        canvas: Canvas | None = None,
+        *,
         split: str | None = None,
         group: str | None = None,
-        whole_image: str | None = None,
+        tags: Sequence[str] = (),
     ) -> None:
-        """Take in the labels that the file `source` gives for `image`. None at all make a negative image."""
+        """Take in the labels that the file `source` gives for `image`. None at all make a negative image.
+
+        `tags` are classes of the whole image. They count in a dataset that has no objects.
+        """
         if not (header := self.header(image)):
             return
+        labels = [] if self.option == TAGS else [with_role(label) for label in labels]
+        canvas = canvas or Canvas()
+        if self.option in tuple(DrawnOn):
+            canvas = replace(canvas, drawn_on=DrawnOn(self.option))
+        try:
+            labels = placed(labels, canvas, header)
+        except UnplaceableError as error:
+            self.problem(source, f"{image.name} and its labels were left out: {error}.")
+            self.pass_over([image])
+            objects = (label for label in labels if label.role is Role.OBJECT)
+            self._left_out.update(self._class(label.name, source) for label in objects)
+            return
+        entry = self._entry(image, source, split, group)
+        entry.tags += [tag for tag in tags if tag.strip()]
+        self._add_objects(entry, [label for label in labels if label.role is Role.OBJECT], image, source, header)
+        for label in labels:
+            is_unclassed = label.role is Role.OBJECT and not label.name.strip()  # something is there
+            if label.role is Role.OBJECT and not is_unclassed:
+                continue
+            usable, _ = repair(label, header.width, header.height)
+            if usable and usable.role is not Role.REGION:
+                entry.ignored.append(usable)
+            elif usable and has_area(usable):
+                self.regions.setdefault(image, []).append(usable)
+
+    def dataset(self, format_name: str) -> Dataset:
+        for image in self.folder.images:
+            if image not in self._headers and image not in self._passed_over and self.header(image):
+                self.problem(image, "It has no usable labels, and was left out. An empty label marks a negative.")
+        whole_image_classes = self._classes_from_tags()
+        self._entries = {key: entry for key, entry in self._entries.items() if key[0] not in self._passed_over}
+        self._settle_unsplit()
+        names = list(self._named_in)
+        classes = tuple(sorted(names, key=class_key))
+        rank = np.array([classes.index(name) for name in names], dtype=np.intp)
+        samples = []
+        for key, entry in self._entries.items():
+            image = key[0]
+            header = self._headers[image]
+            assert header
+            if image in self.regions and not header.window:
+                entry.ignored += outside_of(self.regions[image], (0, 0, header.width, header.height))
+            labels = rank[entry.rows[:, 4].astype(int)]
+            sample = Sample(
+                image,
+                self.folder.name(image),
+                header,
+                Findings.labelled(classes, entry.rows[:, :4], labels, entry.outlines),
+                names[whole_image_classes[key]] if key in whole_image_classes else None,
+                entry.split,
+                entry.group,
+                ignored=ignored_places(entry.ignored, classes),
+            )
+            samples.append(sample)
+        left_out = Counter({names[kind]: count for kind, count in self._left_out.items()})
+        return Dataset(self.folder.root, format_name, classes, samples, self._problems, left_out, self._named_in)
+
+    def _entry(self, image: Path, source: Path, split: str | None, group: str | None) -> _Entry:
         split = split or self.folder.split_of(image)
         # An image that is listed with a split and without one is one image, of that split.
         if split is None:
@@ -109,52 +171,52 @@ class Collector:
             self._entries[image, split] = replace(self._entries.pop((image, None)), split=split)
         if not group and (copy := _ROBOFLOW_COPY.match(image.name)):
             group = copy[1]
-        label = None if whole_image is None else self._class(whole_image, image)
-        entry = self._entries.setdefault((image, split), _Entry(split, group, label, np.empty((0, 5))))
+        return self._entries.setdefault((image, split), _Entry(source, split, group))
 
-        rows = {(*row, _area(outline)) for row, outline in zip(entry.rows.tolist(), entry.outlines, strict=True)}
-        added = []
-        for raw in self._upright(list(labels), image, source, header, recorded_size):
-            if raw.ignored:
-                if place_to_ignore := repair(raw, header.width, header.height)[0]:
-                    entry.ignored.append(place_to_ignore)
-                continue
-            kind = self._class(raw.name, source) if raw.name.strip() else None
-            usable, fault = repair(raw, header.width, header.height)
+    def _add_objects(self, entry: _Entry, labels: list[Label], image: Path, source: Path, header: Header) -> None:
+        known = {(*row, _area(outline)) for row, outline in zip(entry.rows.tolist(), entry.outlines, strict=True)}
+        rows = []
+        for label in labels:
+            kind = self._class(label.name, source) if label.name.strip() else None
+            usable, fault = repair(label, header.width, header.height)
+            identity = usable and (*usable.box, kind, _area(usable.outline))
             if kind is None:
-                usable, fault = None, "has no class, and was left out"
-            elif usable and (*usable.box, kind, _area(usable.outline)) in rows:
-                usable, fault = None, "is given twice, and is used once"
-            if fault:
-                place = ", ".join(f"{value:g}" for value in raw.box or (usable.box if usable else ()))
-                where = f" at {place}" if place else ""
-                self.problem(source, f"The {raw.name.strip() or 'label'}{where} in {image.name} {fault}.")
-            if usable:
-                rows.add((*usable.box, kind, _area(usable.outline)))
-                added.append((*usable.box, kind))
-                entry.outlines.append(usable.outline)
-            elif kind is not None:
+                fault = "has no class, so its place is ignored"
+            elif identity in known:
+                fault = "is given twice, and is used once"
                 self._left_out[kind] += 1
-        entry.rows = np.vstack([entry.rows, np.array(added, dtype=float).reshape(-1, 5)])
+            elif usable and identity:
+                known.add(identity)
+                rows.append((*usable.box, kind))
+                entry.outlines.append(usable.outline)
+            else:
+                self._left_out[kind] += 1
+            if fault:
+                place = ", ".join(f"{value:g}" for value in label.box or (usable.box if usable else ()))
+                where = f" at {place}" if place else ""
+                self.problem(source, f"The {label.name.strip() or 'label'}{where} in {image.name} {fault}.")
+        entry.rows = np.vstack([entry.rows, np.array(rows, dtype=float).reshape(-1, 5)])
 
-    def dataset(self, format_name: str) -> Dataset:
-        for image in self.folder.images:
-            if image not in self._headers and image not in self._passed_over and self.header(image):
-                self.problem(image, "It has no usable labels, and was left out. An empty label marks a negative.")
-        self._settle_unsplit()
-        names = list(self._named_in)
-        classes = tuple(sorted(names, key=class_key))
-        rank = np.array([classes.index(name) for name in names], dtype=np.intp)
-        samples = []
-        for (image, _), entry in self._entries.items():
-            header = self._headers[image]
-            assert header
-            findings = Findings.labelled(classes, entry.rows[:, :4], rank[entry.rows[:, 4].astype(int)], entry.outlines)
-            label = None if entry.label is None else names[entry.label]
-            sample = Sample(image, self.folder.name(image), header, findings, label, entry.split, entry.group)
-            samples.append(replace(sample, ignored=_ignored_places(entry.ignored, classes)))
-        left_out = Counter({names[kind]: count for kind, count in self._left_out.items()})
-        return Dataset(self.folder.root, format_name, classes, samples, self._problems, left_out, self._named_in)
+    def _classes_from_tags(self) -> dict[tuple[Path, str | None], int]:
+        tagged = [entry for entry in self._entries.values() if entry.tags]
+        if not tagged and self.option != TAGS:
+            return {}
+        if self._named_in:
+            message = f"Classes of whole images are not used beside objects. --format :{TAGS} reads them instead."
+            self.problem(tagged[0].source, message)
+            return {}
+        classes = {}
+        for key, entry in self._entries.items():
+            image = key[0]
+            distinct = list({class_key(tag): tag for tag in entry.tags}.values())
+            if len(distinct) == 1 and distinct != [IGNORE]:
+                classes[key] = self._class(distinct[0], entry.source)
+                continue
+            self.pass_over([image])
+            if IGNORE not in distinct:
+                given = f"several classes ({', '.join(distinct)})" if distinct else "no class"
+                self.problem(entry.source, f"It gives {image.name} {given}, so that image was left out.")
+        return classes
 
     def _settle_unsplit(self) -> None:
         """Where some images are held out by name, the others are for training."""
@@ -174,50 +236,28 @@ class Collector:
             self._by_spelling[spelling] = self._by_key[class_key(name)]
         return self._by_spelling[spelling]
 
-    def _upright(
-        self, labels: list[Label], image: Path, source: Path, header: Header, recorded: tuple[float, float] | None
-    ) -> list[Label]:
-        """Use the size that the labelling tool recorded to tell whether it applied the EXIF rotation."""
-        size = header.width, header.height
-        recorded = recorded if recorded and all(recorded) else None
-        sideways = header.orientation >= 5 and header.width != header.height
-        if sideways and recorded == size[::-1]:
-            return [_turned(label, header) for label in labels]
-        if recorded and recorded != size:
-            self.problem(
-                source,
-                f"It gives {image.name} as {recorded[0]:g}×{recorded[1]:g}, but the image is {size[0]}×{size[1]}. "
-                "The coordinates were taken as pixels of the image; see whether they fit.",
-            )
-        if labels and header.orientation != 1 and not (sideways and recorded == size):
-            self.problem(
-                source,
-                f"It is ambiguous whether the labels were drawn before or after the EXIF rotation of {image.name}. "
-                "They were taken as drawn on the upright image; see whether they fit.",
-            )
-        return labels
+
+def cause_of(error: Exception) -> str:
+    """Words one of the errors `MALFORMED`."""
+    return f"{error} is missing" if isinstance(error, KeyError) else str(error)
 
 
-def _ignored_places(places: list[Label], classes: tuple[str, ...]) -> Findings:
-    spelling = {class_key(name): name for name in classes}
-    names = [spelling.get(class_key(place.name), place.name.strip() or ANY_CLASS) for place in places]
+def ignored_places(places: Sequence[Label], classes: Sequence[str]) -> Findings:
+    """A starred class, such as QuPath's Ignore*, stands for any class, unless it is one of `classes` with a star."""
+    spellings = {class_key(name): name for name in classes}
+    names = []
+    for place in places:
+        other = ANY_CLASS if "*" in place.name else place.name.strip() or ANY_CLASS
+        names.append(spellings.get(class_key(place.name).removesuffix("*"), other))
     own_classes = list(dict.fromkeys([*classes, ANY_CLASS, *names]))
     labels = [own_classes.index(name) for name in names]
-    return Findings.labelled(own_classes, [p.box for p in places], labels, [p.outline for p in places])
+    return Findings.labelled(own_classes, [place.box for place in places], labels, [place.outline for place in places])
 
 
-def _of_slide(path: Path) -> Header:
+def _header_of_slide(path: Path) -> Header:
     slide = open_slide(path)
     return Header(slide.width, slide.height, window=(0, 0, slide.width, slide.height), mpp=slide.mpp)
 
 
 def _area(outline: Outline | None) -> float:
     return round(outlines.area(outline), 2) if outline else 0
-
-
-def _turned(label: Label, header: Header) -> Label:
-    def turn(points: np.ndarray) -> np.ndarray:
-        return turn_points(points, header.orientation, header.width, header.height)
-
-    outline = label.outline and [[turn(points) for points in part] for part in label.outline]
-    return replace(label, box=tuple(np.sort(turn(ring(label.box)), axis=0).ravel()), outline=outline)

@@ -1,8 +1,11 @@
 """Reads the text files that users bring, refusing those past the limits."""
 
+import gzip
 import io
 import os
 import re
+import zipfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,18 +16,56 @@ from pydantic_core import from_json
 from coverslip.core.errors import CoverslipError, UnreadableError
 
 MAX_TEXT_MB = 300
+_PACKED_SUFFIXES = (".geojson", ".json", ".xml")
 MAX_NESTING = 200  # pydantic's JSON parser stops here of its own accord
 
 
 def read_bytes(path: Path) -> bytes:
+    """A file's content, unpacked if it is a compressed label file."""
+    limit = MAX_TEXT_MB * 10**6
     try:
         if not path.is_file():
             raise UnreadableError(path, "there is no such file.")
-        if path.stat().st_size > MAX_TEXT_MB * 1e6:
-            raise CoverslipError(f"{path} is over the limit of {MAX_TEXT_MB} MB. Split it into several files.")
-        return path.read_bytes()
+        if path.stat().st_size <= limit:
+            content = path.read_bytes() if unpacked_name(path) == path else _unpacked(path, limit + 1)
+            if len(content) <= limit:
+                return content
+    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise UnreadableError(path, f"it cannot be unpacked ({error}). Export it again.") from error
     except OSError as error:
         raise UnreadableError(path, f"{error.strerror}.") from error
+    raise CoverslipError(f"{path} is over the limit of {MAX_TEXT_MB} MB. Split it into several files.")
+
+
+def unpacked_name(path: Path) -> Path:
+    """`a.geojson` for `a.geojson.gz`, and for an `a.zip` that holds one GeoJSON file. Any other name stays."""
+    suffix = path.suffix.lower()
+    if suffix not in (".gz", ".zip"):
+        return path
+    inner = path.with_suffix("")
+    inner_suffix = inner.suffix.lower()
+    if suffix == ".zip":
+        try:
+            with zipfile.ZipFile(path) as archive:
+                [member] = _members(archive)
+        except (OSError, ValueError, zipfile.BadZipFile):  # no single file is in it
+            return path
+        inner_suffix = Path(member).suffix.lower()
+    if inner_suffix not in _PACKED_SUFFIXES:
+        return path
+    return inner if inner.suffix.lower() in _PACKED_SUFFIXES else inner.with_name(inner.name + inner_suffix)
+
+
+def _members(archive: zipfile.ZipFile) -> list[str]:
+    return [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
+
+
+def _unpacked(path: Path, most_bytes: int) -> bytes:
+    if path.suffix.lower() == ".gz":
+        with gzip.open(path) as stream:
+            return stream.read(most_bytes)
+    with zipfile.ZipFile(path) as archive, archive.open(_members(archive)[0]) as member:
+        return member.read(most_bytes)
 
 
 def read_text(path: Path) -> str:

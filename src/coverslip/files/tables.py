@@ -24,7 +24,7 @@ class Table:
     unknown: list[str]  # the headings of the others
     _text: str
     _delimiter: str
-    _header: list[str]
+    header: list[str]
     _header_line: int
 
     def rows(self) -> Iterator[tuple[int, dict[str, str]]]:
@@ -32,9 +32,9 @@ class Table:
         reader = csv.reader(io.StringIO(self._text, newline=""), delimiter=self._delimiter, skipinitialspace=True)
         try:
             for row in reader:
-                if reader.line_num <= self._header_line or row == self._header or not "".join(row).strip():
+                if reader.line_num <= self._header_line or row == self.header or not "".join(row).strip():
                     continue
-                if "".join(row[len(self._header) :]).strip():
+                if "".join(row[len(self.header) :]).strip():
                     raise CoverslipError(
                         f"{self.path}, line {reader.line_num}, has more cells than the header. Put quotes "
                         f'around any value that holds "{self._delimiter}".'
@@ -46,7 +46,7 @@ class Table:
 
     def with_every_column(self) -> "Table":
         """The same table, whose `unknown` columns go by their headings."""
-        others = {heading.strip(): self._header.index(heading) for heading in self.unknown}
+        others = {heading.strip(): self.header.index(heading) for heading in self.unknown}
         return replace(self, columns=others | self.columns, unknown=[])
 
     def check_decimal_marks(self, columns: Sequence[str]) -> None:
@@ -76,7 +76,7 @@ def open_table(path: Path, headings: Mapping[str, Sequence[str]], needed: Sequen
     for delimiter in ",;\t|":
         reader = csv.reader(io.StringIO(text[:65536], newline=""), delimiter=delimiter, skipinitialspace=True)
         for row in itertools.islice(reader, _TITLE_ROWS):
-            keys = [re.sub(r"[\W_]+", "", re.sub(r"\b(px|pixels?)\b", "", cell.casefold())) for cell in row]
+            keys = list(map(heading_key, row))
             found = {name: [keys.index(s) for s in spelt if s in keys] for name, spelt in headings.items()}
             columns = {name: places[0] for name, places in found.items() if places}
             if any(wanted <= columns.keys() for wanted in needed):
@@ -85,6 +85,11 @@ def open_table(path: Path, headings: Mapping[str, Sequence[str]], needed: Sequen
                 unknown = [cell for i, cell in enumerate(row) if keys[i] and i not in columns.values()]
                 return Table(path, columns, unknown, text, delimiter, row, reader.line_num)
     return None
+
+
+def heading_key(heading: str) -> str:
+    """A heading in lower case, without punctuation and without a unit of pixels after it."""
+    return re.sub(r"[\W_]+", "", re.sub(r"(?<=.)\b(px|pixels?)\b", "", heading.strip().casefold()))
 
 
 def number(text: object) -> float:

@@ -35,6 +35,7 @@ class Check:
             "images": len(dataset.samples),
             "objects": usable + dataset.left_out.total(),
             "left_out": dataset.left_out.total(),
+            "ignored": sum(len(sample.ignored) for sample in dataset.samples),
             "classes": {name: count + dataset.left_out[name] for name, count in dataset.counts().items()},
             "splits": {name: {"images": len(s), "classes": dataset.counts(s)} for name, s in splits.items()},
             "groups": len({sample.group for sample in dataset.samples} - {None}),
@@ -55,7 +56,18 @@ def check(
     format: str | None = None,
     progress: Progress = silent,
 ) -> Check:
-    """Read a dataset, decode every image, and look for what would mislead training or a measurement."""
+    """Read a dataset, decode every image, and look for what would mislead training or a measurement.
+
+    Args:
+        dataset: The folder of images and labels.
+        assay: Count in this assay's classes, through its aliases.
+        format: The label format, where the folder holds several; or `classes:COLUMN` for a table's column.
+        progress: Is told how far the work has come.
+
+    Example:
+        for problem in coverslip.check("smears").problems:
+            print(problem.file, problem.message)
+    """
     rules = None if assay is None else load_assay(assay)
     read = read_dataset(dataset, format, rules)
     return Check(checked(read.under(rules) if rules else read, progress))

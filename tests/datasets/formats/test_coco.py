@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from drawn import messages, objects_of, save, texture, write
+from drawn import ignored_of, messages, objects_of, save, texture, write
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -97,3 +97,15 @@ def test_a_box_that_cvat_turned_is_turned(tmp_path):
 def test_an_outline_given_twice_is_used_once(tmp_path):
     dataset = coco(tmp_path, [{"segmentation": [[10, 10, 30, 10, 20, 30]]}] * 2)
     assert len(objects_of(dataset)) == 1 and "twice" in messages(dataset)[0]
+
+
+def test_a_crowd_is_an_ignored_place_but_a_mask_that_cvat_calls_one_is_an_object(tmp_path):
+    painted = {"segmentation": {"size": [150, 200], "counts": [0, 300, 29_700]}, "iscrowd": 1}
+    dataset = coco(tmp_path, [{"bbox": [50, 60, 40, 40], "iscrowd": 1}, painted | {"attributes": {"occluded": False}}])
+    assert (objects_of(dataset), ignored_of(dataset)) == ([("a", [0, 0, 2, 150])], [("a", [50, 60, 90, 100])])
+
+
+@pytest.mark.parametrize("name", ["../a.jpg", "../../label-studio/data/media/upload/1/0a1b2c3d-a.jpg"])
+def test_a_path_that_leaves_the_dataset_leads_to_the_one_image_of_its_name_inside(tmp_path, name):
+    save(texture(1), tmp_path / "a.jpg")
+    assert [sample.path for sample in coco(tmp_path / "dataset", [], name).samples] == [tmp_path / "dataset" / "a.jpg"]

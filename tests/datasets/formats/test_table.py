@@ -63,3 +63,9 @@ def test_a_bad_row_is_reported_with_its_line(tmp_path):
 
 def test_a_row_with_only_a_name_is_a_negative(tmp_path):
     assert objects_of(read(tmp_path, "file,class,x,y\na.jpg,,,")) == []
+
+
+def test_a_table_that_is_named_like_its_image_needs_no_column_of_files(tmp_path):
+    save(texture(), tmp_path / "a.jpg")
+    write(tmp_path / "a-points.tsv", "x\ty\tclass\tname\tcolor\n10.5\t20\tcell\t\t-1\n")
+    assert objects_of(read_dataset(tmp_path)) == [("cell", [10.5, 20, 10.5, 20])]

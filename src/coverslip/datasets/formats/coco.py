@@ -4,7 +4,6 @@ import json
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +12,19 @@ import numpy as np
 from coverslip.core import outlines
 from coverslip.core.errors import CoverslipError
 from coverslip.core.findings import Findings, Outline
-from coverslip.datasets.collector import MALFORMED, Collector
-from coverslip.datasets.dataset import Dataset
+from coverslip.datasets.collector import MALFORMED, Collector, cause_of
+from coverslip.datasets.dataset import ANY_CLASS, Dataset, Sample
 from coverslip.datasets.folder import Folder
-from coverslip.datasets.labels import Label, ring, rotated
+from coverslip.datasets.formats.lossy import loss
+from coverslip.datasets.labels import IGNORE, Label, ring
+from coverslip.datasets.placing import Canvas
+from coverslip.datasets.shapes import rotated
 from coverslip.files.reading import read_json
 from coverslip.images.photo import Header
 
 
 def sources(folder: Folder) -> list[Path]:
-    return folder.mentioning((".json",), b'"file_name"', b'"category_id"')
+    return folder.mentioning((".json",), rb'"file_name"|"category_id"')
 
 
 def read(sources: list[Path], collector: Collector) -> None:
@@ -34,8 +36,7 @@ def read(sources: list[Path], collector: Collector) -> None:
         try:
             _read_document(document, source, collector)
         except MALFORMED as error:
-            cause = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise CoverslipError(f"{source} is not a whole COCO file ({cause}). Export it again.") from error
+            raise CoverslipError(f"{source} is not a whole COCO file ({cause_of(error)}). Export it again.") from error
 
 
 def _read_document(document: dict[str, Any], source: Path, collector: Collector) -> None:
@@ -56,10 +57,9 @@ def _read_document(document: dict[str, Any], source: Path, collector: Collector)
             labels = []
             for annotation in own:
                 with collector.reading(source, f"Annotation {annotation.get('id', '')} of {image.name}"):
-                    label = _label(annotation, names, header)
-                    labels.append(replace(label, ignored=bool(int(annotation.get("iscrowd") or 0))))
+                    labels.append(_label(annotation, names, header).ignored_if(_is_ignored(annotation)))
             size = float(entry.get("width") or 0), float(entry.get("height") or 0)
-            collector.add(image, source, labels, size, split)
+            collector.add(image, source, labels, Canvas(size), split=split)
     for key, orphans in annotations.items():
         collector.problem(source, f"The image id {key} is not listed, so {len(orphans)} of the labels were left out.")
 
@@ -76,10 +76,21 @@ def _by_id(entries: list[dict[str, Any]], what: str, source: Path) -> dict[str, 
     return index
 
 
+def _is_ignored(annotation: dict[str, Any]) -> bool:
+    """CVAT calls every painted mask a crowd, since COCO keeps run lengths for those. It also adds `occluded`."""
+    attributes = annotation.get("attributes") or {}
+    is_painted = isinstance(annotation.get("segmentation"), dict) and "occluded" in attributes
+    marks = [annotation.get("ignore"), attributes.get("is_crowd"), attributes.get("difficult")]
+    if not is_painted:
+        marks.append(annotation.get("iscrowd"))
+    return any(mark in (1, "1", "true") for mark in marks)
+
+
 def _label(annotation: dict[str, Any], names: dict[str, str], header: Header) -> Label:
     if (category := _id(annotation["category_id"])) not in names:
         raise ValueError(f"no category has the id {category}")
-    name, shape = str(names[category]), annotation.get("segmentation")
+    name = str(names[category])
+    shape = annotation.get("segmentation")
     outline: Outline | None = None
     if isinstance(shape, dict):
         outline = _from_run_lengths(shape, header)
@@ -115,15 +126,18 @@ def _from_run_lengths(encoded: dict[str, Any], header: Header) -> Outline:
 def _unpacked(text: str) -> list[int]:
     """COCO's compressed runs: five bits a character, each run after the third as a step from two before."""
     runs: list[int] = []
-    value = shift = 0
+    value = 0
+    shift = 0
     for code in (ord(character) - 48 for character in text):
-        value, shift = value | (code & 0x1F) << shift, shift + 5
+        value |= (code & 0x1F) << shift
+        shift += 5
         if shift > 60:
             raise ValueError("a run is too long")
         if not code & 0x20:
             signed = value - (1 << shift) if code & 0x10 else value
             runs.append(signed + (runs[-2] if len(runs) > 2 else 0))
-            value = shift = 0
+            value = 0
+            shift = 0
     return runs
 
 
@@ -171,14 +185,26 @@ def _segmentation(outline: Outline, width: int, height: int) -> Any:
 
 
 def write(dataset: Dataset, out: Path) -> list[str]:
+    ignored_names = {name for sample in dataset.samples for name in sample.ignored.names}
+    classes = [*dataset.classes, *sorted(ignored_names - set(dataset.classes))]
+    categories = [IGNORE if name == ANY_CLASS else name for name in classes]
     for split in dict.fromkeys(sample.split for sample in dataset.samples):
         folder = out / (split or "")
+        samples = dataset.split(split)
         images = [
-            (s.path.relative_to(folder).as_posix(), s.header.width, s.header.height, s.findings)
-            for s in dataset.split(split)
+            (s.path.relative_to(folder).as_posix(), s.header.width, s.header.height, _with_ignored(s, classes))
+            for s in samples
         ]
-        (folder / "_annotations.coco.json").write_text(json.dumps(document(dataset.classes, images)))
-    holed = sum(
-        any(len(part) > 1 for part in outline or []) for s in dataset.samples for outline in s.findings.outlines or ()
-    )
-    return [f"COCO polygons cannot have holes: {holed} outlines became masks of whole pixels."] if holed else []
+        content = document(categories, images)
+        crowds = (row >= len(s.findings) for s in samples for row in range(len(s.findings) + len(s.ignored)))
+        for annotation, is_crowd in zip(content["annotations"], crowds, strict=True):
+            annotation["iscrowd"] = int(is_crowd)
+        (folder / "_annotations.coco.json").write_text(json.dumps(content))
+    shapes = (outline for sample in dataset.samples for outline in sample.findings.outlines or ())
+    holed = sum(any(len(part) > 1 for part in outline or []) for outline in shapes)
+    return loss(holed, f"COCO polygons cannot have holes: {holed} outlines became masks of whole pixels.")
+
+
+def _with_ignored(sample: Sample, classes: Sequence[str]) -> Findings:
+    same_names = {name: name for name in classes}
+    return Findings.joined([found.renamed(classes, same_names) for found in (sample.findings, sample.ignored)])

@@ -1,7 +1,8 @@
-"""LabelMe JSON, one file per image."""
+"""The JSON of LabelMe and X-AnyLabeling, one file per image."""
 
 import base64
 import io
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,18 @@ from PIL import Image
 
 from coverslip.core import outlines
 from coverslip.core.findings import Outline
+from coverslip.datasets import shapes
 from coverslip.datasets.collector import Collector
 from coverslip.datasets.folder import Folder
 from coverslip.datasets.labels import Label, ring
+from coverslip.datasets.placing import Canvas, DrawnOn
 from coverslip.files.reading import read_json
+
+_BACKGROUND = "_background_"  # such a shape is a hole in those around it
 
 
 def sources(folder: Folder) -> list[Path]:
-    return folder.mentioning((".json",), b'"shapes"')
+    return folder.mentioning((".json",), rb'"shapes"|"imagePath"')
 
 
 def read(sources: list[Path], collector: Collector) -> None:
@@ -26,42 +31,48 @@ def read(sources: list[Path], collector: Collector) -> None:
     for source, image in own_images.items():
         with collector.reading(source):
             document = read_json(source)
-            named = document.get("imagePath") or source.stem
-            if not image and (image := collector.images.referred_to(source, named)) in taken:
-                image = None
-            taken.add(image)
             if not image:
+                named = collector.images.referred_to(source, document.get("imagePath") or source.stem)
+                image = None if named in taken else named
+                taken.add(image)
+            if image:
+                _read_document(document, image, source, collector)
+            else:
                 collector.missing_image(source, source.stem)
-                continue
-            objects: dict[object, Label] = {}
-            for position, shape in enumerate(document["shapes"], 1):
-                with collector.reading(source, f"Shape {position}"):
-                    label = _label(shape)
-                    # Outlines of one class that share a group_id are the parts of one object.
-                    grouped = label.outline and shape.get("group_id") is not None
-                    key = (label.name, shape["group_id"]) if grouped else position
-                    if key in objects:
-                        label = Label(label.name, (), (objects[key].outline or []) + (label.outline or []))
-                    objects[key] = label
-            size = float(document.get("imageWidth") or 0), float(document.get("imageHeight") or 0)
-            collector.add(image, source, objects.values(), size)
 
 
-def _label(shape: dict[str, Any]) -> Label:
-    name, points = str(shape["label"] or ""), ring(shape["points"])
+def _read_document(document: dict[str, Any], image: Path, source: Path, collector: Collector) -> None:
+    parts: list[tuple[Label, Hashable]] = []
+    tags = _set_flags(document)
+    for position, shape in enumerate((document.get("shapes") or []) if tags else document["shapes"], 1):
+        with collector.reading(source, f"Shape {position}"):
+            ignored = shape.get("difficult") or {"difficult", "ignore"} & set(_set_flags(shape))
+            parts += [(label.ignored_if(ignored), shape.get("group_id")) for label in _labels(shape)]
+    labels = shapes.grouped(parts)
+    holes = [label for label in labels if label.name == _BACKGROUND]
+    labels = shapes.cut_out([label for label in labels if label.name != _BACKGROUND], holes)
+    size = float(document.get("imageWidth") or 0), float(document.get("imageHeight") or 0)
+    collector.add(image, source, labels, Canvas(size, DrawnOn.UPRIGHT), tags=tags)
+
+
+def _set_flags(entry: dict[str, Any]) -> list[str]:
+    return [name for name, is_set in (entry.get("flags") or {}).items() if is_set]
+
+
+def _labels(shape: dict[str, Any]) -> list[Label]:
+    name = str(shape["label"] or "")
+    points = ring(shape["points"])
     match shape.get("shape_type") or "polygon":
-        case "point":
-            return Label(name, tuple(points[0]))
+        case "point" | "points":
+            return [Label(name, tuple(point)) for point in points]
         case "rectangle":  # its corners are in the order of the drag
-            return Label(name, (*points.min(axis=0), *points.max(axis=0)))
+            return [shapes.box_around(name, points)]
         case "mask":
-            return Label(name, (), _painted(shape["mask"], points))
+            return [Label(name, (), _painted(shape["mask"], points))]
         case "circle":
-            turn = np.linspace(0, 2 * np.pi, 32, endpoint=False)
-            radius = np.linalg.norm(points[1] - points[0])
-            return Label(name, (), [[points[0] + radius * np.column_stack([np.cos(turn), np.sin(turn)])]])
-        case "polygon" | "rotation" | "oriented_rectangle":
-            return Label(name, (), [[points]])
+            return [shapes.ellipse(name, points[0], float(np.linalg.norm(points[1] - points[0])))]
+        case "polygon" | "rotation" | "oriented_rectangle" | "quadrilateral":
+            return [Label(name, (), [[points]])]
         case other:
             raise ValueError(f"a {other} encloses no object")
 

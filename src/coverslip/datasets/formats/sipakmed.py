@@ -17,8 +17,7 @@ def sources(folder: Folder) -> list[Path]:
 
 
 def read(sources: list[Path], collector: Collector) -> None:
-    folder = collector.folder
-    collector.pass_over(image for image in folder.images if image.parent.name.upper() == "CROPPED")
+    collector.pass_over(image for image in collector.folder.images if image.parent.name.upper() == "CROPPED")
     by_field = defaultdict(list)
     for source in sources:
         by_field[source.parent, _CELL.sub(r"\1", source.stem)].append(source)

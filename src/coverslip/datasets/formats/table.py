@@ -1,6 +1,7 @@
 """CSV files of points or boxes, one row per object."""
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,17 +10,21 @@ from coverslip.core import geometry
 from coverslip.core.errors import CoverslipError
 from coverslip.datasets import groups
 from coverslip.datasets.collector import Collector
+from coverslip.datasets.finder import ImageFinder
 from coverslip.datasets.folder import Folder, split_named
 from coverslip.datasets.labels import UNNAMED, Label
+from coverslip.datasets.placing import Canvas
 from coverslip.files.tables import Table, number, open_table
 from coverslip.images.photo import Header
 
+CLASS_HEADINGS = ("class", "label", "classname", "bethesdasystem", "celltype", "category", "classification", "type")
+SPLIT_HEADINGS = ("split", "set", "subset")
 _HEADINGS = {
     "file": groups.FILE_HEADINGS,
-    "class": ("class", "label", "classname", "bethesdasystem", "celltype", "category", "classification", "type"),
+    "class": CLASS_HEADINGS,
     "name": ("name",),  # the class, unless another column might be
     "group": groups.GROUP_HEADINGS,
-    "split": ("split", "set", "subset"),
+    "split": SPLIT_HEADINGS,
     "x0": ("xmin", "x0", "bx"),
     "y0": ("ymin", "y0", "by"),
     "x1": ("xmax", "right"),
@@ -32,6 +37,7 @@ _HEADINGS = {
     "y": ("y", "top", "bboxy"),
     "cx": ("cx", "centerx", "centrex", "xcenter", "xcentre", "centroidx", "nucleusx"),
     "cy": ("cy", "centery", "centrey", "ycenter", "ycentre", "centroidy", "nucleusy"),
+    "difficult": ("difficult", "iscrowd", "ignore"),
     "width": ("w", "bboxwidth", "boxwidth", "width"),
     "height": ("h", "bboxheight", "boxheight", "height"),
 }
@@ -51,32 +57,31 @@ _SHAPES = (
 
 def sources(folder: Folder) -> list[Path]:
     tables = [path for path in folder.ending(".csv", ".tsv") if path.name.lower() != groups.FILE_NAME]
-    if any(map(_open, tables)):
-        return tables
-    # Beside class folders or masks a table may be about something else. On its own it must be the labels.
-    return tables if len({image.parent for image in folder.images}) == 1 else []
+    images = ImageFinder(folder)
+    return tables if any(_open(path, images) for path in tables) else []
 
 
 def read(sources: list[Path], collector: Collector) -> None:
-    unknown = []
     for source in sources:
-        if table := _open(source):
+        if table := _open(source, collector.images):
             _read_table(table, collector)
         else:
-            unknown.append(source)
-    cause = "has no header that names the columns file, class, and either x, y or xmin, ymin, xmax, ymax"
-    if len(unknown) == len(sources):
-        raise CoverslipError(f"{unknown[0]} {cause}. Add or rename them.")
-    for source in unknown:
-        collector.problem(source, f"It {cause}, and was left out.")
+            columns = "file, class, and either x, y or xmin, ymin, xmax, ymax"
+            collector.problem(source, f"It has no header that names the columns {columns}, and was left out.")
 
 
-def _open(path: Path) -> Table | None:
-    return open_table(path, _HEADINGS, [{"file", *shape} for shape in _SHAPES])
+def _open(path: Path, images: ImageFinder) -> Table | None:
+    """A table that is named like an image needs no column of files."""
+    needed = set() if _own_image(path, images) else {"file"}
+    return open_table(path, _HEADINGS, [{*needed, *shape} for shape in _SHAPES])
+
+
+def _own_image(path: Path, images: ImageFinder) -> Path | None:
+    return images.named_like(path, path.stem.removesuffix("-points"))  # as QuPath names its points
 
 
 def _read_table(table: Table, collector: Collector) -> None:
-    source, folder = table.path, collector.folder
+    source = table.path
     shape = next(shape for shape in _SHAPES if set(shape) <= table.columns.keys())
     if "class" not in table.columns and table.unknown:
         raise CoverslipError(
@@ -86,30 +91,36 @@ def _read_table(table: Table, collector: Collector) -> None:
 
     by_image: dict[tuple[str, str | None], list[Label]] = defaultdict(list)
     first_rows: dict[str, dict[str, str]] = {}
-    file_split = folder.split_of_listing(source)
+    file_split = collector.folder.split_of_listing(source)
+    own_image = None if "file" in table.columns else _own_image(source, collector.images)
+    if own_image:
+        by_image[own_image.name, file_split] = []
     for line, row in table.rows():
         with collector.reading(source, f"Line {line}"):
             split = split_named([row.get("split", "")]) or file_split
             if row.get("split") and not split:
                 raise ValueError(f'"{row["split"]}" is not train, valid or test')
+            if own_image:
+                row["file"] = own_image.name
             if not row["file"]:
                 raise ValueError("it names no image")
             name = row.get("class", row.get("name", UNNAMED))
             placed = name not in ("", UNNAMED) or any(row[column] for column in shape)  # else a negative
-            labels = [Label(name, _place(row, shape))] if placed else []
+            is_ignored = row.get("difficult", "").lower() in ("1", "true")
+            labels = [Label(name, _place(row, shape)).ignored_if(is_ignored)] if placed else []
             by_image[row["file"], split] += labels
             first_rows.setdefault(row["file"], row)
     if 0 < max((max(label.box) for labels in by_image.values() for label in labels), default=0) <= 1.01:
         raise CoverslipError(f"{source} gives coordinates from 0 to 1. Give them in pixels.")
 
     for (name, split), labels in by_image.items():
-        if not (image := collector.images.referred_to(source, name, split)):
+        if not (image := own_image or collector.images.referred_to(source, name, split)):
             collector.missing_image(source, name)
         elif header := collector.header(image):
-            labels, size = _with_image_size(labels, first_rows[name], shape, header)
-            collector.add(
-                image, source, labels, size, split, groups.group_key(first_rows[name].get("group", "")) or None
-            )
+            first_row = first_rows.get(name, {})
+            labels, size = _with_image_size(labels, first_row, shape, header)
+            group = groups.group_key(first_row.get("group", "")) or None
+            collector.add(image, source, labels, Canvas(size), split=split, group=group)
 
 
 def _place(row: dict[str, str], shape: tuple[str, ...]) -> tuple[float, ...]:
@@ -118,7 +129,8 @@ def _place(row: dict[str, str], shape: tuple[str, ...]) -> tuple[float, ...]:
         return values
     x, y, width, height = values
     if "cx" in shape:
-        x, y = x - width / 2, y - height / 2
+        x -= width / 2
+        y -= height / 2
     return x, y, x + width, y + height
 
 
@@ -137,4 +149,4 @@ def _with_image_size(
     if not (large and overflows and np.allclose(geometry.sizes(boxes), size)):
         return labels, None
     points = geometry.centers(boxes) if "cx" in shape else boxes[:, :2]
-    return [Label(label.name, tuple(point)) for label, point in zip(labels, points, strict=True)], size
+    return [replace(label, box=tuple(point)) for label, point in zip(labels, points, strict=True)], size

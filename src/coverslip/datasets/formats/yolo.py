@@ -1,4 +1,4 @@
-"""YOLO text files of boxes and polygons, with `data.yaml` or `classes.txt`."""
+"""YOLO text files of boxes, oriented boxes and polygons, with `data.yaml` or `classes.txt`."""
 
 import re
 from pathlib import Path, PurePosixPath
@@ -8,20 +8,23 @@ import cv2
 import numpy as np
 import yaml
 
-from coverslip.core import geometry
+from coverslip.core import outlines
 from coverslip.core.errors import CoverslipError
 from coverslip.core.findings import Outline
 from coverslip.datasets.collector import Collector
-from coverslip.datasets.dataset import Dataset
+from coverslip.datasets.dataset import SPLITS, Dataset
 from coverslip.datasets.finder import ImageFinder
 from coverslip.datasets.folder import Folder, split_named
-from coverslip.datasets.formats.lossy import as_boxes, boxes_lost, points_lost
+from coverslip.datasets.formats.lossy import as_boxes, boxes_lost, loss, points_lost
 from coverslip.datasets.labels import Label, ring
+from coverslip.datasets.placing import Canvas
+from coverslip.datasets.shapes import polygon
 from coverslip.files.reading import read_bytes, read_text, too_deep
 from coverslip.files.tables import number
 
 _NAME_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels")
 _LABEL_LINE = re.compile(rb"^(\xef\xbb\xbf)?\s*\d+(\.0*)?([ \t]+[-+.,\deE]+){4,}\s*$", re.MULTILINE)
+NEEDS_VALID = True  # `convert` sets some images aside for it
 _MAX_YAML_BYTES = 1_000_000
 
 
@@ -30,58 +33,65 @@ def sources(folder: Folder) -> list[Path]:
     images = ImageFinder(folder)
     labels = [path for path in texts if images.named_like(path) or _LABEL_LINE.search(read_bytes(path))]
     # A note that shares an image's name does not make a YOLO dataset.
-    return labels if _name_files(folder) or any(_LABEL_LINE.search(read_bytes(path)) for path in labels) else []
+    has_names = _name_lists(folder) or settings_files(folder)
+    return labels if has_names or any(_LABEL_LINE.search(read_bytes(path)) for path in labels) else []
 
 
 def read(sources: list[Path], collector: Collector) -> None:
     folder = collector.folder
-    names: dict[Path, dict[int, str]] = {}
+    names = {path.parent: dict(enumerate(map(str.strip, read_text(path).splitlines()))) for path in _name_lists(folder)}
     splits: dict[Path, str] = {}
     most_words = None
-    for path in _name_files(folder):
-        if path.name.lower() in _NAME_LISTS:
-            names.setdefault(path.parent, dict(enumerate(map(str.strip, read_text(path).splitlines()))))
-        else:
-            settings = _read_yaml(path)
-            names[path.parent] = _names(settings["names"], path)
-            splits |= _splits(settings, path, collector)
-            most_words = 5 if "kpt_shape" in settings else None  # the keypoints after a box are no polygon
-            for place, other in names.items():
-                if path.parent in place.parents and any(
-                    names[path.parent].get(i, n) != n for i, n in other.items() if n
-                ):
-                    raise CoverslipError(f"{path} and the class list in {place} disagree. Remove the wrong one.")
+    for path in settings_files(folder):
+        settings = read_settings(path)
+        names[path.parent] = class_names(settings, path)
+        _refuse_disagreement(path, names)
+        splits |= _splits(settings, path, collector)
+        most_words = 5 if "kpt_shape" in settings else None  # the keypoints after a box are no polygon
 
     def split_of(image: Path) -> str | None:
         return next((splits[place] for place in (image, *image.parents) if place in splits), None)
 
-    labelled = set()
-    for source in sources:
-        if not (image := collector.images.named_like(source)):
+    images = {source: collector.images.named_like(source) for source in sources}
+    for source, image in images.items():
+        if not image:
             collector.missing_image(source, source.stem)
-        elif header := collector.header(image):
-            labelled.add(image)
-            own_names, size = _names_for(source, names), np.array([header.width, header.height])
+        elif collector.header(image):
+            own_names = _names_for(source, names)
             with collector.reading(source):
                 lines = [(n, line.split()) for n, line in enumerate(read_text(source).splitlines(), 1) if line.strip()]
                 labels = []
                 for line, words in lines:
                     with collector.reading(source, f"Line {line}"):
-                        labels.append(_label(words[:most_words], own_names, size))
+                        labels.append(_label(words[:most_words], own_names))
                 if labels or not lines:  # a file of nothing but broken lines is no negative
-                    collector.add(image, source, labels, split=split_of(image))
+                    collector.add(image, source, labels, Canvas(relative=True), split=split_of(image))
+
+    labelled = set(images.values())
+    if None in labelled:  # those labels may be for the images that seem to have none
+        return
     for image in folder.images:
         if image not in labelled and collector.header(image):
             collector.problem(image, "It has no label file. In YOLO that makes it a negative image, with no objects.")
             collector.add(image, image, split=split_of(image))
 
 
-def _name_files(folder: Folder) -> list[Path]:
-    lists = [path for path in folder.files if path.name.lower() in _NAME_LISTS]
-    return lists + folder.mentioning((".yaml", ".yml"), b"names:")
+def _name_lists(folder: Folder) -> list[Path]:
+    return [path for path in folder.files if path.name.lower() in _NAME_LISTS]
 
 
-def _read_yaml(path: Path) -> dict[str, Any]:
+def settings_files(folder: Folder) -> list[Path]:
+    return folder.mentioning((".yaml", ".yml"), rb"names\s*:")
+
+
+def _refuse_disagreement(path: Path, names: dict[Path, dict[int, str]]) -> None:
+    own = names[path.parent]
+    for place, other in names.items():
+        if path.parent in place.parents and any(own.get(i, name) != name for i, name in other.items() if name):
+            raise CoverslipError(f"{path} and the class list in {place} disagree. Remove the wrong one.")
+
+
+def read_settings(path: Path) -> dict[str, Any]:
     if path.stat().st_size > _MAX_YAML_BYTES:
         raise CoverslipError(f"{path} is over the limit of 1 MB for a YAML file.")
     try:
@@ -95,7 +105,8 @@ def _read_yaml(path: Path) -> dict[str, Any]:
     return settings
 
 
-def _names(listed: object, path: Path) -> dict[int, str]:
+def class_names(settings: dict[str, Any], path: Path) -> dict[int, str]:
+    listed = settings["names"]
     if isinstance(listed, list):
         listed = {str(i): name for i, name in enumerate(listed)}
     if not isinstance(listed, dict) or not all(k.isdecimal() and isinstance(v, str) for k, v in listed.items()):
@@ -137,44 +148,58 @@ def _splits(settings: dict[str, Any], path: Path, collector: Collector) -> dict[
     return splits if len(set(splits.values())) > 1 else {}
 
 
-def _label(words: list[str], names: dict[int, str], size: np.ndarray) -> Label:
+def _label(words: list[str], names: dict[int, str]) -> Label:
     kind, *values = map(number, words)
     if not names.get(int(kind)) or kind != int(kind):
         raise ValueError(f"the class {words[0]} has no name")
     if min(values[:4], default=0) > 2:
         raise ValueError("its coordinates are pixels, and YOLO's run from 0 to 1")
+    if len(values) == 5 and not 0 <= values[4] <= 1:
+        raise ValueError("its last number is an angle; export oriented boxes as their four corners")
     if len(values) in (4, 5):  # a fifth is a model's confidence
-        middle, extent = ring(values[:4]) * size
+        middle, extent = ring(values[:4])
         return Label(names[int(kind)], (*(middle - extent / 2), *(middle + extent / 2)))
     if len(values) < 6 or len(values) % 2:
         raise ValueError(f"{len(values)} numbers are neither a box nor a polygon")
-    return Label(names[int(kind)], (), [[ring(values) * size]])
+    return polygon(names[int(kind)], [[ring(values)]])
 
 
 def write(dataset: Dataset, out: Path) -> list[str]:
+    """Ultralytics takes either boxes or polygons, so beside outlines a box is written as its four corners."""
+    as_polygons = any(sample.findings.outlines for sample in dataset.samples)
     simplified = 0
     for sample in dataset.samples:
-        size, boxes = np.array([sample.header.width, sample.header.height]), as_boxes(sample)
         lines = []
-        for row, box in enumerate(np.stack([geometry.centers(boxes), geometry.sizes(boxes)], axis=1)):
-            outline = sample.findings.outline(row)
-            simplified += bool(outline and sum(map(len, outline)) > 1)
-            values = (_one_ring(outline) if outline else box) / size
+        for row, box in enumerate(as_boxes(sample.findings, sample.header)):
+            outline = sample.findings.outline(row) or outlines.rectangle(box)
+            simplified += sum(map(len, outline)) > 1
+            points = _one_ring(outline) if as_polygons else np.array([(box[:2] + box[2:]) / 2, box[2:] - box[:2]])
+            values = points / (sample.header.width, sample.header.height)
             lines.append(" ".join([str(sample.findings.labels[row]), *(f"{v:.8f}" for v in values.ravel())]) + "\n")
         home = out / (sample.split or "")
         file = (home / "labels" / sample.path.relative_to(home / "images")).with_suffix(".txt")
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text("".join(lines))
-    splits = {sample.split for sample in dataset.samples}
-    settings: dict[str, Any] = {
-        key: f"{split}/images"
-        for key, split in (("train", "train"), ("val", "valid"), ("test", "test"))
-        if split in splits
-    } or {"train": "images", "val": "images"}
+    ignored = sum(len(sample.ignored) for sample in dataset.samples)
+    _write_settings(dataset, out)
+    return [
+        *loss(ignored, f"YOLO has no ignored places: {ignored} were left out, and will be learnt as background."),
+        *loss(simplified, f"YOLO has one ring per object: {simplified} outlines had holes filled or parts joined."),
+        *boxes_lost(dataset, "YOLO"),
+        *points_lost(dataset, "YOLO"),
+    ]
+
+
+def _write_settings(dataset: Dataset, out: Path) -> None:
+    """Ultralytics needs both `train` and `val`. `test` never stands in for `val`, which is tuned on."""
+    present = {sample.split for sample in dataset.samples}
+    folders = {split: f"{split}/images" if split else "images" for split in (*SPLITS, None) if split in present}
+    first = next(iter(folders.values()), "images")
+    settings: dict[str, Any] = {"train": first, "val": folders.get("valid", first)}
+    if "test" in folders:
+        settings["test"] = folders["test"]
     settings["names"] = dict(enumerate(dataset.classes))
     (out / "data.yaml").write_text(yaml.safe_dump(settings, allow_unicode=True, sort_keys=False), encoding="utf-8")
-    note = f"YOLO has one ring per object: {simplified} outlines had holes filled or parts joined."
-    return ([note] if simplified else []) + boxes_lost(dataset, "YOLO") + points_lost(dataset, "YOLO")
 
 
 def _one_ring(outline: Outline) -> np.ndarray:

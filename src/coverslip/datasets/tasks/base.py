@@ -8,6 +8,8 @@ from coverslip.datasets.dataset import Dataset, Sample
 
 
 class TaskLabels(ABC):
+    learns_background = True  # from whatever has no label, so a slide must mark where its labels are complete
+
     @abstractmethod
     def suits(self, samples: Sequence[Sample]) -> bool:
         """Whether labels of this kind mean this task, where the user names none."""

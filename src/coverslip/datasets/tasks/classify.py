@@ -9,6 +9,8 @@ from coverslip.datasets.tasks.base import TaskLabels
 
 
 class ClassLabels(TaskLabels):
+    learns_background = False
+
     def suits(self, samples: Sequence[Sample]) -> bool:
         return any(sample.label for sample in samples)
 

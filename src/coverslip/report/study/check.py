@@ -33,7 +33,8 @@ def write_check(dataset: Dataset, facts: dict[str, Any], out: Path) -> Path:
             most_problems=_MOST_PROBLEMS,
             colors={name: PALETTE[i % len(PALETTE)] for i, name in enumerate(dataset.classes)},
             tags=tags(dataset.classes),
-            pictures=[(sample, _picture(sample), _shapes(sample.findings)) for sample in _chosen(dataset)],
+            pictures=[(s, _picture(s), _shapes(s.findings), _shapes(s.ignored)) for s in _chosen(dataset)],
+            any_ignored=bool(facts["ignored"]),
         )
     return out / "check.html"
 
@@ -44,6 +45,8 @@ def overview(facts: dict[str, Any]) -> str:
         parts.append(
             plural(facts["objects"], "object") + (f" ({facts['left_out']} left out)" if facts["left_out"] else "")
         )
+    if facts["ignored"]:
+        parts.append(plural(facts["ignored"], "ignored place"))
     parts.append(plural(facts["groups"], "group") if facts["groups"] else "no groups.csv")
     sizes = ", ".join(f"{size} ({count})" for size, count in facts["image_sizes"].items())
     return ", ".join(parts) + "." + (f" Commonest sizes: {sizes}." if sizes else "")
