@@ -15,7 +15,7 @@ from PIL import Image
 from robustness import FOUR_TYPES, write_changed
 
 import coverslip
-from coverslip.datasets.results import StoredCase
+from coverslip.cases.reviewed import ReviewedCase
 from coverslip.images.photo import read_photo
 
 CASES, FIELDS = 5, 4
@@ -33,13 +33,14 @@ def review(samples: list, folder: Path) -> None:
     for number, sample in enumerate(samples):
         Image.fromarray(restained(read_photo(sample.path).pixels)).save(folder / f"{number}.jpg", quality=92)
     coverslip.analyze(folder, "nasal").save(folder)
-    case, changes = StoredCase.read(folder), {}
-    for number, (field, sample) in enumerate(zip(case.fields, samples, strict=True), 1):
+    case = ReviewedCase.open(folder)
+    changes = {}
+    for number, (field, sample) in enumerate(zip(case.stored.result.fields, samples, strict=True), 1):
         labels = zip(sample.findings.names, sample.findings.boxes.tolist(), strict=True)
-        objects = [{"label": None}] * len(field.passing) + [{"label": name, "box": box} for name, box in labels]
+        objects = [{"label": None}] * len(field.objects) + [{"label": name, "box": box} for name, box in labels]
         changes |= {f"object/{number}/{row}": value for row, value in enumerate(objects)}
         changes[f"field/{number}"] = {"included": True, "reviewed": True}
-    case.log.edit(changes, 0)
+    case.edit(changes, 0)
 
 
 def scores(dataset: Path, model: object) -> np.ndarray:

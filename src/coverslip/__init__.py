@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from coverslip.workflows.conversion import convert
     from coverslip.workflows.demonstration import demo
     from coverslip.workflows.evaluation import evaluate
+    from coverslip.workflows.exporting import export
+    from coverslip.workflows.loading import load_result
     from coverslip.workflows.training import train
 
 __version__ = "0.1.0"
@@ -35,8 +37,10 @@ __all__ = [
     "convert",
     "demo",
     "evaluate",
+    "export",
     "load_assay",
     "load_model",
+    "load_result",
     "read_dataset",
     "serve",
     "train",
@@ -55,8 +59,10 @@ _HOMES = {
     "convert": "workflows.conversion",
     "demo": "workflows.demonstration",
     "evaluate": "workflows.evaluation",
+    "export": "workflows.exporting",
     "load_assay": "assays.storage",
     "load_model": "inference.storage",
+    "load_result": "workflows.loading",
     "read_dataset": "datasets.reading",
     "serve": "review.serving",
     "train": "workflows.training",

@@ -30,7 +30,7 @@ def test_a_cell_marked_in_an_excluded_field_leads_the_report(server, made_up, si
     assert report["headline"] == "1 cell flagged as abnormal outside the counted fields (1 HSIL)"
     assert "HSIL added, in a field that is not counted: 1" in report["pdf"]
     assert "No cell was flagged" not in report["pdf"] and "HSIL</b> reviewer" in report["page"]
-    assert [row["urgency"] for row in server.http.get("/api/cases").json()["cases"] if row["id"] == name] == [[4, 1]]
+    assert [row["urgent"] for row in server.http.get("/api/cases").json()["cases"] if row["id"] == name] == [True]
 
 
 def test_leaving_a_field_out_does_not_hide_its_flagged_cells(made_up, signed):
@@ -82,4 +82,4 @@ def test_a_field_that_nobody_labelled_is_no_change_and_no_agreement(server, case
     coverslip.analyze(case, None, assay="oscc").save(server.root / "unlabelled")
     assert "No agreement is given" in signed("unlabelled", {})["pdf"]
     review = signed("unlabelled", {"field/1": {"label": "normal"}, "field/2": {"reviewed": True}})["result"]["review"]
-    assert review["changes"] == [{"what": "normal added", "count": 1}]
+    assert review["changes"] == [{"kind": "added", "before": None, "after": "normal", "counted": True, "count": 1}]

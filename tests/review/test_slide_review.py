@@ -1,5 +1,6 @@
 """Review of synthetic slides of 3 × 2 fields. The first field is glass."""
 
+import base64
 import csv
 import io
 import json
@@ -14,7 +15,6 @@ from scans import mosaic, write_slide
 from serving import made_up_slide
 
 import coverslip
-from coverslip.datasets.results import StoredCase
 from coverslip.images.photo import read_photo
 from coverslip.images.preview import from_jpeg, jpeg
 
@@ -87,7 +87,7 @@ def test_the_label_of_a_slide_in_the_case_s_folder_is_never_served(server, folde
     made_up_slide(path, "oscc", [["oscc", "normal"]]).save(folder)
     for address in "fields/1/full", "slide/overview", "slide/tiles/3/0/0":
         red, green, _ = (picture := from_jpeg(get(server, folder, address).content)).mean(axis=(0, 1))
-        assert green < red + 50 and picture.shape[1] < 1000
+        assert green < red + 50 and picture.shape[1] <= 1024
     assert {get(server, folder, f"{place}/label").status_code for place in ("fields/1", "slide")} == {404, 422}
 
 
@@ -114,10 +114,10 @@ def test_a_signed_slide_keeps_its_maps_and_says_which_labels_are_the_reviewer_s(
     replace(case, fields=[replace(case.fields[0], maps={"evidence": evidence}), case.fields[1]]).save(folder)
     server.edit(folder.name, {"field/2": {"label": "oscc"}})
     server.send(folder.name, "signatures", name="Dr A").raise_for_status()
-    signed = StoredCase.read(folder / "signed" / "1")
-    assert signed.pictures["evidence", 1] == evidence and signed.pictures["overview", 0] == case.scan.overview
-    assert [row["by"] for row in table(signed.folder / "findings.csv")] == ["model", "reviewer"]
-    assert not (signed.folder / ".slide").exists()
+    signed = folder / "signed" / "1"
+    assert all(base64.b64encode(p) in (signed / "report.html").read_bytes() for p in (evidence, case.scan.overview))
+    assert [row["by"] for row in table(signed / "findings.csv")] == ["model", "reviewer"]
+    assert not (signed / ".source").exists()
 
 
 def test_only_the_tables_of_a_signed_report_say_whose_each_cell_is(server, folder, slide):

@@ -11,7 +11,7 @@ from drawn import save, write
 from scans import mosaic, write_slide
 
 import coverslip
-from coverslip.datasets.results import StoredCase
+from coverslip.cases.reviewed import ReviewedCase
 
 ODD = "=b <i>#1"
 OPTIONS = {"scale": 1.0, "keep_unfit": True}
@@ -81,7 +81,7 @@ def test_a_rerun_does_only_what_is_missing_or_changed(again, fields, tmp_path):
 
 
 def test_a_review_is_never_replaced(again, fields, tmp_path):
-    StoredCase.read(tmp_path / "out" / "a").log.edit({"object/1/0": {"label": None}}, 0)
+    ReviewedCase.open(tmp_path / "out" / "a").edit({"object/1/0": {"label": None}}, 0)
     before = outputs(tmp_path / "out" / "a")
     save(fields[9], tmp_path / "cases" / "a" / "1.jpg")
     row = again()["a"]

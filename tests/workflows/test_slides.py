@@ -13,7 +13,6 @@ from scans import mosaic, write_slide
 import coverslip
 from coverslip.core import geometry
 from coverslip.core.findings import Findings
-from coverslip.datasets.results import StoredCase
 from coverslip.images.photo import Photo
 from coverslip.images.prepare import prepare
 from coverslip.report import gallery
@@ -71,7 +70,7 @@ def test_the_page_shows_a_selection_and_the_tables_hold_all(result, tmp_path, mo
         assert len(list(csv.DictReader(stream))) == len(features) == len(entry["findings"]) == total
     assert 0 < page.count('href="#o') <= 2 * len(result.classes) < total
     assert features[-1]["geometry"]["coordinates"][0][0] == pytest.approx(entry["findings"][-1]["box"][:2], abs=0.1)
-    stored = StoredCase.read(tmp_path).fields
+    stored = coverslip.load_result(tmp_path).fields
     assert [(f.region, f.findings.names) for f in stored] == [(f.region, f.findings.names) for f in result.fields]
 
 

@@ -79,11 +79,11 @@ def doubt(
         return None
     if of_the_case:
         return of_the_case
+    if any(entry.examples is None and not entry.void for entry in unconfirmed):
+        return None  # version 0.1.0 had proved this class, and so a row that pools it with a rarer one
     for entry in unconfirmed:
         if entry.void:
             return Doubt(Cause.STORED, stored=entry.void)
-    if all(entry.examples is None for entry in unconfirmed):
-        return None
     examples = sum(entry.examples or 0 for entry in unconfirmed)
     if examples < assay.proof.min_examples:
         return Doubt(Cause.FEW_EXAMPLES, examples, assay.proof.min_examples)

@@ -63,7 +63,6 @@ class Amendment:
 class Visit:
     """The last signed result of another case of the same patient and assay."""
 
-    folder: str
     case: str
     accession: str
     date: str  # ISO 8601: of collection where that is known, or else of analysis
@@ -86,7 +85,5 @@ class Review:
     fields_seen: int = 0  # counted fields that the signer looked at
     unseen_flags: int = 0  # flagged cells, or positive fields, that the signer did not look at
     unseen_fields: int = 0  # excluded or unreadable fields, likewise
-    seen: dict[int, list[int]] = field(default_factory=dict)  # by field id, the ids of the objects that were looked at
-    seen_fields: list[int] = field(default_factory=list)  # the ids of the fields that were looked at
     amendment: Amendment | None = None
     earlier: list[Visit] = field(default_factory=list)  # the oldest first

@@ -27,6 +27,8 @@ def analyze(
     grouping: options.FlagBy = None,
     keep_unfit: options.KeepUnfit = False,
     subfolders: options.Subfolders = False,
+    lab: options.Lab = None,
+    language: options.Language = None,
 ) -> None:
     """Count the cells of one specimen, or classify its fields, and write its report."""
     from coverslip.report.case_files import check_report_folder
@@ -44,6 +46,8 @@ def analyze(
             grouping=grouping,
             keep_unfit=keep_unfit,
             subfolders=subfolders,
+            lab=lab,
+            language=language,
             progress=progress,
         )
     analysis.save(out)

@@ -24,6 +24,8 @@ def batch(
     grouping: options.FlagBy = None,
     keep_unfit: options.KeepUnfit = False,
     subfolders: options.Subfolders = False,
+    lab: options.Lab = None,
+    language: options.Language = None,
 ) -> None:
     """Analyse many cases, and write an index. The same command again does only what is missing or changed."""
     from coverslip.report.batch_index import overview
@@ -43,6 +45,8 @@ def batch(
             grouping=grouping,
             keep_unfit=keep_unfit,
             subfolders=subfolders,
+            lab=lab,
+            language=language,
             progress=progress,
         )
     for row in done.rows:

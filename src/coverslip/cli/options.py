@@ -22,6 +22,8 @@ Rules = Annotated[str | None, typer.Option(metavar="FILE", help="Report by these
 FlagBy = Annotated[str | None, typer.Option(metavar="NAME", help="Flag cells by this grouping.")]
 KeepUnfit = Annotated[bool, typer.Option("--keep-unfit", help="Count dark, blurred and foreign fields too.")]
 Subfolders = Annotated[bool, typer.Option("--subfolders", help="All of a case's subfolders are of one specimen.")]
+Lab = Annotated[Path | None, typer.Option(metavar="FILE", help="The lab's letterhead, language and paper size.")]
+Language = Annotated[str | None, typer.Option(metavar="CODE|FILE", help="Of the report: en, it, pt, or a .po file.")]
 Format = Annotated[
     str | None,
     typer.Option("--format", metavar="NAME", help="The label format, or classes:COLUMN for a table's column."),

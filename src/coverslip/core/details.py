@@ -84,7 +84,7 @@ class Details:
 
 def comparable(text: str) -> str:
     """The same for a name or number however it was typed: in either case, spacing or Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()).split())
 
 
 def _detail_named(key: str) -> str | None:

@@ -1,6 +1,5 @@
 """A folder of reviewed cases as a dataset. Only fields that are marked as fully reviewed count as labelled."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -9,20 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from coverslip.assays.assay import UNCERTAIN, Assay, class_key
+from coverslip.cases.layout import REVIEW
+from coverslip.cases.reviewed import ReviewedCase
 from coverslip.core import geometry, outlines
-from coverslip.core.corrections import Corrections
+from coverslip.core.details import comparable
 from coverslip.core.errors import CoverslipError, UnreadableError
 from coverslip.core.field import Field
 from coverslip.core.findings import Findings
 from coverslip.datasets.dataset import REVIEWS, Dataset, Problem, Sample
-from coverslip.datasets.groups import group_key
-from coverslip.datasets.results import StoredCase
-from coverslip.files.review_log import REVIEW
 from coverslip.images.photo import read_headers
-from coverslip.images.preview import jpeg
 
-COPIES = ".fields"
-_MOST_PIXELS = 6e6  # of a slide's field: more than a network is shown of one
 _LEAST_INSIDE = 0.25  # of a box that the field's edge cuts. With its centre inside, it has that much.
 
 
@@ -30,64 +25,59 @@ def reviewed_cases(root: Path) -> list[Path]:
     return sorted(log.parent for pattern in (REVIEW, f"[!.]*/{REVIEW}") for log in root.glob(pattern))
 
 
-def copy_of_field(case: Path, number: int) -> Path:
-    """Where a review keeps the picture of a reviewed field that has no photograph in the case's folder."""
-    return case / COPIES / f"{number}.jpg"
-
-
-def keep_picture(case: StoredCase, number: int) -> None:
-    """Makes sure that the case's folder alone is enough to train on this field."""
-    copy, field = copy_of_field(case.folder, number), case.fields[number - 1]
-    if case.photograph(number) or copy.exists():
-        return
-    if case.scan:
-        share = min(1, math.sqrt(_MOST_PIXELS / math.prod(field.extent)))
-        width, height = (max(1, round(side * share)) for side in field.extent)
-        picture = jpeg(case.slide().read(field.box, (width, height)), 95)
-    else:
-        picture = case.pictures["preview", number]
-    copy.parent.mkdir(exist_ok=True)
-    copy.with_suffix(".partial").write_bytes(picture)
-    copy.with_suffix(".partial").replace(copy)
-
-
 def read_reviews(root: Path, assay: Assay | None) -> Dataset:
     """Of cases with several assays, only those whose classes `assay` knows are taken."""
-    cases = [StoredCase.read(folder) for folder in reviewed_cases(root)]
+    cases = [ReviewedCase.open(folder) for folder in reviewed_cases(root)]
+    cases = [case for case in cases if any(field.reviewed for field in _corrected(case))]
     if assay:
-        cases = [case for case in cases if all(class_key(name) in assay.spellings for name in case.classes)]
-    elif len(kinds := sorted({case.document["assay"] for case in cases})) > 1:
+        cases = [case for case in cases if all(class_key(name) in assay.spellings for name in _classes(case))]
+    elif len(kinds := sorted({case.stored.result.assay_name for case in cases})) > 1:
         raise CoverslipError(f"{root} has cases of several assays ({', '.join(kinds)}). Choose one with --assay.")
-    classes = tuple(dict.fromkeys(name for case in cases for name in case.classes))
-    read = [outcome for case in cases for outcome in _samples(case, root, classes)]
-    if not (samples := [outcome for outcome in read if isinstance(outcome, Sample)]):
-        which = f' of the assay "{assay.name}"' if assay else ""
-        raise CoverslipError(f"No field{which} in {root} is marked as fully reviewed. Mark some in `coverslip serve`.")
-    return Dataset(root, REVIEWS, classes, samples, [outcome for outcome in read if isinstance(outcome, Problem)])
+    classes = tuple(dict.fromkeys(name for case in cases for name in _classes(case)))
+    read = [outcome for case in cases for outcome in _samples(case, classes)]
+    problems = [outcome for outcome in read if isinstance(outcome, Problem)]
+    if samples := [outcome for outcome in read if isinstance(outcome, Sample)]:
+        return Dataset(root, REVIEWS, classes, samples, problems)
+    if problems:
+        raise CoverslipError(f"No reviewed field in {root} can be used. {problems[0].file}: {problems[0].message}")
+    which = f' of the assay "{assay.name}"' if assay else ""
+    raise CoverslipError(f"No field{which} in {root} is marked as fully reviewed. Mark some in `coverslip serve`.")
 
 
-def _samples(case: StoredCase, root: Path, classes: tuple[str, ...]) -> Iterator[Sample | Problem]:
-    corrections, name = Corrections(), case.folder.resolve().name
-    for key, value in case.log.standing().changes.items():
-        corrections.put(key, value)
-    patient = next((value for key, value in case.document["info"].items() if "patient" in key.casefold()), "")
-    fields = [corrections.applied(number, original) for number, original in enumerate(case.fields, 1)]
-    on_slide = Findings.joined([field.findings for field in fields]) if case.scan else None
-    for number, field in enumerate(fields, 1):
-        if field.status != "ok" or field.label == UNCERTAIN or not corrections.fields[number].get("reviewed"):
+def _corrected(case: ReviewedCase) -> list[Field]:
+    case.catch_up()
+    return case.fields()
+
+
+def _classes(case: ReviewedCase) -> tuple[str, ...]:
+    return case.stored.result.fields[0].objects.classes
+
+
+def _samples(case: ReviewedCase, classes: tuple[str, ...]) -> Iterator[Sample | Problem]:
+    stored = case.stored
+    result = case.concluded(None)
+    name = stored.folder.resolve().name
+    details = result.details
+    group = comparable(details.patient_id or details.patient_name or details.accession or name)
+    on_slide = Findings.joined([field.findings for field in result.fields]) if result.scan else None
+    for field in result.counted_fields:
+        if field.label == UNCERTAIN or not field.reviewed:
             continue
-        file, photograph = f"{name}/{field.name}", case.photograph(number)
-        path = photograph or copy_of_field(case.folder, number)
+        file = f"{name}/{field.name}"
+        photograph = stored.photograph(field)
+        path = photograph or stored.copy_of(field)
         try:
+            if not path.exists():
+                raise UnreadableError(path, "its photograph has been changed or removed since the analysis.")
             header = read_headers(path)[(field.page or 1) - 1 if photograph else 0]
         except UnreadableError as error:
             yield Problem.unreadable(file, error)
             continue
-        found = field.findings if on_slide is None else _seen_in(field, on_slide)
-        labels = Findings.labelled(case.classes, found.boxes, found.labels, found.outlines or ())
+        found = field.cells if on_slide is None else _seen_in(field, on_slide)
+        labels = Findings.labelled(found.classes, found.boxes, found.labels, found.outlines or ())
         labels = labels.moved(partial(np.multiply, np.divide([header.width, header.height], field.extent)))
-        sample = Sample(path, file, header, labels.renamed(classes, {c: c for c in classes}), field.label)
-        yield replace(sample, group=group_key(patient or name))
+        labels = labels.renamed(classes, {label: label for label in classes})
+        yield Sample(path, file, header, labels, field.label, group=group)
 
 
 def _seen_in(field: Field, on_slide: Findings) -> Findings:

@@ -83,6 +83,17 @@ def output_folder(
         raise CoverslipError(f"{folder} could not be written: {error.strerror or error}.") from error
 
 
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch file, which takes the place of `path` once the block has ended well."""
+    with _scratch_for(path.absolute().parent) as scratch:
+        yield scratch / path.name
+        path.parent.mkdir(exist_ok=True)
+        with ExitStack() as undo:
+            _swap(path, scratch / path.name, scratch / _SCRATCH, undo)
+            undo.pop_all()
+
+
 def remove_scratch(folders: Iterable[Path]) -> None:
     """Remove what killed runs left. A run that is alive holds the lock beside its scratch folder."""
     for folder in folders:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from coverslip.assays.assay import Assay
-from coverslip.core.result import in_areas
+from coverslip.cases.field_json import each_field
 from coverslip.files.tables import write_table
 from coverslip.report.gallery import Shown
 
@@ -15,7 +15,7 @@ _MEASURES = ("area", "perimeter", "diameter", "roundness", "area_um2", "perimete
 
 def write_tables(document: dict[str, Any], assay: Assay, ranked: list[Shown], folder: Path) -> None:
     """`document` is the content of result.json."""
-    case, areas = document["case"], [area for entry in document["fields"] for area in in_areas(entry)]
+    case, areas = document["case"], list(each_field(document["fields"]))
     fields, signed = [area for area in areas if area["status"] == "ok"], "review" in document
 
     def by(reviewer: bool) -> list[str]:

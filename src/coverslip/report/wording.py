@@ -31,7 +31,9 @@ def worded(result: Analysis) -> dict[str, Any]:
     text = {
         "title": assay.title or assay.name,
         "case": result.case,
-        "identity": " · ".join([f"Case {result.case}", *(f"{_heading(k)} {v}" for k, v in result.identifiers.items())]),
+        "identity": " · ".join(
+            [f"Case {result.case}", *(f"{_heading(k)} {v}" for k, v in result.details.identifiers.items())]
+        ),
         "facts": [
             *([_heading(key), value] for key, value in result.info.items()),
             ["Analysed", result.date],

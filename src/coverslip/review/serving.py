@@ -3,21 +3,33 @@
 import secrets
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
 
 from coverslip.core.errors import CoverslipError
-from coverslip.files.output import check_destination
+from coverslip.files.output import check_destination, remove_scratch
+from coverslip.language.lab import load_lab
 from coverslip.review.app import application
 from coverslip.review.guard import LOOPBACK, Guard
-from coverslip.review.shelf import Shelf
+from coverslip.review.letterhead import LAB_FILE, Letterhead
+from coverslip.review.served_folder import ServedFolder
+from coverslip.workflows.batch_index import refresh_index
 
 
-def serve(folder: str | Path, port: int = 8765, *, on_ready: Callable[[str], None] = print) -> None:
-    """Serve the cases in `folder` until interrupted. `on_ready` is given the address, which holds the token."""
+def serve(
+    folder: str | Path, port: int = 8765, *, lab: str | Path | None = None, on_ready: Callable[[str], None] = print
+) -> None:
+    """Serve the cases in `folder` until interrupted. `on_ready` is given the address, which holds the token.
+
+    `lab` is the lab's file, which the browser can edit. By default it is lab.toml in `folder`.
+    """
     folder = Path(folder)
     check_destination(folder, [])
+    if lab:
+        load_lab(lab)
+    letterhead = Letterhead(Path(lab or folder / LAB_FILE).absolute())
     try:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
@@ -26,7 +38,12 @@ def serve(folder: str | Path, port: int = 8765, *, on_ready: Callable[[str], Non
         # Otherwise an answer's body waits for the browser to acknowledge its headers, which takes 40 ms.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         folder.mkdir(parents=True, exist_ok=True)
-        port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
-        config = uvicorn.Config(Guard(application(Shelf(folder)), port, token), log_level="warning", ws="none")
+        remove_scratch([folder])
+        with suppress(CoverslipError, OSError):  # a table that was open when a case was signed
+            refresh_index(folder)
+        port = listener.getsockname()[1]
+        token = secrets.token_urlsafe(24)
+        app = application(ServedFolder(folder), letterhead)
+        config = uvicorn.Config(Guard(app, port, token), log_level="warning", ws="none")
         on_ready(f"http://{LOOPBACK}:{port}/?token={token}")
         uvicorn.Server(config).run([listener])

@@ -8,12 +8,11 @@ import time
 from collections.abc import AsyncIterator
 from pathlib import Path
 
+from coverslip.cases import layout
 from coverslip.core.errors import CoverslipError
-from coverslip.files.review_log import REVIEW
 from coverslip.report.case_files import FILES
-from coverslip.review.case import SIGNED
-from coverslip.review.edits import NewCase
-from coverslip.review.shelf import ORDER, NotFoundError, Shelf, safe_name
+from coverslip.review.bodies import NewCase
+from coverslip.review.served_folder import NotFoundError, ServedFolder, safe_name
 
 MAX_PHOTOGRAPHS = 5000  # in one case
 _PREFIX = ".upload-"
@@ -21,16 +20,16 @@ _ABANDONED_SECONDS = 3600  # not at once, since another server may be filling it
 
 
 class Uploads:
-    def __init__(self, shelf: Shelf) -> None:
-        self.shelf = shelf
+    def __init__(self, served: ServedFolder) -> None:
+        self._served = served
         self._sweep()
 
     def begin(self, name: str) -> str:
         """Returns the upload's key. A name that is taken is refused before the photographs are sent."""
-        self.shelf.free_folder(name)
+        self._served.free_folder(name)
         self._sweep()
         key = secrets.token_hex(8)
-        (self.shelf.root / f"{_PREFIX}{key}").mkdir()
+        (self._served.root / f"{_PREFIX}{key}").mkdir()
         return key
 
     async def receive(self, key: str, file: str, content: AsyncIterator[bytes]) -> str:
@@ -38,12 +37,13 @@ class Uploads:
         folder = self._folder(key)
         if _count(folder) >= MAX_PHOTOGRAPHS:
             raise CoverslipError(f"A case may have up to {MAX_PHOTOGRAPHS} photographs.")
-        partial, path = folder / f".{secrets.token_hex(6)}", folder / safe_name(file)
+        partial = folder / f".{secrets.token_hex(6)}"
+        path = folder / safe_name(file)
         try:
             with partial.open("wb") as stream:
                 async for chunk in content:
                     stream.write(chunk)
-            while path.exists() or path.name in (*FILES, REVIEW, SIGNED):  # two cameras may both have an IMG_1.jpg
+            while path.exists() or path.name in (*FILES, *layout.ALL):  # two cameras may both have an IMG_1.jpg
                 path = path.with_stem(f"{path.stem}+")
             partial.rename(path)
         finally:
@@ -52,11 +52,12 @@ class Uploads:
 
     def finish(self, key: str, case: NewCase) -> str:
         """Returns the name of the case's folder."""
-        folder, final = self._folder(key), self.shelf.free_folder(case.name)
-        self.shelf.chosen(case.order.model, case.order.assay)
+        folder = self._folder(key)
+        final = self._served.free_folder(case.name)
+        self._served.chosen(case.order.model, case.order.assay)
         if (arrived := _count(folder)) != case.photographs:
             raise CoverslipError(f"{arrived} of {case.photographs} photographs arrived. Add the case again.")
-        (folder / ORDER).write_text(case.order.model_dump_json(), encoding="utf-8")
+        (folder / layout.ORDER).write_text(case.order.model_dump_json(), encoding="utf-8")
         if final.exists():
             final.rmdir()
         folder.rename(final)
@@ -66,13 +67,13 @@ class Uploads:
         shutil.rmtree(self._folder(key))
 
     def _folder(self, key: str) -> Path:
-        folder = self.shelf.root / f"{_PREFIX}{key}"
+        folder = self._served.root / f"{_PREFIX}{key}"
         if not (re.fullmatch("[0-9a-f]{16}", key) and folder.is_dir() and not folder.is_symlink()):
             raise NotFoundError("That upload has ended. Add the case again.")
         return folder
 
     def _sweep(self) -> None:
-        for folder in self.shelf.root.glob(f"{_PREFIX}{'[0-9a-f]' * 16}"):
+        for folder in self._served.root.glob(f"{_PREFIX}{'[0-9a-f]' * 16}"):
             if time.time() - folder.lstat().st_mtime > _ABANDONED_SECONDS:
                 shutil.rmtree(folder, ignore_errors=True)
 

@@ -29,6 +29,7 @@ from coverslip.inference.slides.scale import at_scale_of
 from coverslip.inference.slides.scanner import Scanner
 from coverslip.inference.storage import load_model
 from coverslip.inference.tasks import TASKS, scanner_of
+from coverslip.language.lab import Lab, load_lab
 from coverslip.report.analysis import Analysis
 
 
@@ -44,6 +45,8 @@ def analyze(
     grouping: str | None = None,
     keep_unfit: bool = False,
     subfolders: bool = False,
+    lab: Lab | str | Path | None = None,
+    language: str | Path | None = None,
     progress: Progress = silent,
 ) -> Analysis:
     """Count the cells, or classify the fields, in one specimen's folder of photographs, in one, or in a slide.
@@ -51,16 +54,17 @@ def analyze(
     `info` is printed in the report; its key "case" replaces the folder's name as the identifier.
     `assay` replaces the model's reporting rules, and must have the model's classes. `grouping` names another
     of the groupings that a screening assay can flag by. With an assay and no model, nothing is found, and the
-    case is ready to be labelled in review.
+    case is ready to be labelled in review. `lab` is the lab's file, and `language` replaces the one in it.
     """
+    lab = load_lab(lab, language)
     opened = open_case(Path(case), subfolders)
     judge = judge_for(model, assay, grouping, scale, mpp, min_score, keep_unfit)
     if not (slide := slide_of(opened, judge)):
-        return of_photographs(opened, judge, info or {}, progress)
+        return of_photographs(opened, judge, info or {}, progress).under(lab)
     judge = at_scale_of(slide, judge)
     kind = scanner_of(judge)
     scanner = kind(kind.survey_of(slide, judge, progress), judge)
-    return of_slide(opened, scanner, each(scanner.read, scanner.pieces(), "Analysing", progress), info or {})
+    return of_slide(opened, scanner, each(scanner.read, scanner.pieces(), "Analysing", progress), info or {}).under(lab)
 
 
 def slide_of(case: Case, judge: Judge) -> Slide | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import hashlib
+import itertools
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,31 +12,30 @@ from pathlib import Path
 from typing import Any
 
 from coverslip.assays.assay import Assay
+from coverslip.cases.layout import BATCH, RESULT, is_case
+from coverslip.cases.saving import OtherCaseError, has_review
+from coverslip.cases.stored import StoredCase
+from coverslip.cases.versions import Outcome
 from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress, silent
-from coverslip.core.result import identifying
-from coverslip.datasets.results import RESULT, StoredCase
 from coverslip.files.output import output_folder, sha256, written_files
 from coverslip.files.parallel import each
 from coverslip.files.reading import printable, read_json
-from coverslip.files.review_log import REVIEW
 from coverslip.images.case import Case, files_of, open_case
 from coverslip.images.survey import Survey
 from coverslip.inference.judging import Judge
 from coverslip.inference.slides.scale import at_scale_of
 from coverslip.inference.slides.scanner import Scanner
 from coverslip.inference.tasks import scanner_of
+from coverslip.language.lab import Lab
 from coverslip.report.analysis import Analysis
 from coverslip.report.batch_index import Row
 from coverslip.report.case_files import check_report_folder
-from coverslip.report.wording import worded
 from coverslip.workflows.analysis import judge_for, of_photographs, of_slide, slide_of
-
-_STAMP = ".batch.json"  # what a report was made from. It is written last, so a report without one is made again.
 
 
 @dataclass(frozen=True)
-class Order:
+class Settings:
     """What a batch does with every case. Two with the same `digest` give the same reports."""
 
     digest: str
@@ -45,17 +45,27 @@ class Order:
     options: dict[str, Any] = field(compare=False)  # of `judge_for`
     info: dict[str, str] = field(compare=False)
     subfolders: bool = field(compare=False)
+    lab: Lab = field(compare=False)
+    loaded: Judge | None = field(compare=False)  # None for another machine, which loads the model itself
+
+    @property
+    def judge(self) -> Judge:
+        return self.loaded or _loaded_here(self)
 
 
 @dataclass(frozen=True)
-class Task:
-    order: Order
+class Job:
+    settings: Settings
     source: Path
     out: Path
 
+    @property
+    def name(self) -> str:
+        return printable(self.out.name)
+
 
 @dataclass(frozen=True, eq=False)
-class Begun:
+class SurveyedSlide:
     """A slide whose tissue has been found."""
 
     case: Case
@@ -68,90 +78,107 @@ class Begun:
         return replace(self.survey, overview=b"")
 
 
-def whole(task: Task, progress: Progress = silent) -> Row:
-    begun = begin(task, progress)
-    return begun if isinstance(begun, Row) else _finished_here(task, begun, progress)
+def whole(job: Job, progress: Progress = silent) -> Row:
+    begun = begin(job, progress)
+    return begun if isinstance(begun, Row) else _finished_here(job, begun, progress)
 
 
-def begin(task: Task, progress: Progress = silent) -> Row | Begun:
+def begin(job: Job, progress: Progress = silent) -> Row | SurveyedSlide:
     """Does all but a scan, which it only surveys."""
-    order, earlier = task.order, _earlier_stamp(task.out)
-    if (task.out / REVIEW).exists() and not earlier:
-        stored = StoredCase.read(task.out)
-        return replace(
-            Row.of(printable(task.out.name), stored.fields, stored.document["summary"]["classes"]), reviewed=True
-        )
-    case = open_case(task.source, order.subfolders)
-    files = files_of(case)
-    dated = _digest((file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in files)
-    content = earlier["content"] if earlier.get("dated") == dated else _digest((f.name, sha256(f)) for f in files)
-    stamp = {"order": order.digest, "dated": dated, "content": content}
+    settings = job.settings
+    earlier = _earlier_stamp(job.out)
+    reviewed = has_review(job.out)
+    if reviewed and not earlier:
+        return replace(Row.of(job.name, Outcome.of(StoredCase.open(job.out).result)), reviewed=True)
+    case = open_case(job.source, settings.subfolders)
+    stamp = _stamp(case, settings, earlier)
     current = all(earlier.get(key) == stamp[key] for key in ("order", "content"))
-    if (task.out / REVIEW).exists():
+    if reviewed:
         changed = "It has a review, so it was not analysed again, though its files or the options have changed."
         return replace(Row(**earlier["row"]), reviewed=True, fresh=False, message="" if current else changed)
-    if current and all((task.out / name).exists() for name in written_files(task.out)):
+    if current and all((job.out / name).exists() for name in written_files(job.out)):
         return replace(Row(**earlier["row"]), fresh=False)
 
-    check_report_folder(task.out)
-    if not earlier and (task.out / RESULT).exists() and identifying(read_json(task.out / RESULT)["info"]):
-        raise CoverslipError(f"{task.out} holds a report with a patient's details, which a batch never replaces.")
-    judge = _judge(order)
+    check_report_folder(job.out)
+    if not earlier and is_case(job.out) and StoredCase.read(job.out).result.details.identifiers:
+        raise CoverslipError(f"{job.out} holds a report with a patient's details, which a batch never replaces.")
+    judge = settings.judge
     if not (slide := slide_of(case, judge)):
-        return _saved(task, of_photographs(case, judge, order.info, progress), stamp)
+        return _saved(job, of_photographs(case, judge, settings.info, progress), stamp)
     survey = scanner_of(judge).survey_of(slide, at_scale_of(slide, judge), progress)
-    begun = Begun(case, stamp, survey, _scanner(order, survey).pieces())
-    return begun if slide.decoded is None else _finished_here(task, begun, progress)
+    begun = SurveyedSlide(case, stamp, survey, _scanner(settings, survey).pieces())
+    return begun if slide.decoded is None else _finished_here(job, begun, progress)
 
 
-def read(order: Order, survey: Survey, pieces: Sequence[Any]) -> list[Any]:
-    return list(map(_scanner(order, survey).read, pieces))
+def read(settings: Settings, survey: Survey, pieces: Sequence[Any]) -> list[Any]:
+    return list(map(_scanner(settings, survey).read, pieces))
 
 
-def finish(task: Task, begun: Begun, readings: Iterable[Iterable[Any]]) -> Row:
-    every = (reading for some in readings for reading in some)
-    analysis = of_slide(begun.case, _scanner(task.order, begun.survey), every, task.order.info)
-    return _saved(task, analysis, begun.stamp)
+def finish(job: Job, begun: SurveyedSlide, readings: Iterable[Iterable[Any]]) -> Row:
+    every = itertools.chain.from_iterable(readings)
+    analysis = of_slide(begun.case, _scanner(job.settings, begun.survey), every, job.settings.info)
+    return _saved(job, analysis, begun.stamp)
 
 
-def despite_faults(work: Callable[[Task], Row], task: Task) -> Row:
+def despite_faults(work: Callable[[Job], Row], job: Job) -> Row:
     try:
-        return work(task)
+        return work(job)
     except Exception as error:  # whatever is wrong with one case, the others must go on
         cause = str(error) if isinstance(error, CoverslipError | OSError) else f"{type(error).__name__}: {error}"
-        return Row(printable(task.out.name), "failed", message=printable(cause))
+        return Row(job.name, "failed", message=printable(cause))
 
 
-def _finished_here(task: Task, begun: Begun, progress: Progress) -> Row:
-    return finish(task, begun, [each(_scanner(task.order, begun.survey).read, begun.pieces, "Analysing", progress)])
+def _finished_here(job: Job, begun: SurveyedSlide, progress: Progress) -> Row:
+    return finish(job, begun, [each(_scanner(job.settings, begun.survey).read, begun.pieces, "Analysing", progress)])
 
 
 @functools.lru_cache(1)
-def _judge(order: Order) -> Judge:
-    judge = judge_for(order.model, order.assay, None, **order.options)
-    if not judge.model or judge.model.card.sha256 != order.sha256:
-        raise CoverslipError(f"The model {order.model} is not the one that the batch began with.")
+def _loaded_here(settings: Settings) -> Judge:
+    judge = judge_for(settings.model, settings.assay, None, **settings.options)
+    if not judge.model or judge.model.card.sha256 != settings.sha256:
+        raise CoverslipError(f"The model {settings.model} is not the one that the batch began with.")
     return judge
 
 
-def _scanner(order: Order, survey: Survey) -> Scanner:
-    judge = at_scale_of(survey.slide, _judge(order))
+def _scanner(settings: Settings, survey: Survey) -> Scanner:
+    judge = at_scale_of(survey.slide, settings.judge)
     return scanner_of(judge)(survey, judge)
 
 
-def _saved(task: Task, analysis: Analysis, stamp: dict[str, str]) -> Row:
-    analysis.save(task.out)
-    text, row = worded(analysis), Row.of(printable(task.out.name), analysis.fields, analysis.summary["classes"])
-    row = replace(row, headline=f"{text['headline']}. {text['emphasis']}".strip(), cautions=" ".join(text["cautions"]))
-    row = replace(row, fresh=True)
-    with output_folder(task.out) as folder:
-        (folder / _STAMP).write_text(json.dumps(stamp | {"result": written_files(task.out)[RESULT], "row": vars(row)}))
-    return row
+def _saved(job: Job, analysis: Analysis, stamp: dict[str, str]) -> Row:
+    """The stamp is written last, so a report without one is made again."""
+    analysis = analysis.under(job.settings.lab)
+    row = Row.of(job.name, Outcome.of(analysis))
+    message = ""
+    try:
+        analysis.save(job.out)
+    except OtherCaseError:
+        if job.source.resolve().is_relative_to(job.out.resolve()):  # the folder cannot go without the photographs
+            raise
+        message = f'Its photographs have changed. The report of the earlier ones is now "{_set_aside(job.out)}".'
+        analysis.save(job.out)
+    with output_folder(job.out) as folder:
+        (folder / BATCH).write_text(json.dumps(stamp | {"result": written_files(job.out)[RESULT], "row": vars(row)}))
+    return replace(row, fresh=True, message=message)
+
+
+def _set_aside(out: Path) -> str:
+    """Another day's folder of the same name may be another patient's, whose report must not be lost."""
+    names = (out.with_name(f"{out.name} (earlier {number})") for number in itertools.count(1))
+    return printable(out.rename(next(name for name in names if not name.exists())).name)
+
+
+def _stamp(case: Case, settings: Settings, earlier: dict[str, Any]) -> dict[str, str]:
+    """What a report is made from. Files are read for their checksums only if their sizes or dates have changed."""
+    files = files_of(case)
+    dated = _digest((file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in files)
+    content = earlier["content"] if earlier.get("dated") == dated else _digest((f.name, sha256(f)) for f in files)
+    return {"order": settings.digest, "dated": dated, "content": content}
 
 
 def _earlier_stamp(out: Path) -> dict[str, Any]:
     """Nothing, if the report has been replaced since."""
-    stamp = read_json(out / _STAMP) if (out / _STAMP).exists() else {}
+    stamp = read_json(out / BATCH) if (out / BATCH).exists() else {}
     return stamp if stamp.get("result", []) == written_files(out).get(RESULT) else {}
 
 

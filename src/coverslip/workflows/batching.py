@@ -6,19 +6,23 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from coverslip.assays.assay import Assay
+from coverslip.cases.result import FORMAT
+from coverslip.core.details import Details
 from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress, silent
-from coverslip.core.result import identifying
 from coverslip.files.output import MANIFEST, check_destination, remove_scratch, without_reports
 from coverslip.files.reading import natural_order, printable, visible_files
 from coverslip.images.case import slides_and_photographs
 from coverslip.images.photo import is_image
 from coverslip.inference.storage import bundled_models, load_model
-from coverslip.report.batch_index import FILES, Row, write_index
+from coverslip.language.lab import Lab, load_lab
+from coverslip.report.batch_index import FILES, INDEX, Index, Row
 from coverslip.workflows.analysis import judge_for
-from coverslip.workflows.batch_cases import Order, Task, despite_faults, whole
+from coverslip.workflows.batch_cases import Job, Settings, despite_faults, whole
+from coverslip.workflows.batch_index import write_index
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +46,8 @@ def batch(
     grouping: str | None = None,
     keep_unfit: bool = False,
     subfolders: bool = False,
+    lab: Lab | str | Path | None = None,
+    language: str | Path | None = None,
     progress: Progress = silent,
 ) -> Batch:
     """Analyse each subfolder and each slide of `cases` into a folder of its name in `out`, as `analyze` would.
@@ -49,39 +55,52 @@ def batch(
     The same call again does only what is missing or has changed. `scheduler` is the address of a Dask scheduler
     whose workers see the same files under the same paths.
     """
-    cases, out, info = Path(cases).absolute(), Path(out).absolute(), dict(info or {})
-    if own := [*identifying(info), *info.keys() & {"case"}]:
+    cases = Path(cases).absolute()
+    out = Path(out).absolute()
+    info = dict(info or {})
+    if own := [*Details.of(info).identifiers, *info.keys() & {"case"}]:
         raise CoverslipError(f'--info goes into every report of a batch, so it cannot give "{own[0]}".')
-    options = {"scale": scale, "mpp": mpp, "min_score": min_score, "keep_unfit": keep_unfit}
+    lab = load_lab(lab, language)
+    options: dict[str, Any] = {"scale": scale, "mpp": mpp, "min_score": min_score, "keep_unfit": keep_unfit}
     loaded = load_model(model)
-    rules = judge_for(loaded, assay, grouping, scale, mpp, min_score, keep_unfit).assay
-    made_by = [importlib.metadata.version("coverslip"), loaded.card.model_dump_json(), rules.model_dump_json()]
-    digest = hashlib.sha256(repr([*made_by, options, sorted(info.items()), subfolders]).encode()).hexdigest()
-    place = str(model) if loaded.folder == bundled_models().get(str(model)) else loaded.folder.absolute()
-    order = Order(digest, place, loaded.card.sha256, rules, options, info, subfolders)
+    judge = judge_for(loaded, assay, grouping, **options)
+    version = importlib.metadata.version("coverslip")
+    made_by = [version, FORMAT, loaded.card.model_dump_json(), judge.assay.model_dump_json(), lab]
+    settings = Settings(
+        digest=hashlib.sha256(repr([*made_by, options, sorted(info.items()), subfolders]).encode()).hexdigest(),
+        model=str(model) if loaded.folder == bundled_models().get(str(model)) else loaded.folder.absolute(),
+        sha256=loaded.card.sha256,
+        assay=judge.assay,
+        options=options,
+        info=info,
+        subfolders=subfolders,
+        lab=lab,
+        loaded=None if scheduler else judge,
+    )
 
     sources, loose = _cases_in(cases, out, images_too=bool(scale or mpp))
     check_destination(out, FILES)
-    tasks = [Task(order, source, out / name) for name, source in sources.items()]
+    jobs = [Job(settings, source, out / name) for name, source in sources.items()]
     if scheduler:
         from coverslip.workflows.cluster import on_cluster
 
-        done = list(on_cluster(tasks, scheduler, progress))
+        rows = list(on_cluster(jobs, scheduler, progress))
     else:
-        done = list(_here(tasks, progress))
-    remove_scratch([out, *(task.out for task in tasks)])
-    return Batch(done, loose, write_index(done, loose, rules, loaded.card.name, out))
+        rows = list(_here(jobs, progress))
+    remove_scratch([out, *(job.out for job in jobs)])
+    index = write_index(Index.of(judge.assay, loaded.card.name, rows, loose), out)
+    return Batch(index.rows, loose, out / INDEX)
 
 
-def _here(tasks: Sequence[Task], progress: Progress) -> Iterator[Row]:
-    for number, task in enumerate(tasks):
+def _here(jobs: Sequence[Job], progress: Progress) -> Iterator[Row]:
+    for number, job in enumerate(jobs):
 
         def within(stage: str, fraction: float, _: str, number: int = number) -> None:
-            share = min(fraction, 0.99) * (stage == "Analysing")
-            progress("Analysing cases", (number + share) / len(tasks), f"{number + 1} of {len(tasks)}")
+            share = min(fraction, 0.99) if stage == "Analysing" else 0
+            progress("Analysing cases", (number + share) / len(jobs), f"{number + 1} of {len(jobs)}")
 
-        yield despite_faults(lambda task: whole(task, within), task)
-    progress("Analysing cases", 1, f"{len(tasks)} of {len(tasks)}")
+        yield despite_faults(lambda job: whole(job, within), job)
+    progress("Analysing cases", 1, f"{len(jobs)} of {len(jobs)}")
 
 
 def _cases_in(root: Path, out: Path, images_too: bool) -> tuple[dict[str, Path], list[str]]:
@@ -93,7 +112,8 @@ def _cases_in(root: Path, out: Path, images_too: bool) -> tuple[dict[str, Path],
     slides, photographs = slides_and_photographs(images, among_photographs=False)
     data_of_slides = {slide.with_suffix("") for slide in slides if slide.suffix.lower() == ".mrxs"}
     folders = [path for path in listed if path.is_dir() and path not in data_of_slides and _is_case(path, out)]
-    stems = {path: path.name for path in folders} | {path: path.stem for path in slides + photographs * images_too}
+    files = slides + photographs if images_too else slides
+    stems = {path: path.name for path in folders} | {path: path.stem for path in files}
     if not stems:
         raise CoverslipError(f"{root} has no subfolder and no slide. For one case, use `coverslip analyze`.")
     taken = Counter(stem.casefold() for stem in stems.values())

@@ -10,12 +10,12 @@ from typing import Any
 
 import cv2
 
+from coverslip.cases.layout import is_case
 from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress
-from coverslip.datasets.results import RESULT
 from coverslip.files.parallel import on_one_thread
 from coverslip.report.batch_index import Row
-from coverslip.workflows.batch_cases import Task, begin, despite_faults, finish, read
+from coverslip.workflows.batch_cases import Job, begin, despite_faults, finish, read
 
 _CASES_AT_ONCE = 256
 _MOST_SHARES = 256  # of one slide
@@ -23,8 +23,8 @@ _FEWEST_PIECES = 2  # in a share
 _CONNECTING_SECONDS = 10
 
 
-def on_cluster(tasks: Sequence[Task], address: str, progress: Progress) -> Iterator[Row]:
-    """In the order of `tasks`. What a lost worker was doing is done again by another."""
+def on_cluster(jobs: Sequence[Job], address: str, progress: Progress) -> Iterator[Row]:
+    """In the order of `jobs`. What a lost worker was doing is done again by another."""
     if not importlib.util.find_spec("distributed"):
         raise CoverslipError('--scheduler needs the "cluster" extra. In coverslip\'s folder: pip install ".[cluster]"')
     import dask
@@ -43,11 +43,11 @@ def on_cluster(tasks: Sequence[Task], address: str, progress: Progress) -> Itera
     try:
         progress("Waiting for a worker", 0, "")
         client.wait_for_workers(1)
-        rows = [pool.submit(despite_faults, partial(_spread, client, -i), task) for i, task in enumerate(tasks)]
+        rows = [pool.submit(despite_faults, partial(_spread, client, -i), job) for i, job in enumerate(jobs)]
         for done, row in enumerate(as_completed(rows), 1):
             if row.result().status == "failed" and client.status != "running":
                 raise lost
-            progress("Analysing cases", done / len(tasks), f"{done} of {len(tasks)}")
+            progress("Analysing cases", done / len(jobs), f"{done} of {len(jobs)}")
         yield from (row.result() for row in rows)
     except OSError as error:
         raise lost from error
@@ -56,20 +56,21 @@ def on_cluster(tasks: Sequence[Task], address: str, progress: Progress) -> Itera
         client.close()
 
 
-def _spread(client: Any, priority: int, task: Task) -> Row:
+def _spread(client: Any, priority: int, job: Job) -> Row:
     """Earlier cases go first, so that workers hold the findings of only a few slides."""
 
     def submit(step: Callable[..., Any], *arguments: Any) -> Any:
         return client.submit(_alone, step, *arguments, pure=False, priority=priority)
 
-    row = begun = submit(begin, task).result()
+    row = begun = submit(begin, job).result()
     if not isinstance(begun, Row):
-        survey, pieces = begun.in_short(), begun.pieces
+        survey = begun.in_short()
+        pieces = begun.pieces
         size = max(_FEWEST_PIECES, math.ceil(len(pieces) / _MOST_SHARES))
-        shares = [submit(read, task.order, survey, pieces[i : i + size]) for i in range(0, len(pieces), size)]
-        row = submit(finish, task, replace(begun, pieces=()), shares).result()
-    if not (task.out / RESULT).exists():
-        raise CoverslipError(f"A worker wrote {task.out}, which this machine does not see. Use shared storage.")
+        shares = [submit(read, job.settings, survey, pieces[i : i + size]) for i in range(0, len(pieces), size)]
+        row = submit(finish, job, replace(begun, pieces=()), shares).result()
+    if not is_case(job.out):
+        raise CoverslipError(f"A worker wrote {job.out}, which this machine does not see. Use shared storage.")
     return row
 
 

@@ -1,0 +1,42 @@
+"""The names in a case's folder, other than those of its reports."""
+
+import re
+from pathlib import Path
+
+RESULT = "result.json"
+PICTURES = "pictures.sqlite"
+COLUMNS = "columns.npz"
+LAB = "lab.json"
+REVIEW = "review.sqlite"
+SIGNED = "signed"
+COPIES = ".fields"
+SOURCE = ".source"  # apart from result.json, which is passed on, because a folder's name can name a patient
+ORDER = ".order.json"  # the model and details that were chosen in the browser, for an analysis that is interrupted
+BATCH = ".batch.json"  # what a batch made the report from
+LOCK = ".lock"
+ALL = (RESULT, PICTURES, COLUMNS, LAB, REVIEW, f"{REVIEW}-journal", SIGNED, COPIES, SOURCE, ORDER, BATCH, LOCK)
+
+Stamp = tuple[int, ...] | None
+
+
+def is_case(folder: Path) -> bool:
+    return (folder / RESULT).is_file()
+
+
+def signed_folder(folder: Path, number: int) -> Path:
+    return folder / SIGNED / str(number)
+
+
+def signed_numbers(folder: Path) -> list[int]:
+    """The signed versions that a case's folder holds, the oldest first."""
+    names = (path.name for path in (folder / SIGNED).glob("*"))
+    return sorted(int(name) for name in names if re.fullmatch("[1-9][0-9]{0,8}", name))
+
+
+def stamp(path: Path) -> Stamp:
+    """Changes whenever the file does. None if there is no such file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,0 +1,135 @@
+"""A case's signed versions, as they were signed."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from coverslip.assays.rules import NOT_ASSESSED
+from coverslip.cases.layout import is_case, signed_folder, signed_numbers
+from coverslip.cases.result import CaseResult
+from coverslip.cases.signatures import Amendment, Difference, Review, Signature, Visit
+from coverslip.cases.stored import StoredCase
+from coverslip.core.details import Details, comparable
+from coverslip.language.lab import Lab
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a table says of a result. It holds no field, so that many can be kept in memory."""
+
+    case: str
+    date: str
+    assay: str
+    model: str
+    details: Details
+    conclusion: str
+    conclusion_code: str
+    emphasis: str
+    cautions: list[str]
+    priority: float
+    urgent: bool
+    counts: dict[str, int | None]  # None for a class that was not assessed
+    percents: dict[str, float | None]
+    grades: dict[str, str | None]
+    fields_counted: int
+    fields_left_out: int
+    fields_unreadable: int
+    review: Review | None
+    lab: Lab
+
+    @classmethod
+    def of(cls, result: CaseResult, recorded: dict | None = None) -> Outcome:
+        """`recorded` is the summary that was written with the result, and holds wherever it says anything."""
+        summary = dict(result.summary) | (recorded or {})
+        counted = len(result.counted_fields)
+        classes = summary["classes"]
+        assessed = {name for name, row in classes.items() if counted and row["status"] != NOT_ASSESSED}
+        return cls(
+            case=result.case,
+            date=result.date,
+            assay=result.assay_name,
+            model=result.model_name,
+            details=result.details,
+            conclusion=summary["conclusion"]["text"],
+            conclusion_code=summary["conclusion"]["code"],
+            emphasis=result.summary.conclusion.emphasis,
+            cautions=list(result.summary.cautions),
+            priority=result.summary.priority,
+            urgent=result.summary.urgent,
+            counts={name: row["count"] if name in assessed else None for name, row in classes.items()},
+            percents={name: row["percent"] for name, row in classes.items()},
+            grades={name: row["grade"] for name, row in summary.get("grades", {}).items()},
+            fields_counted=counted,
+            fields_left_out=len(result.fields) - counted,
+            fields_unreadable=len(result.unreadable),
+            review=result.review,
+            lab=result.lab,
+        )
+
+    @property
+    def day(self) -> str:
+        """Of collection where that is known, or else of analysis."""
+        return str(self.details.collected) if isinstance(self.details.collected, datetime.date) else self.date
+
+    def is_earlier_visit_of(self, today: Outcome) -> bool:
+        """A mistyped ID must not bring a stranger's results, so no name or birth date may differ."""
+        patient = comparable(self.details.patient_id)
+        if not patient or patient != comparable(today.details.patient_id) or self.assay != today.assay:
+            return False
+        conflicts = set(self.details.conflicts(today.details))
+        same_specimen = self.details.accession and today.details.accession and "accession" not in conflicts
+        return conflicts <= {"accession"} and not same_specimen and self.day <= today.day
+
+    def as_visit(self) -> Visit:
+        assert self.review
+        signature = self.review.signature
+        return Visit(
+            case=self.case,
+            accession=self.details.accession,
+            date=self.day,
+            signer=signature.name,
+            conclusion=self.conclusion if signature.answers or signature.comment else "",
+            answers=signature.answers,
+            counts=self.counts,
+            percents=self.percents,
+            grades=self.grades,
+        )
+
+
+def last_signed(folder: Path) -> Outcome | None:
+    """It goes by the folders, since a signed report stands even if the log of its review is lost."""
+    for number in reversed(signed_numbers(folder)):
+        if is_case(signed_folder(folder, number)):
+            version = StoredCase.open(signed_folder(folder, number))
+            return Outcome.of(version.result, version.recorded_summary)
+    return None
+
+
+def amendment(before: Signature, after: Signature, old: Outcome | None, new: Outcome) -> Amendment:
+    """What version `after` changes. `old` is None if the folder of the version before it is gone."""
+    differences = [
+        Difference("signer", "", before.name, after.name),
+        Difference("comment", "", before.comment, after.comment),
+        Difference("language", "", before.language, after.language),
+    ]
+    if old:
+        differences = [*_differences(old, new), *differences]
+    changed = [difference for difference in differences if difference.before != difference.after]
+    return Amendment(before.number, before.time, changed)
+
+
+def _differences(old: Outcome, new: Outcome) -> Iterator[Difference]:
+    yield Difference("conclusion", "", old.conclusion, new.conclusion)
+    yield Difference("detail", "case", old.case, new.case)
+    for key in old.details.info | new.details.info:
+        yield Difference("detail", key, old.details.info.get(key, ""), new.details.info.get(key, ""))
+    yield Difference("fields_counted", "", str(old.fields_counted), str(new.fields_counted))
+    for name, count in new.counts.items():
+        yield Difference("count", name, _as_text(old.counts.get(name)), _as_text(count))
+
+
+def _as_text(count: int | None) -> str:
+    return "" if count is None else str(count)

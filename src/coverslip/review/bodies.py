@@ -1,0 +1,79 @@
+"""What the pages may send."""
+
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, StringConstraints
+from pydantic import Field as Key
+
+from coverslip.cases.edits import Info, Line
+from coverslip.core.schema import Schema
+
+
+class _Body(Schema):
+    model_config = ConfigDict(defer_build=False)  # built at the first request, it makes FastAPI print warnings
+
+
+class _OfResult(_Body):
+    result: str  # the SHA-256 of the result.json that the page shows
+
+
+class PageState(_OfResult):
+    """What the page showed when its user acted."""
+
+    seen: int = Key(ge=0, lt=2**63)  # the review's revision
+
+
+class Edit(PageState):
+    changes: dict[str, dict[str, Any] | None] = Key(default_factory=dict)
+
+
+class Seen(_OfResult):
+    keys: list[str] = Key(max_length=100_000)
+
+
+class Draft(_Body):
+    """What the signing dialog holds so far."""
+
+    answers: dict[Line, Annotated[list[Line], Key(max_length=100)]] = Key(default_factory=dict, max_length=100)
+    comment: Annotated[str, StringConstraints(strip_whitespace=True, max_length=5000)] = ""
+    info: Info | None = None  # None leaves the details as they are
+
+
+class Signing(Draft, PageState):
+    name: Line
+    language: Line | None = None
+    earlier: list[str] = Key(default_factory=list, max_length=100)
+    request: str = Key(default="", max_length=100)
+
+
+class LabSettings(_Body):
+    name: str = ""
+    address: str = ""
+    language: str = "en"
+    paper: str = "a4"
+
+
+class Upload(_Body):
+    name: Line
+
+
+class Order(_Body):
+    """To analyse a case with a model, or to prepare it for labelling by an assay."""
+
+    model: str | None = None
+    assay: str | None = None
+    info: dict[Line, Line] = Key(default_factory=dict, max_length=20)
+    mpp: float | None = Key(default=None, gt=0)
+    scale: float | None = Key(default=None, gt=0)
+
+
+class NewCase(Upload):
+    photographs: int = Key(gt=0)  # how many the page sent
+    order: Order
+
+
+class Lesson(_Body):
+    name: Line
+    model: str | None = None
+    assay: str | None = None
+    minutes: float = Key(default=5, gt=0, le=1440)

@@ -1,0 +1,33 @@
+"""Teaching a model, and adopting it."""
+
+import importlib.util
+from typing import Literal
+
+from fastapi import FastAPI, Response
+
+from coverslip.review.bodies import Lesson
+from coverslip.review.routes.answers import as_json
+from coverslip.review.teaching import Teaching
+
+
+def add_teaching(app: FastAPI, teaching: Teaching) -> None:
+    @app.get("/api/teaching")
+    def standing() -> Response:
+        progress = teaching.progress()
+        possible = bool(importlib.util.find_spec("torch"))
+        return as_json({"progress": progress, "on_trial": teaching.on_trial(), "possible": possible})
+
+    @app.post("/api/teaching")
+    def teach(lesson: Lesson) -> Response:
+        teaching.start(lesson)
+        return as_json({})
+
+    @app.delete("/api/teaching")
+    def stop() -> Response:
+        teaching.stop()
+        return as_json({})
+
+    @app.post("/api/teaching/{name}/{verdict}")
+    def settle(name: str, verdict: Literal["adopt", "discard"]) -> Response:
+        teaching.settle(name, verdict == "adopt")
+        return as_json({})

@@ -1,0 +1,99 @@
+"""Teaches a model from the served folder's reviews. It is on trial until the user adopts or discards it."""
+
+import json
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+from coverslip.core.errors import CoverslipError
+from coverslip.core.progress import Progress
+from coverslip.files.reading import read_json
+from coverslip.inference.storage import CARD
+from coverslip.review.bodies import Lesson
+from coverslip.review.served_folder import MODELS, NotFoundError, ServedFolder, safe_name
+from coverslip.review.worker import Worker
+from coverslip.workflows.teaching import outcome
+
+_KEY = "/teaching"  # among the cases' names, which cannot hold a slash
+_ON_TRIAL = ".on-trial"
+
+
+class Teaching:
+    def __init__(self, served: ServedFolder, worker: Worker) -> None:
+        self._served = served
+        self._worker = worker
+        self._trials = served.root / _ON_TRIAL
+        self._process: subprocess.Popen[str] | None = None
+        self._stopped = threading.Event()
+
+    def progress(self) -> dict[str, Any] | None:
+        return self._worker.progress.get(_KEY)
+
+    def start(self, lesson: Lesson) -> None:
+        model, assay = self._served.chosen(lesson.model, lesson.assay)
+        out = self._new_model(lesson.name)
+        arguments = {"datasets": self._served.root, "out": out, "start": model, "assay": assay}
+        self._worker.add(_KEY, lambda progress: self._train(arguments | {"minutes": lesson.minutes}, out, progress))
+        self._stopped.clear()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        if self._process:
+            self._process.terminate()
+
+    def on_trial(self) -> list[dict[str, Any]]:
+        models = sorted(card.parent for card in self._trials.glob(f"[!.]*/{CARD}"))
+        return [outcome(model) | {"problems": _problems(model)} for model in models]
+
+    def settle(self, name: str, adopted: bool) -> None:
+        if name not in (card.parent.name for card in self._trials.glob(f"[!.]*/{CARD}")):
+            raise NotFoundError(f'There is no model "{name}" on trial.')
+        if self._worker.is_busy(_KEY):
+            raise CoverslipError("Wait until the teaching has ended.")
+        model = self._trials / name
+        if adopted:
+            (self._served.root / MODELS).mkdir(exist_ok=True)
+            model.rename(self._served.root / MODELS / name)
+        else:
+            shutil.rmtree(model)
+        _problems_file(model).unlink(missing_ok=True)
+
+    def _new_model(self, name: str) -> Path:
+        name = safe_name(name)
+        if (self._served.root / MODELS / name).exists() or (self._trials / name).exists():
+            raise CoverslipError(f'There is already a model "{name}". Give the new one another name.')
+        return self._trials / name
+
+    def _train(self, arguments: dict[str, Any], out: Path, progress: Progress) -> None:
+        """In a process of its own, which keeps torch and its memory out of the server."""
+        if self._stopped.is_set():
+            return
+        self._trials.mkdir(exist_ok=True)
+        command = [sys.executable, "-m", "coverslip.review.training_process", json.dumps(arguments, default=str)]
+        error = "The training was stopped. Did the computer run out of memory?"
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as self._process:
+            for line in self._process.stdout or ():
+                message = json.loads(line)
+                if "progress" in message:
+                    progress(*message["progress"])
+                elif "problems" in message:
+                    _problems_file(out).write_text(json.dumps(message["problems"]))
+                else:
+                    error = message["error"]
+        if self._process.returncode:
+            shutil.rmtree(out, ignore_errors=True)  # it has not been set against its parent
+            _problems_file(out).unlink(missing_ok=True)
+            if not self._stopped.is_set():
+                raise CoverslipError(error)
+
+
+def _problems_file(model: Path) -> Path:
+    """Beside the model, which is passed on, because a case's name can name a patient."""
+    return model.with_name(f".{model.name}.problems.json")
+
+
+def _problems(model: Path) -> list[dict[str, str]]:
+    return read_json(_problems_file(model)) if _problems_file(model).exists() else []

@@ -1,0 +1,21 @@
+"""`load_result`: a case's folder, read back."""
+
+from pathlib import Path
+
+from coverslip.cases.layout import RESULT
+from coverslip.cases.reviewed import ReviewedCase
+from coverslip.report.analysis import Analysis
+
+
+def load_result(folder: str | Path) -> Analysis:
+    """The result in a report's folder, with every correction that a reviewer has made to it.
+
+    It is the signed result if nothing was edited since. For an earlier version, give its own folder.
+
+        coverslip.load_result("reports/0417").counts
+        coverslip.load_result("reports/0417/signed/1").summary["conclusion"]
+    """
+    folder = Path(folder)
+    if folder.name == RESULT:
+        folder = folder.parent
+    return Analysis.of(ReviewedCase.open(folder).whole())

@@ -1,0 +1,28 @@
+"""Signs a case, and keeps the index of its batch true."""
+
+from collections.abc import Mapping, Sequence
+
+from coverslip.cases.signatures import Signature
+from coverslip.cases.signing import sign
+from coverslip.cases.stored import StoredCase
+from coverslip.cases.versions import Outcome
+from coverslip.core.errors import CoverslipError
+from coverslip.language.lab import Lab
+from coverslip.report.case_files import write_case
+from coverslip.workflows.batch_index import refresh_index
+
+
+def sign_case(
+    case: StoredCase,
+    signature: Signature,
+    lab: Lab,
+    info: Mapping[str, str] | None = None,
+    earlier: Sequence[Outcome] = (),
+) -> str | None:
+    """The arguments are those of `cases.signing.sign`. Returns a warning if the batch's index could not follow."""
+    sign(case, signature, lab, write_case, info, earlier)
+    try:
+        refresh_index(case.folder.resolve().parent)
+    except (CoverslipError, OSError) as error:
+        return f"The report is signed, but the batch's index still has the result from before. {error}"
+    return None
