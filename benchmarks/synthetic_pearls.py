@@ -72,6 +72,7 @@ def write(path: Path, seed: int, with_pearls: bool) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     cv2.imwrite(str(path.with_suffix(".jpg")), pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])
     corners = "<xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax>"
+    boxes = [(x0 + 1, y0 + 1, x1, y1) for x0, y0, x1, y1 in boxes]  # VOC counts pixels from 1
     objects = "".join(f"<object><name>pearl</name><bndbox>{corners.format(*box)}</bndbox></object>" for box in boxes)
     size = f"<size><width>{WIDTH}</width><height>{HEIGHT}</height></size>"
     path.with_suffix(".xml").write_text(f"<annotation><filename>{path.name}.jpg</filename>{size}{objects}</annotation>")

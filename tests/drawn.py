@@ -4,7 +4,7 @@ import json
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageCms
 
 from coverslip.core import geometry
 from coverslip.core.findings import Findings
@@ -35,6 +35,12 @@ def exif(orientation):
     tags = Image.Exif()
     tags[0x0112] = orientation
     return tags
+
+
+def swapping_profile():
+    """A colour profile in which the first channel is blue and the third is red."""
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    return srgb.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
 
 
 def voc(objects=(), size=(200, 150), filename="a.jpg"):

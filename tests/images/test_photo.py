@@ -5,10 +5,10 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
-from drawn import exif, save, texture
+from drawn import exif, save, swapping_profile, texture, write
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageOps
+from PIL import Image, ImageCms, ImageOps
 
 from coverslip.core.errors import UnreadableError
 from coverslip.core.findings import Findings
@@ -151,3 +151,85 @@ def test_deep_images_never_come_out_black(tmp_path):
     for pixels in marked, (PIXELS / 240).astype(np.float32):
         tifffile.imwrite(tmp_path / "a.tif", pixels, photometric="rgb")
         assert difference(tmp_path / "a.tif") < 6
+
+
+@pytest.mark.parametrize(
+    ("dtype", "gain", "offset"), [(np.uint16, 16, 32768), (np.int16, 16, -32768), (np.uint16, 257, 0)]
+)
+def test_an_offset_is_taken_off_twelve_bits_but_not_off_a_pale_image_of_sixteen(tmp_path, dtype, gain, offset):
+    pale = PIXELS // 2 + 128
+    tifffile.imwrite(tmp_path / "a.tif", (pale.astype(int) * gain + offset).astype(dtype), photometric="rgb")
+    assert difference(tmp_path / "a.tif", pale) < 1
+
+
+def test_a_fourth_sample_that_is_not_alpha_changes_nothing(tmp_path):
+    samples = np.dstack([PIXELS, texture(1)[..., 0]])
+    tifffile.imwrite(tmp_path / "a.tif", samples, photometric="rgb", extrasamples=["unspecified"])
+    assert difference(tmp_path / "a.tif") == 0
+
+
+@pytest.mark.parametrize(
+    ("order", "channels"),
+    [
+        ([0, 1, 2], {}),
+        ([2, 1, 0], {"Name": ["Blue", "Green", "Red"]}),
+        ([1, 1, 2, 0], {"Name": ["Phase", "TL-G", "TL-B", "TL-R"]}),
+        ([1, 2, 0], {"Color": [0x00FF00FF, 0x0000FFFF, -0x00FFFF01]}),
+    ],
+)
+def test_ome_channels_go_by_their_names_and_a_thumbnail_is_ignored(tmp_path, order, channels):
+    with tifffile.TiffWriter(tmp_path / "a.ome.tif") as file:
+        metadata = {"axes": "CYX", "Channel": channels} if channels else {"axes": "CYX"}
+        file.write(PIXELS.transpose(2, 0, 1)[order], photometric="minisblack", metadata=metadata)
+        file.write(PIXELS[::8, ::8], photometric="rgb")
+    assert len(read_headers(tmp_path / "a.ome.tif")) == 1
+    assert difference(tmp_path / "a.ome.tif") == 0
+
+
+@pytest.mark.parametrize("axes", ["ZCYX", "CZYX"])
+def test_every_plane_and_second_field_of_an_ome_file_is_read_but_not_its_label(tmp_path, axes):
+    path = tmp_path / "a.ome.tif"
+    planes = np.stack([texture(1), texture(2)]).transpose(["ZYXC".index(axis) for axis in axes])
+    sizes = {"PhysicalSizeX": 250, "PhysicalSizeXUnit": "nm", "PhysicalSizeZ": 1}
+    with tifffile.TiffWriter(path) as file:
+        file.write(planes, photometric="minisblack", metadata={"axes": axes} | sizes)
+        file.write(texture(3), photometric="rgb", metadata={"Name": "label image"})
+        file.write(PIXELS, photometric="rgb")
+    headers = read_headers(path)
+    assert [(header.stack, header.mpp) for header in headers] == [(0, 0.25), (0, 0.25), (None, None)]
+    assert np.array_equal([read_photo(path, header).pixels for header in headers], [texture(1), texture(2), PIXELS])
+
+
+@pytest.mark.parametrize(("axis", "count"), [("Z", 2), ("C", 3)])
+def test_an_ome_file_of_a_set_gives_only_its_own_plane_or_says_that_colours_are_missing(tmp_path, axis, count):
+    samples = 3 if axis == "Z" else 1
+    sizes = f'SizeX="200" SizeY="150" SizeC="3" SizeZ="{count if axis == "Z" else 1}" SizeT="1"'
+    parts = "".join(
+        f'<TiffData First{axis}="{n}" IFD="0" PlaneCount="1"><UUID FileName="{n}.ome.tif">urn:uuid:{n}</UUID></TiffData>'
+        for n in range(count)
+    )
+    pixels = (
+        f'<Pixels DimensionOrder="XYCZT" Type="uint8" {sizes}><Channel SamplesPerPixel="{samples}"/>{parts}</Pixels>'
+    )
+    for n in range(count):
+        xml = f'<?xml version="1.0"?><OME UUID="urn:uuid:{n}"><Image>{pixels}</Image></OME>'
+        tifffile.imwrite(tmp_path / f"{n}.ome.tif", texture(n)[..., :samples].squeeze(), description=xml, metadata=None)
+    if axis == "Z":
+        assert len(read_headers(tmp_path / "1.ome.tif")) == 1
+        assert difference(tmp_path / "1.ome.tif", texture(1)) == 0
+    else:
+        with pytest.raises(UnreadableError, match="other files"):
+            read_headers(tmp_path / "1.ome.tif")
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "jpg"])
+def test_a_colour_profile_is_applied_unless_it_is_broken(tmp_path, suffix):
+    path = tmp_path / f"a.{suffix}"
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    for profile, expected in (swapping_profile(), PIXELS[..., ::-1]), (srgb, PIXELS), (b"broken" * 40, PIXELS):
+        Image.fromarray(PIXELS).save(path, icc_profile=profile)
+        assert difference(path, expected) < (6 if suffix == "jpg" else 0.1)
+
+
+def test_a_note_that_starts_like_a_bitmap_is_no_image(tmp_path):
+    assert not is_image(write(tmp_path / "notes", "BM biopsy of the left iliac crest, taken on Monday"))

@@ -1,12 +1,13 @@
 import numpy as np
 import openslide
 import pytest
-from drawn import save, texture, write
+import tifffile
+from drawn import save, swapping_profile, texture, write
 from scans import write_dicom, write_slide
 
 from coverslip import CoverslipError
 from coverslip.images import slide
-from coverslip.images.case import open_case
+from coverslip.images.case import files_of, open_case
 from coverslip.images.slide import open_slide
 
 PIXELS = texture(1, (1024, 768))
@@ -33,8 +34,11 @@ def test_coordinates_count_from_the_scanned_area_as_in_qupath(tmp_path, monkeypa
     assert np.array_equal(opened.read((10, 20, 110, 120), (100, 100)), PIXELS[120:220, 266:366])
 
 
-def test_a_folder_of_dicom_files_is_one_slide(tmp_path):
-    opened = open_slide(open_case(write_dicom(tmp_path / "case", PIXELS, 0.5)).slide)
+@pytest.mark.parametrize("ending", [".dcm", "", ".1234"])
+def test_a_folder_of_dicom_files_is_one_slide(tmp_path, ending):
+    for file in list(write_dicom(tmp_path / "case", PIXELS, 0.5).iterdir()):
+        file.rename(file.with_suffix(ending))
+    opened = open_slide(open_case(tmp_path / "case").slide)
     assert (opened.width, opened.mpp) == (1024, 0.5)
     assert np.array_equal(opened.read((0, 0, 1024, 768), (1024, 768)), PIXELS)
 
@@ -70,3 +74,60 @@ def test_small_pyramids_in_one_folder_are_photographs(tmp_path):
 def test_a_real_aperio_scan_gives_its_size_and_pixel_size(data):
     opened = open_slide(next((data / "slides").glob("*.svs")))
     assert (opened.width, opened.height, round(opened.mpp, 3)) == (2220, 2967, 0.499)
+
+
+def write_ome(path, pixels, axes="YXS", **options):
+    """A pyramid in SubIFDs. Its second level is the negative, so that a test can tell which was read."""
+    stored = [level.transpose(2, 0, 1) if axes != "YXS" else level for level in (pixels, ~pixels[::4, ::4])]
+    options = {"photometric": "minisblack" if axes == "CYX" else "rgb", "tile": (144, 144)} | options
+    with tifffile.TiffWriter(path, ome=True) as file:
+        file.write(stored[0], subifds=1, metadata={"axes": axes, "PhysicalSizeX": 0.25}, **options)
+        file.write(stored[1], subfiletype=1, **options)
+        file.write(texture(2, (900, 400)), photometric="rgb", metadata={"Name": "macro"})
+    return path
+
+
+@pytest.mark.parametrize(
+    ("axes", "options", "tolerance"),
+    [
+        ("YXS", {}, 0),
+        ("YXS", {"compression": "jpeg"}, 2),
+        ("YXS", {"compression": 33005}, 1),
+        ("YXS", {"tile": None, "rowsperstrip": 50, "compression": "zlib"}, 0),
+        ("SYX", {"planarconfig": "separate", "compression": "lzw"}, 0),
+        ("CYX", {"compression": "jpeg"}, 2),
+    ],
+)
+def test_an_ome_slide_is_read_at_its_levels_with_its_pixel_size_under_any_name(tmp_path, axes, options, tolerance):
+    opened = open_slide(open_case(write_ome(tmp_path / "scan.bin", PIXELS, axes, **options)).slide)
+    assert (opened.width, opened.height, opened.mpp) == (1024, 768, 0.25)
+    part = opened.read((300, 200, 1024, 768), (724, 568)).astype(int)
+    assert np.abs(part - PIXELS[200:, 300:]).mean() <= tolerance
+    assert np.abs(opened.read((0, 0, 1024, 768), (256, 192)).astype(int) - ~PIXELS[::4, ::4]).mean() <= 2 * tolerance
+    assert (opened.read((-50, -50, 50, 50), (100, 100), glass=(1, 2, 3))[:50] == (1, 2, 3)).all()
+
+
+def test_a_slide_of_twelve_bits_has_one_brightness_throughout(tmp_path):
+    pixels = PIXELS.copy()
+    pixels[:300, :300] //= 20
+    with tifffile.TiffWriter(tmp_path / "a.ome.tif") as file:
+        file.write(pixels.astype(np.uint16) * 16, subifds=1, tile=(128, 128), photometric="rgb")
+        file.write(pixels[::4, ::4].astype(np.uint16) * 16, subfiletype=1, tile=(128, 128), photometric="rgb")
+    read = open_slide(open_case(tmp_path).slide).read((0, 0, 1024, 768), (1024, 768))
+    assert np.abs(read.astype(int) - pixels).max() <= 1
+
+
+def test_a_slides_colour_profile_is_applied(tmp_path):
+    write_ome(tmp_path / "a.ome.tif", PIXELS, iccprofile=swapping_profile())
+    tifffile.imwrite(tmp_path / "b.tif", PIXELS, tile=(256, 256), iccprofile=swapping_profile())
+    for path in tmp_path.iterdir():
+        read = open_slide(path).read((0, 0, 200, 200), (200, 200))
+        assert np.abs(read.astype(int) - PIXELS[:200, :200, ::-1]).max() <= 1
+
+
+def test_the_pictures_that_a_vms_file_lists_are_its_parts_and_no_photographs(tmp_path):
+    for name in "x0.jpg", "m.jpg":
+        save(PIXELS, tmp_path / name)
+    listing = "NoLayers=1\nNoJpegColumns=1\nNoJpegRows=1\nImageFile=x0.jpg\nMapFile=m.jpg\n"
+    write(tmp_path / "S-17.vms", "[Virtual Microscope Specimen]\n" + listing)
+    assert [file.name for file in files_of(open_case(tmp_path))] == ["S-17.vms", "m.jpg", "x0.jpg"]

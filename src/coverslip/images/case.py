@@ -10,9 +10,11 @@ from coverslip.core.notes import Note, NoteCode
 from coverslip.files.output import without_reports
 from coverslip.files.reading import printable, visible_files
 from coverslip.images.photo import is_image
+from coverslip.images.pyramid import vendor_of
 from coverslip.images.slide import is_slide, open_slide
 
 _OF_A_SLIDE = re.compile(r"label|macro|thumb|overview|preview|barcode", re.IGNORECASE)
+_LONGEST_LIST = 1 << 16  # bytes
 
 
 @dataclass(frozen=True)
@@ -65,28 +67,42 @@ def open_case(path: Path, subfolders: bool = False) -> Case:
 
 def files_of(case: Case) -> list[Path]:
     """All that the case's pixels come from."""
-    if case.slide and case.slide.suffix.lower() == ".mrxs":
-        return [case.slide, *(f for f in visible_files(case.slide.with_suffix("")) if f.suffix in (".dat", ".ini"))]
-    return [case.slide] if case.slide else list(case.photographs)
+    return [case.slide, *_parts_of(case.slide)] if case.slide else list(case.photographs)
 
 
 def slides_and_photographs(images: list[Path], among_photographs: bool = True) -> tuple[list[Path], list[Path]]:
     """One file for each slide, and the photographs. A slide's label or thumbnail is neither: it can name a patient."""
-    if stems := {file.with_suffix("") for file in images if is_slide(file)}:
-        images = [
-            f
-            for f in images
-            if is_slide(f) or not (_OF_A_SLIDE.search(f.stem) or {f.parent, f.with_suffix("")} & stems)
-        ]
-    scans, slides = [file for file in images if is_slide(file, among_photographs and len(images) > 1)], {}
+    possible = {file for file in images if is_slide(file)}
+    if not possible:
+        return [], images
+    stems = {file.with_suffix("") for file in possible}
+    parts = {part for file in possible for part in _parts_of(file)}
+
+    def belongs_to_a_slide(file: Path) -> bool:
+        return bool(file in parts or _OF_A_SLIDE.search(file.stem) or {file.parent, file.with_suffix("")} & stems)
+
+    images = [file for file in images if file in possible or not belongs_to_a_slide(file)]
+    scans = [file for file in images if file in possible and is_slide(file, among_photographs and len(images) > 1)]
+    slides = {}
     for file in sorted(scans, key=lambda file: file.stat().st_size if file.exists() else 0):
         slides[_series(file) or file] = file  # of a DICOM slide's files, the largest stands for all
-    standing, scanned = set(slides.values()), set(scans)
+    standing = set(slides.values())
+    scanned = set(scans)
     return [file for file in scans if file in standing], [file for file in images if file not in scanned]
+
+
+def _parts_of(slide: Path) -> list[Path]:
+    """The other files of a slide: MIRAX keeps them in a folder, and Hamamatsu lists them in its VMS or VMU file."""
+    if slide.suffix.lower() == ".mrxs":
+        return [file for file in visible_files(slide.with_suffix("")) if file.suffix in (".dat", ".ini")]
+    if not slide.is_file() or slide.stat().st_size > _LONGEST_LIST or vendor_of(slide) != "hamamatsu":
+        return []
+    values = {line.partition(b"=")[2].strip() for line in slide.read_bytes().splitlines()}
+    return sorted(file for file in slide.parent.iterdir() if os.fsencode(file.name) in values)
 
 
 def _series(file: Path) -> str:
     try:
-        return open_slide(file).series if file.suffix.lower() == ".dcm" else ""
+        return open_slide(file).series if vendor_of(file) == "dicom" else ""
     except UnreadableError:
         return ""

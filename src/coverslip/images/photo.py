@@ -10,18 +10,20 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageFile, ImageSequence, UnidentifiedImageError
+from PIL import Image, ImageSequence, UnidentifiedImageError
 
 from coverslip.core.errors import UnreadableError
 from coverslip.images import slide
+from coverslip.images.colour_profile import in_srgb
+from coverslip.images.file_type import file_type
 from coverslip.images.orientation import turn_pixels, upright_size
-from coverslip.images.pixels import from_deep, from_pillow
+from coverslip.images.pixels import UnsupportedError, from_deep, from_pillow
+from coverslip.images.pyramid import damaged
 
 MAX_MEGAPIXELS = 200
 SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif"}
 # Meant as photographs, so they are reported as unreadable rather than passed over.
 _OTHER_SUFFIXES = {".gif", ".jp2", ".jxl", ".avif", ".ppm", ".pgm", ".czi", ".nd2", ".lif", ".vsi"}
-_PILLOW_FORMATS = {"jpeg": "JPEG", "png": "PNG", "bmp": "BMP", "webp": "WEBP", "heif": "HEIF", "tiff": "TIFF"}
 _ORIENTATION_TAG = 0x0112
 
 # Pillow's own guard would turn away some photographs that are within our limit.
@@ -38,7 +40,8 @@ class Header:
     orientation: int = 1  # as in EXIF
     page: int = 0
     window: tuple[float, float, float, float] | None = None  # its box in a slide, if it is a part of one
-    mpp: float | None = None  # of such a part
+    mpp: float | None = None  # of such a part, or as an OME-TIFF states it
+    stack: int | None = None  # the same number for the focal planes of one field
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +58,7 @@ def is_image(path: Path) -> bool:
     if (suffix := path.suffix.lower()) in SUFFIXES or suffix in slide.SUFFIXES or suffix in _OTHER_SUFFIXES:
         return True
     try:
-        return path.is_file() and _format(path) is not None
+        return path.is_file() and (file_type(path) is not None or slide.is_slide(path))
     except OSError:
         return False
 
@@ -63,17 +66,10 @@ def is_image(path: Path) -> bool:
 def read_headers(path: Path) -> list[Header]:
     """One header for each full-size page: several for a TIFF or HEIC stack, otherwise one."""
     with _reading(path) as kind:
-        if kind == "tiff":
-            from coverslip.images import tiff
-
-            pages = tiff.full_pages(path)
-        else:
-            with _open(path, kind) as image:
-                frames = ImageSequence.Iterator(image) if kind == "heif" else [image]
-                pages = [(i, frame.width, frame.height, _orientation(frame)) for i, frame in enumerate(frames)]
-    if max(width * height for _, width, height, _ in pages) > MAX_MEGAPIXELS * 10**6:
+        headers = _tiff_headers(path) if kind == "TIFF" else _pillow_headers(path, kind)
+    if max(header.width * header.height for header in headers) > MAX_MEGAPIXELS * 10**6:
         raise _too_large(path)
-    return [Header(*upright_size(width, height, turn), turn, page) for page, width, height, turn in pages]
+    return headers
 
 
 def read_photo(path: Path, header: Header | None = None, enough_pixels: float = math.inf) -> Photo:
@@ -84,11 +80,11 @@ def read_photo(path: Path, header: Header | None = None, enough_pixels: float = 
         size = max(1, header.width // step), max(1, header.height // step)
         return Photo(slide.open_slide(path).read(header.window, size), header.width, header.height)
     with _reading(path) as kind:
-        pixels = _decode(path, kind, header, enough_pixels)
+        pixels, profile = _decode(path, kind, header, enough_pixels)
     if (step := int(math.sqrt(pixels.shape[0] * pixels.shape[1] / enough_pixels))) > 1:
         size = max(1, pixels.shape[1] // step), max(1, pixels.shape[0] // step)
         pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-    return Photo(turn_pixels(pixels, header.orientation), header.width, header.height)
+    return Photo(turn_pixels(in_srgb(pixels, profile), header.orientation), header.width, header.height)
 
 
 def plain_slide(path: Path) -> slide.Slide:
@@ -97,43 +93,45 @@ def plain_slide(path: Path) -> slide.Slide:
     return slide.Slide(path, photo.width, photo.height, decoded=photo.pixels)
 
 
-def _decode(path: Path, kind: str, header: Header, enough_pixels: float) -> np.ndarray:
-    if kind == "tiff":
+def _tiff_headers(path: Path) -> list[Header]:
+    from coverslip.images import tiff
+
+    headers = []
+    with tiff.open_tiff(path) as file:
+        for picture in tiff.pictures(file):
+            size = upright_size(picture.page.imagewidth, picture.page.imagelength, picture.orientation)
+            stack = picture.place if picture.metadata.is_focus_stack else None
+            mpp = slide.plausible(picture.metadata.mpp)
+            headers.append(Header(*size, picture.orientation, picture.number, mpp=mpp, stack=stack))
+    return headers
+
+
+def _pillow_headers(path: Path, kind: str) -> list[Header]:
+    headers = []
+    with Image.open(path, formats=[kind]) as image:
+        for page, frame in enumerate(ImageSequence.Iterator(image) if kind == "HEIF" else [image]):
+            orientation = _orientation(frame)
+            headers.append(Header(*upright_size(frame.width, frame.height, orientation), orientation, page))
+    return headers
+
+
+def _decode(path: Path, kind: str, header: Header, enough_pixels: float) -> tuple[np.ndarray, bytes | None]:
+    """The pixels as they are stored, and their colour profile."""
+    if kind == "TIFF":
         from coverslip.images import tiff
 
         return tiff.decode(path, header.page)
-    with _open(path, kind) as image:
-        if kind == "heif":
+    with Image.open(path, formats=[kind]) as image:
+        if kind == "HEIF":
             image.seek(header.page)
-        if kind == "png" and "16" in str(image.tile[0].args):  # Pillow would keep only the high byte
+        profile = image.info.get("icc_profile")
+        if kind == "PNG" and "16" in str(image.tile[0].args):  # Pillow would keep only the high byte
             import imagecodecs
 
-            return from_deep(imagecodecs.png_decode(path.read_bytes()))
+            return from_deep(imagecodecs.png_decode(path.read_bytes())), profile
         if (share := math.sqrt(enough_pixels / (image.width * image.height))) < 1:
             image.draft("RGB", (math.ceil(image.width * share), math.ceil(image.height * share)))
-        return from_pillow(image)
-
-
-def _format(path: Path) -> str | None:
-    with path.open("rb") as stream:
-        start = stream.read(16)
-    found = {
-        "jpeg": start[:3] == b"\xff\xd8\xff",
-        "png": start[:4] == b"\x89PNG",
-        "bmp": start[:2] == b"BM" and start[6:10] == bytes(4),
-        "tiff": start[:4] in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
-        "webp": start[:4] == b"RIFF" and start[8:12] == b"WEBP",
-        "heif": start[4:8] == b"ftyp" and start[8:12] in (b"heic", b"heix", b"mif1", b"heim", b"heis"),
-    }
-    return next((kind for kind, matches in found.items() if matches), None)
-
-
-def _open(path: Path, kind: str) -> ImageFile.ImageFile:
-    if kind == "heif":
-        import pillow_heif
-
-        pillow_heif.register_heif_opener()
-    return Image.open(path, formats=[_PILLOW_FORMATS[kind]])
+        return from_pillow(image), profile
 
 
 def _orientation(image: Image.Image) -> int:
@@ -154,7 +152,7 @@ def _too_large(path: Path) -> UnreadableError:
 def _reading(path: Path) -> Iterator[str]:
     """Yield the file's format, and turn whatever a decoder raises into one kind of error."""
     try:
-        kind = _format(path)
+        kind = file_type(path)
     except OSError as error:
         raise UnreadableError(path, f"{error.strerror}.") from error
     if slide.is_slide(path, among_photographs=True):
@@ -164,10 +162,11 @@ def _reading(path: Path) -> Iterator[str]:
         raise UnreadableError(path, other if path.stat().st_size else "the file is empty.")
     try:
         yield kind
+    except UnsupportedError as error:
+        raise UnreadableError(path, str(error)) from error
     except Image.DecompressionBombError as error:
         raise _too_large(path) from error
     except UnidentifiedImageError as error:
         raise UnreadableError(path, "its header is damaged.") from error
     except Exception as error:  # decoders share no base class for a broken file
-        cause = str(error).replace(str(path), path.name)
-        raise UnreadableError(path, f"it is damaged or cut short ({cause}).") from error
+        raise damaged(path, error) from error

@@ -1,86 +1,138 @@
-"""TIFF files, which may hold thumbnails, stacks, and more than 8 bits."""
+"""TIFF files, which may hold thumbnails, stacks, pyramids, colours as pages, and more than 8 bits."""
 
 import logging
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import tifffile
 from PIL import Image
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
-from coverslip.images.pixels import from_deep, from_pillow
+from coverslip.images.pixels import Levels, UnsupportedError, from_deep, from_pillow
+from coverslip.images.tiff_metadata import Metadata, metadata_of, ome_images
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # a broken file is reported once, by us
 
-
-def full_pages(path: Path) -> list[tuple[int, int, int, int]]:
-    """Index, stored width, stored height and orientation of each photograph that is not a thumbnail."""
-    with tifffile.TiffFile(path) as file:
-        if (channels := _channel_pages(file)) is not None:
-            first = file.pages.first
-            return [(index, first.imagewidth, first.imagelength, 1) for index in range(len(channels))]
-        pages: list[Any] = list(file.pages)
-        largest = max(page.imagewidth * page.imagelength for page in pages)
-        return [
-            (index, page.imagewidth, page.imagelength, int(page.tags.valueof("Orientation", 1)))
-            for index, page in enumerate(pages)
-            if (area := page.imagewidth * page.imagelength) == largest or not (page.is_reduced or area * 8 < largest)
-        ]
+_THUMBNAIL = 8  # times smaller than the largest picture, by area
+_DECODED_AS_RGB = (COMPRESSION.JPEG, COMPRESSION.JPEG2000, COMPRESSION.APERIO_JP2000_RGB)
+_OF_A_SLIDE = re.compile(r"(label|macro|thumbnail|overview|preview)( image)?$", re.IGNORECASE)
 
 
-class Tiling(NamedTuple):
-    pixels: int
-    cut_short: bool
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """One photograph or scan in a file."""
+
+    number: int
+    levels: list[list[Any]]  # from the largest down: its one page, or its red, green and blue pages
+    name: str = ""
+    place: int = 0  # the same for the planes of one series
+    metadata: Metadata = Metadata()  # noqa: RUF009 (it is frozen)
+
+    @property
+    def page(self) -> Any:
+        """The page whose tags hold for all."""
+        return self.levels[0][0].keyframe
+
+    @property
+    def area(self) -> int:
+        return self.page.imagewidth * self.page.imagelength
+
+    @property
+    def orientation(self) -> int:
+        return int(self.page.tags.valueof("Orientation", 1))
 
 
-def tiling(path: Path) -> Tiling | None:
-    """Of a TIFF that is stored as scanners store theirs: in tiles, with 8 bits."""
-    try:
-        with tifffile.TiffFile(path) as file:
-            first, size = file.pages.first, file.filehandle.size
-            if not (first.is_tiled and first.bitspersample == 8):
-                return None
-            last: Any = file.pages[-1]
-            file.filehandle.seek(file.pages.next_page_offset or 0)
-            leads_on = any(file.filehandle.read(file.tiff.offsetsize))
-            return Tiling(first.imagewidth * first.imagelength, leads_on or _end_of(last) > size)
-    except Exception:  # whatever is wrong is reported when it is read as a photograph
-        return None
+def open_tiff(path: Path) -> tifffile.TiffFile:
+    return tifffile.TiffFile(path, _multifile=False)  # OME-XML can name other files, which are never opened
 
 
-def _end_of(page: Any) -> int:
-    return max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True)))
+def pictures(file: tifffile.TiffFile) -> list[Picture]:
+    """All but thumbnails, and the label and macro images of a slide."""
+    if file.is_ome:
+        ome_images(file)  # refuses entities before tifffile parses them
+    has_series = file.is_ome or file.is_imagej or file.pages.first.subifds or "C" in file.series[0].axes[:-2]
+    if has_series:
+        found = list(_in_series(file))
+    else:
+        found = [Picture(number, [[page.aspage()]], place=number) for number, page in enumerate(file.pages)]
+    found = [picture for picture in found if not _OF_A_SLIDE.match(picture.name)] or found
+    largest = max(picture.area for picture in found)
+    return [p for p in found if p.area == largest or not (p.page.is_reduced or p.area * _THUMBNAIL < largest)]
 
 
-def decode(path: Path, index: int) -> np.ndarray:
-    """One photograph as 8-bit RGB, in its stored orientation."""
-    with tifffile.TiffFile(path) as file:
-        if (channels := _channel_pages(file)) is not None:
-            return from_deep(np.dstack([file.pages[page].asarray() for page in channels[index].tolist()]))
-        page: Any = file.pages[index]
-        if _end_of(page) > file.filehandle.size:
+def _in_series(file: tifffile.TiffFile) -> Iterator[Picture]:
+    number = 0
+    for place, (series, metadata) in enumerate(zip(file.series, metadata_of(file), strict=True)):
+        planes = _planes(series, metadata)
+        levels = [level for level in series.levels if len(level) == len(series)]
+        for indices in planes.tolist():
+            pages = [[level[index] for index in indices] for level in levels]
+            if all(page is None for page in pages[0]):  # it lies in another file of the set
+                continue
+            if any(page is None for page in pages[0]):
+                raise UnsupportedError("some of its colours are missing, or lie in other files. Export it as one file.")
+            yield Picture(number, pages, series.name or "", place, metadata)
+            number += 1
+
+
+def _planes(series: Any, metadata: Metadata) -> np.ndarray:
+    """A row for each picture in the series, with the numbers of its pages."""
+    outer = series.ndim - series.keyframe.ndim
+    shape = series.shape[:outer]
+    if math.prod(shape) != len(series):
+        raise UnsupportedError("its pages are missing, or not listed one by one. Export it again, as OME-TIFF.")
+    numbers = np.arange(len(series)).reshape(shape)
+    axis = series.axes[:outer].find("C")
+    channels = metadata.rgb_channels(shape[axis]) if axis >= 0 and series.keyframe.samplesperpixel == 1 else None
+    if channels is None:
+        return numbers.reshape(-1, 1)
+    return np.moveaxis(numbers, axis, -1)[..., channels].reshape(-1, 3)
+
+
+def is_cut_short(page: Any) -> bool:
+    return int(np.add(page.dataoffsets, page.databytecounts).max()) > page.parent.filehandle.size
+
+
+def decode(path: Path, number: int) -> tuple[np.ndarray, bytes | None]:
+    """One photograph as 8-bit RGB, in its stored orientation, and its colour profile."""
+    with open_tiff(path) as file:
+        picture = next(picture for picture in pictures(file) if picture.number == number)
+        pages = picture.levels[0]
+        if any(map(is_cut_short, pages)):
             raise ValueError("the file ends before its pixels do")
-        samples = page.asarray()
-        if page.axes.startswith("S"):
+        require_decoder(picture.page)
+        samples = np.dstack([page.asarray() for page in pages]) if len(pages) > 1 else pages[0].asarray()
+        if picture.page.axes.startswith("S"):
             samples = np.moveaxis(samples, 0, -1)
-        match page.photometric:
-            case tifffile.PHOTOMETRIC.PALETTE:
-                return from_deep(page.colormap.T[samples])
-            case tifffile.PHOTOMETRIC.SEPARATED:
-                inks = (samples[..., :4] >> (page.bitspersample - 8)).astype(np.uint8)
-                return from_pillow(Image.frombytes("CMYK", inks.shape[1::-1], inks.tobytes()))
-            case tifffile.PHOTOMETRIC.YCBCR if page.compression != tifffile.COMPRESSION.JPEG:
-                return from_pillow(Image.frombytes("YCbCr", samples.shape[1::-1], samples.tobytes()))
-            case tifffile.PHOTOMETRIC.MINISWHITE:
-                return 255 - from_deep(samples)
-            case tifffile.PHOTOMETRIC.MINISBLACK | tifffile.PHOTOMETRIC.RGB | tifffile.PHOTOMETRIC.YCBCR:
-                return from_deep(samples)
-        raise ValueError(f"its colours are stored as {page.photometric!r}; save it as RGB")
+        return as_rgb(samples, picture.page), picture.page.iccprofile
 
 
-def _channel_pages(file: tifffile.TiffFile) -> np.ndarray | None:
-    """ImageJ and OME save a colour photograph as three grey pages. Gives the three of each photograph."""
-    axes, shape = file.series[0].axes[:-2], file.series[0].shape[:-2]
-    if "C" not in axes or shape[axes.index("C")] != 3 or np.prod(shape) != len(file.pages):
-        return None
-    return np.moveaxis(np.arange(len(file.pages)).reshape(shape), axes.index("C"), -1).reshape(-1, 3)
+def require_decoder(page: Any) -> None:
+    if page.compression not in tifffile.TIFF.DECOMPRESSORS:
+        name = getattr(page.compression, "name", page.compression)
+        raise UnsupportedError(f"its compression, {name}, is not supported. Save it with LZW, JPEG or JPEG 2000.")
+
+
+def as_rgb(samples: np.ndarray, page: Any, levels: Levels | None = None) -> np.ndarray:
+    """Decoded samples of `page`, channels last, as 8-bit RGB."""
+    has_alpha = bool(page.extrasamples) and page.extrasamples[0] != EXTRASAMPLE.UNSPECIFIED
+    samples = np.atleast_3d(samples)
+    size = samples.shape[1::-1]
+    match page.photometric:
+        case PHOTOMETRIC.PALETTE if samples.shape[2] < 3:
+            return from_deep(page.colormap.T[samples[..., 0]])
+        case PHOTOMETRIC.SEPARATED:
+            inks = (samples[..., :4] >> (page.bitspersample - 8)).astype(np.uint8)
+            return from_pillow(Image.frombytes("CMYK", size, inks.tobytes()))
+        case PHOTOMETRIC.YCBCR if page.compression not in _DECODED_AS_RGB:
+            return from_pillow(Image.frombytes("YCbCr", size, samples.tobytes()))
+        case PHOTOMETRIC.MINISWHITE:
+            return 255 - from_deep(samples, has_alpha, levels)
+        case PHOTOMETRIC.MINISBLACK | PHOTOMETRIC.RGB | PHOTOMETRIC.YCBCR | PHOTOMETRIC.PALETTE:
+            return from_deep(samples, has_alpha, levels)
+    raise UnsupportedError(f"its colours are stored as {getattr(page.photometric, 'name', 'unknown')}. Save it as RGB.")
