@@ -159,7 +159,7 @@ def test_deep_images_never_come_out_black(tmp_path):
 def test_an_offset_is_taken_off_twelve_bits_but_not_off_a_pale_image_of_sixteen(tmp_path, dtype, gain, offset):
     pale = PIXELS // 2 + 128
     tifffile.imwrite(tmp_path / "a.tif", (pale.astype(int) * gain + offset).astype(dtype), photometric="rgb")
-    assert difference(tmp_path / "a.tif", pale) < 1
+    assert difference(tmp_path / "a.tif", pale) == 0
 
 
 def test_a_fourth_sample_that_is_not_alpha_changes_nothing(tmp_path):
@@ -205,7 +205,7 @@ def test_an_ome_file_of_a_set_gives_only_its_own_plane_or_says_that_colours_are_
     samples = 3 if axis == "Z" else 1
     sizes = f'SizeX="200" SizeY="150" SizeC="3" SizeZ="{count if axis == "Z" else 1}" SizeT="1"'
     parts = "".join(
-        f'<TiffData First{axis}="{n}" IFD="0" PlaneCount="1"><UUID FileName="{n}.ome.tif">urn:uuid:{n}</UUID></TiffData>'
+        f'<TiffData First{axis}="{n}" PlaneCount="1"><UUID FileName="{n}.ome.tif">urn:uuid:{n}</UUID></TiffData>'
         for n in range(count)
     )
     pixels = (

@@ -44,6 +44,8 @@ class Levels:
         full = next((2.0**bits - 1 for bits in _CAMERA_DEPTHS if span < 2**bits), span)
         if 256 <= span < full / 2:  # underexposed, or of a depth in between
             full = span / 0.9
+        elif not ((sample[~drawn] - black) % ((full + 1) / 256)).any():  # 8 bits that were only shifted
+            full = 255 * (full + 1) / 256
         return cls(black, black + full)
 
     def to_8_bits(self, samples: np.ndarray) -> np.ndarray:

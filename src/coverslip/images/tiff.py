@@ -14,7 +14,7 @@ from PIL import Image
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from coverslip.images.pixels import Levels, UnsupportedError, from_deep, from_pillow
-from coverslip.images.tiff_metadata import Metadata, metadata_of, ome_images
+from coverslip.images.tiff_metadata import Metadata, metadata_of, own_part
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # a broken file is reported once, by us
 
@@ -48,13 +48,14 @@ class Picture:
 
 
 def open_tiff(path: Path) -> tifffile.TiffFile:
-    return tifffile.TiffFile(path, _multifile=False)  # OME-XML can name other files, which are never opened
+    """OME-XML can name other files. They are never opened, since each is a photograph of its own."""
+    with tifffile.TiffFile(path) as file:
+        xml = own_part(file.ome_metadata, path.name) if file.ome_metadata else None
+    return tifffile.TiffFile(path, omexml=xml)
 
 
 def pictures(file: tifffile.TiffFile) -> list[Picture]:
     """All but thumbnails, and the label and macro images of a slide."""
-    if file.is_ome:
-        ome_images(file)  # refuses entities before tifffile parses them
     has_series = file.is_ome or file.is_imagej or file.pages.first.subifds or "C" in file.series[0].axes[:-2]
     if has_series:
         found = list(_in_series(file))

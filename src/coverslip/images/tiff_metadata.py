@@ -4,10 +4,11 @@ import math
 import re
 from dataclasses import dataclass, field
 from typing import Any
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, ParseError, tostring
 
 import numpy as np
 import tifffile
+from defusedxml.ElementTree import fromstring
 
 _MICRONS = {
     "pm": 1e-6,
@@ -48,7 +49,7 @@ def metadata_of(file: tifffile.TiffFile) -> list[Metadata]:
         return [_from_imagej(file.imagej_metadata or {})] * len(file.series)
     if file.series[0].kind != "ome":
         return [Metadata()] * len(file.series)
-    images = ome_images(file)
+    images = fromstring(file.ome_metadata).findall("{*}Image")
     found = []
     for series in file.series:
         # tifffile passes over an image that has no pixels in this file, so positions need not agree.
@@ -59,11 +60,24 @@ def metadata_of(file: tifffile.TiffFile) -> list[Metadata]:
     return found
 
 
-def ome_images(file: tifffile.TiffFile) -> list[Element]:
-    """Raises ValueError where the XML declares entities."""
-    from defusedxml.ElementTree import fromstring
-
-    return fromstring(file.ome_metadata).findall("{*}Image")
+def own_part(xml: str, file_name: str) -> str:
+    """OME-XML with only the planes that lie in its own file. Raises ValueError where it declares entities."""
+    try:
+        root = fromstring(xml)
+    except ParseError:  # tifffile then reads the pages without it
+        return xml
+    is_alone = len({(file.text, file.get("FileName")) for file in root.iterfind(".//{*}TiffData/{*}UUID")}) < 2
+    for image in root.findall("{*}Image"):
+        for pixels in image.iterfind("{*}Pixels"):
+            for planes in pixels.findall("{*}TiffData[{*}UUID]"):
+                file = planes[0]
+                if is_alone or file.text == root.get("UUID") or file.get("FileName") == file_name:
+                    planes.remove(file)
+                else:
+                    pixels.remove(planes)
+        if image.find("{*}Pixels/{*}TiffData") is None and not is_alone:
+            root.remove(image)
+    return tostring(root, encoding="unicode")
 
 
 def _fits(image: Element, series: Any) -> bool:

@@ -20,6 +20,7 @@ from coverslip.inference.overlaps import Overlaps
 class _Page:
     field: Field
     sketch: Sketch | None = None  # None if there is nothing to know it again by
+    stack: tuple[Path, int] | None = None  # the same for the focal planes of one field
 
 
 def analyse_fields(case: Case, judge: Judge, progress: Progress) -> list[Field]:
@@ -42,13 +43,17 @@ def analyse_fields(case: Case, judge: Judge, progress: Progress) -> list[Field]:
     overlaps = Overlaps(judge.assay)
     for pages in each(analyse_file, list(case.photographs), "Analysing", progress):
         for page in pages:
-            overlaps.add(page.field, page.sketch)
+            overlaps.add(page.field, page.sketch, page.stack)
     return overlaps.fields()
 
 
 def _analyse(field: Field, path: Path, header: Header, judge: Judge) -> _Page:
     photo = read_photo(path, header, judge.pixels_needed(header))
     reading = judge(replace(field, width=photo.width, height=photo.height, orientation=header.orientation), photo)
-    if reading.field.unfit in (Reason.DARK, Reason.BLANK):  # all such fields are alike
-        return _Page(reading.field)
-    return _Page(reading.field, Sketch.of(reading.view or prepare(photo, SKETCH)))
+    field = reading.field
+    if header.mpp and not judge.options.mpp:
+        field = replace(field, mpp=header.mpp)
+    if field.unfit in (Reason.DARK, Reason.BLANK):  # all such fields are alike
+        return _Page(field)
+    stack = None if header.stack is None else (path, header.stack)
+    return _Page(field, Sketch.of(reading.view or prepare(photo, SKETCH)), stack)

@@ -168,5 +168,6 @@ def _scale_notes(judge: Judge, fields: list[Field]) -> list[Note]:
         return [Note(NoteCode.PIXEL_SIZE_GIVEN, {"mpp": judge.options.mpp})]
     known = next((field.mpp for field in fields if field.status == "ok" and field.mpp), None)
     if known and (TASKS[judge.assay.task].measures or judge.assay.sizes):
-        return [Note(NoteCode.PIXEL_SIZE_OF_MODEL, {"mpp": known})]
+        is_the_models = judge.model and judge.model.card.preprocessing.mpp == known  # else the files state it
+        return [Note(NoteCode.PIXEL_SIZE_OF_MODEL if is_the_models else NoteCode.PIXEL_SIZE_GIVEN, {"mpp": known})]
     return []

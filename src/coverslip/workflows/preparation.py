@@ -145,7 +145,8 @@ def _fingerprints(dataset: Dataset, known: set[Sample], parent: Model | None) ->
 
 def _pixel_size(dataset: Dataset, given: float | None) -> float | None:
     """The user's, or the one that the images' files give."""
-    sizes = sorted(size for size in [given, *(sample.header.mpp for sample in dataset.samples)] if size)
+    of_slides = (sample.header.mpp for sample in dataset.samples if sample.header.window)
+    sizes = sorted(size for size in [given, *of_slides] if size)
     if sizes and sizes[-1] > _SAME_SIZE * sizes[0]:
         raise CoverslipError(
             f"The pixel sizes disagree, from {sizes[0]:.3g} to {sizes[-1]:.3g} µm. Slides give their own, so leave out "
