@@ -9,14 +9,19 @@ import numpy as np
 
 import coverslip
 from coverslip.assays.rules import Evidence
+from coverslip.assays.signing import form_of
 from coverslip.assays.summary import Rules
+from coverslip.cases.reviewed import ReviewedCase
+from coverslip.cases.signatures import Signature
 from coverslip.core.field import Field
 from coverslip.core.findings import Findings
 from coverslip.core.result import Scan
 from coverslip.images.preview import jpeg, preview
 from coverslip.images.slide import fingerprint, open_slide
 from coverslip.images.synthetic import nasal_field
+from coverslip.language.lab import Lab
 from coverslip.report.analysis import Analysis
+from coverslip.workflows.signing import sign_case
 
 
 def made_up_case(assay, *fields, unfit=None):
@@ -105,3 +110,17 @@ class Server:
         self.process.kill()
         self.process.communicate()
         self.http.close()
+
+
+def sign(folder, conclusion="other", comment="Seen.", name="Dr A", info=None):
+    """Signs a case as it stands, without a server."""
+    case = ReviewedCase.open(folder)
+    answers = answers_for(case.stored.result.assay, conclusion)
+    return sign_case(case.stored, Signature(0, case.catch_up().revision, "", name, comment, answers), Lab(), info)
+
+
+def answers_for(assay, conclusion):
+    """The conclusion, and for each other question that needs an answer the first that suits it."""
+    needed = [question for question in form_of(assay) if question.required]
+    answers = {q.key: [next(choice.code for choice in q.choices if choice.suits(conclusion))] for q in needed}
+    return answers | {"conclusion": [conclusion]}

@@ -3,10 +3,12 @@ import os
 import resource
 import shutil
 import threading
+import time
 from pathlib import Path
 
 import httpx
 import pytest
+from drawn import save, write
 from pypdf import PdfReader
 from serving import Server, made_up_case
 
@@ -270,3 +272,23 @@ def test_only_fully_reviewed_fields_are_labels_and_each_case_is_a_group(analysed
     assert dataset.samples[0].findings.boxes[-1].tolist() == BOX
     with pytest.raises(coverslip.CoverslipError, match='No field of the assay "pap"'):
         coverslip.train(tmp_path, tmp_path / "model", "pap")
+
+
+def test_a_repeat_keeps_its_cells_and_can_be_restored(server, fields, model, tmp_path):
+    for file in "a.jpg", "b.jpg":
+        save(fields[0], tmp_path / file)
+    name = coverslip.analyze(tmp_path, model).save(server.root / tmp_path.name).parent.name
+    once = server.state(name)["counts"]
+    restored = server.edit(name, {"field/2": {"included": True}}).json()["counts"]
+    assert restored == {label: 2 * count for label, count in once.items()} != once
+    assert server.edit(name, {"field/2": {"included": False}}).json()["counts"] == once
+
+
+def test_details_that_were_corrected_for_an_analysis_outlive_its_failure(server, tmp_path):
+    write(server.root / tmp_path.name / "a.jpg", "damaged")
+    order = {"assay": "nasal", "info": {"patient_id": "corrected"}}
+    server.http.post(f"/api/cases/{tmp_path.name}/analysis", json=order).raise_for_status()
+    while "error" not in (row := listed(server)[tmp_path.name])["progress"]:
+        time.sleep(0.05)
+    shutil.rmtree(server.root / tmp_path.name)
+    assert row["order"]["info"] == order["info"]

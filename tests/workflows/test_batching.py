@@ -9,9 +9,12 @@ import pytest
 from distributed import Client, LocalCluster
 from drawn import save, write
 from scans import mosaic, write_slide
+from serving import sign
 
 import coverslip
 from coverslip.cases.reviewed import ReviewedCase
+from coverslip.inference import storage
+from coverslip.inference.storage import read_card
 
 ODD = "=b <i>#1"
 OPTIONS = {"scale": 1.0, "keep_unfit": True}
@@ -86,6 +89,37 @@ def test_a_review_is_never_replaced(again, fields, tmp_path):
     save(fields[9], tmp_path / "cases" / "a" / "1.jpg")
     row = again()["a"]
     assert row.reviewed and "not analysed again" in row.message and outputs(tmp_path / "out" / "a") == before
+
+
+@pytest.mark.parametrize("has_record", [True, False])
+def test_the_index_and_the_table_follow_a_signature_at_once_and_after_a_rerun(again, tmp_path, has_record):
+    def row_of_a():
+        with (tmp_path / "out" / "cases.csv").open(encoding="utf-8-sig") as stream:
+            return next(row for row in csv.DictReader(stream) if row["case"] == "a")
+
+    if not has_record:
+        (tmp_path / "out" / ".index.json").unlink()
+    drafted = row_of_a()
+    ReviewedCase.open(tmp_path / "out" / "a").edit({"object/1/900": {"label": "neutrophil", "box": [1, 1, 9, 9]}}, 0)
+    assert sign(tmp_path / "out" / "a", comment="Her own words") is None
+    signed = row_of_a()
+    assert (signed["headline"], signed["signer"]) == ("Her own words", "Dr A")
+    assert int(signed["neutrophil"]) == int(drafted["neutrophil"]) + 1
+    assert "a/signed/1/report.html" in (tmp_path / "out" / "index.html").read_text()
+    assert again()["a"].version == 1 and row_of_a() == signed
+
+
+def test_other_photographs_under_a_case_s_name_do_not_cost_its_report(again, fields, tmp_path):
+    before = (tmp_path / "out" / "a" / "result.json").read_bytes()
+    save(fields[9], tmp_path / "cases" / "a" / "1.jpg")
+    assert "a (earlier 1)" in again()["a"].message
+    assert (tmp_path / "out" / "a (earlier 1)" / "result.json").read_bytes() == before
+
+
+def test_the_model_is_loaded_once(case, tmp_path, monkeypatch):
+    cards = []
+    monkeypatch.setattr(storage, "read_card", lambda folder: cards.append(folder) or read_card(folder))
+    assert coverslip.batch(case.parent, "nasal", tmp_path / "out").rows[0].fresh and len(cards) == 1
 
 
 def test_a_report_with_a_patients_details_is_not_replaced(again, case, tmp_path):

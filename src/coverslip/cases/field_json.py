@@ -57,7 +57,7 @@ def _as_one(entries: list[Entry]) -> Entry:
     """The objects of a slide come in one list, as those of any other image do. `areas` says whose each is."""
     statuses = {entry["status"] for entry in entries}
     whole = {key: entries[0][key] for key in (*_OF_THE_FILE, "mpp") if key in entries[0]}
-    whole["status"] = next(status for status in ("ok", "excluded", "unreadable") if status in statuses)
+    whole["status"] = next(status for status in ("ok", "excluded", "unreadable", "duplicate") if status in statuses)
     whole["notes"] = []
     if whole["status"] != "ok":
         whole["notes"] = list(dict.fromkeys(note for entry in entries for note in entry["notes"]))

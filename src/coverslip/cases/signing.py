@@ -35,7 +35,7 @@ def sign(
     if wanted.answers:
         checked(stored.result.assay, verdict_of(wanted))
     slide = stored.slide() if stored.result.scan else None
-    len(stored.pictures)  # those of format 1 are copied now, since that needs the lock which signing holds
+    stored.migrate()
     case = ReviewedCase(stored)  # what is signed comes from the disk alone
     case.catch_up()
     changes = _corrected_details(case, info)

@@ -93,6 +93,10 @@ class StoredCase:
                 return pictures
         return StoredPictures(self.folder / PICTURES)
 
+    def migrate(self) -> None:
+        """From now on, a case of format 1 needs nothing from its page. Do not call it under the folder's lock."""
+        _ = self.pictures
+
     def slide(self) -> Slide:
         if not self.result.scan:
             raise CoverslipError("This case is not a slide.")

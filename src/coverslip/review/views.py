@@ -25,6 +25,7 @@ _FOR_EACH_FIELD = ("fields", "unjudged", "left_out")  # parts of a report's text
 
 def everything(case: ReviewedCase) -> dict[str, Any]:
     """What a page needs to show the case: the model's own fields, and the `state` of their review."""
+    case.stored.migrate()
     result = case.stored.result
     assay = result.assay
     names = {field.id: field.name for field in result.fields}
