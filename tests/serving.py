@@ -13,7 +13,7 @@ from coverslip.assays.signing import form_of
 from coverslip.assays.summary import Rules
 from coverslip.cases.reviewed import ReviewedCase
 from coverslip.cases.signatures import Signature
-from coverslip.core.field import Field
+from coverslip.core.field import Field, Reason
 from coverslip.core.findings import Findings
 from coverslip.core.result import Scan
 from coverslip.images.preview import jpeg, preview
@@ -47,7 +47,7 @@ def made_up_case(assay, *fields, unfit=None):
             id=number,
             reason=reason,
             preview=picture,
-            unfit=reason,
+            **{"error": "It is cut short."} if reason is Reason.DAMAGED else {"unfit": reason},
             **{"label": content, "probabilities": chances} if classified else {},
         )
 

@@ -55,7 +55,7 @@ def test_her_conclusion_leads_everywhere_and_stands_until_she_amends_it(lab, run
     request = {"result": lab.state(name)["result"], "seen": 0, "name": "Dr A", "answers": NILM, "request": "first"}
     with ThreadPoolExecutor(2) as pool:
         states = list(pool.map(lambda _: lab.send(name, "signatures", **request).json(), range(2)))
-    assert [len(state["signatures"]) for state in states] == [1, 1] and "NILM" in states[0]["text"]["headline"]
+    assert [len(state["signatures"]) for state in states] == [1, 1] and "NILM" in listed(lab)[name]["headline"]
 
     lab.edit(name, {"object/1/1": {"label": "HSIL"}}).raise_for_status()
     assert len(lab.send(name, "signatures", **request).json()["signatures"]) == 1
@@ -108,7 +108,8 @@ def test_the_dialog_lists_what_she_has_not_seen_until_she_has_and_objects_to_a_c
     assert (lab.state(name)["status"], lab.http.get(f"/api/cases/{name}").json()["seen"]) == ("new", seen["keys"])
     assert lab.edit(name, {"field/5": {"included": True}}).status_code == 400
     lab.edit(name, {"field/5": {"included": False}}).raise_for_status()
-    assert len(check(lab, name)["unsettled"]) == len(before["unsettled"]) - 1
+    assert ["did not look" in line for line in before["unsettled"]] == [True, True]
+    assert ["did not look" in line for line in check(lab, name)["unsettled"]] == [True, False]
     lab.send(name, "signatures", name="A", answers=HSIL).raise_for_status()
     review = signed_result(lab, name, 1)["review"]
     assert (review["unseen_flags"], review["unseen_fields"]) == (1, 0)

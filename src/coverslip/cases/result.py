@@ -109,7 +109,8 @@ def from_json(document: dict[str, Any], lab: Lab) -> CaseResult:
 def review_in(document: dict[str, Any]) -> Review | None:
     if not (stored := document.get("review")):
         return None
-    return TypeAdapter(Review).validate_python(stored | {"signature": stored})
+    signature = {key: stored[key] for key in _OF_A_SIGNATURE if key in stored}
+    return TypeAdapter(Review).validate_python(stored | {"signature": signature})
 
 
 def verdict_of(signature: Signature) -> Verdict:
