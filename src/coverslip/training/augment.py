@@ -11,6 +11,10 @@ from coverslip.core.schema import Schema
 from coverslip.images.illumination import GLASS
 
 _DENSITY = -np.log((np.arange(256, dtype=np.float32) + 8) / (GLASS + 8))  # of each 8-bit level
+_GREY = np.full((3, 3), 1 / 3)
+_QUARTER_TURN = np.cross(np.eye(3), np.full(3, 3**-0.5))  # of a colour, about the grey axis
+_SATURATIONS = 0.35, 1.4  # the least and the most, against the training images'
+_USUAL_HUE = 0.12  # radians by which the hue differs between labs that use one stain
 
 
 def _listed(value: Any) -> Any:
@@ -35,7 +39,10 @@ class Augmentation(Schema):
     stain: Strength = 1
     lamp: Strength = 1
     jitter: Strength = 0  # of brightness, contrast, hue and saturation
+    fade: Share = 0  # chance of a much weaker or stronger saturation
+    hue: Share = 0  # chance of any other hue
     blur: Share = 0.3  # chance of a softer focus
+    sharpen: Share = 0  # chance of a camera that sharpens
     noise: Share = 0.2  # chance of a noisier camera
 
 
@@ -75,16 +82,34 @@ def rephotograph(pixels: np.ndarray, settings: Augmentation, rng: np.random.Gene
 
     if settings.jitter:
         light = cv2.transform(light, _jitter(settings.jitter, rng))
+    if settings.fade or settings.hue:
+        light = cv2.transform(light, _other_dyes(settings, rng))
     if rng.random() < settings.blur:
         light = cv2.GaussianBlur(light, (0, 0), rng.uniform(0.3, 1.3))
+    if settings.sharpen and rng.random() < settings.sharpen:
+        amount = rng.uniform(0.3, 1.2)
+        light = cv2.addWeighted(light, 1 + amount, cv2.GaussianBlur(light, (5, 5), 1.2), -amount, 0)
     if rng.random() < settings.noise:
         light = light + rng.standard_normal(light.shape, dtype=np.float32) * np.float32(rng.uniform(1, 5))
     return cv2.convertScaleAbs(np.maximum(light, 0))
 
 
+def _other_dyes(settings: Augmentation, rng: np.random.Generator) -> np.ndarray:
+    """A 3×3 colour matrix for a stain far from the training images' own."""
+    saturation = np.exp(rng.uniform(*np.log(_SATURATIONS))) if rng.random() < settings.fade else 1
+    hue = rng.uniform(-np.pi, np.pi) if rng.random() < settings.hue else rng.normal(0, _USUAL_HUE)
+    # A faded stain is lighter too, unless it is the camera that lacks colour.
+    towards = _GREY if rng.random() < 0.5 else np.tile(np.eye(3)[rng.choice([0, 2])], (3, 1))
+    return (saturation * np.eye(3) + (1 - saturation) * towards) @ (_GREY + _about_grey(hue))
+
+
+def _about_grey(hue: float) -> np.ndarray:
+    """The part of a colour that is not grey, turned by `hue` radians."""
+    return np.cos(hue) * (np.eye(3) - _GREY) + np.sin(hue) * _QUARTER_TURN
+
+
 def _jitter(strength: float, rng: np.random.Generator) -> np.ndarray:
     """A 3×4 colour matrix. Hue turns about the grey axis, and saturation scales the distance from it."""
     brightness, contrast, hue, saturation = strength * rng.uniform(-1, 1, 4) * [25, 0.1, 0.3, 0.1]
-    grey = np.full((3, 3), 1 / 3)
-    about_grey = np.cos(hue) * (np.eye(3) - grey) + np.sin(hue) * np.cross(np.eye(3), np.full(3, 3**-0.5))
-    return np.column_stack([(1 + contrast) * (grey + (1 + saturation) * about_grey), [brightness - 128 * contrast] * 3])
+    mixing = (1 + contrast) * (_GREY + (1 + saturation) * _about_grey(hue))
+    return np.column_stack([mixing, [brightness - 128 * contrast] * 3])
