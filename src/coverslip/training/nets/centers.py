@@ -5,18 +5,18 @@ Keeping "is an object" apart from the class lets rare classes share what common 
 """
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from coverslip.training.nets.backbone import Backbone
 from coverslip.training.nets.outputs import locations
 
 _PRIOR = 0.02  # the share of locations that start out as objects
 
 
-def _separable(channels: int, kernel: int) -> nn.Sequential:
+def separable(channels: int, kernel: int) -> nn.Sequential:
     return nn.Sequential(
         nn.Conv2d(channels, channels, kernel, padding=kernel // 2, groups=channels, bias=False),
         nn.Conv2d(channels, channels, 1, bias=False),
@@ -26,7 +26,8 @@ def _separable(channels: int, kernel: int) -> nn.Sequential:
 
 
 class CentersNet(nn.Module):
-    def __init__(self, backbone: Backbone, classes: int, width: int) -> None:
+    def __init__(self, backbone: Any, classes: int, width: int) -> None:
+        """`backbone` gives a list of maps, and names their `strides` and `channels`."""
         super().__init__()
         self.backbone = backbone
         self.stride = backbone.strides[0]
@@ -34,17 +35,19 @@ class CentersNet(nn.Module):
             nn.Sequential(nn.Conv2d(channels, width, 1, bias=False), nn.BatchNorm2d(width))
             for channels in backbone.channels
         )
-        self.blends = nn.ModuleList(_separable(width, 3) for _ in backbone.channels)
-        self.place_tower = nn.Sequential(_separable(width, 3), _separable(width, 3))
-        self.class_tower = _separable(width, 3)
+        self.blends = nn.ModuleList(separable(width, 3) for _ in backbone.channels)
+        self.place_tower = nn.Sequential(separable(width, 3), separable(width, 3))
+        self.class_tower = separable(width, 3)
         self.place = nn.Conv2d(width, 5, 1)
         self.kind = nn.Conv2d(width, classes, 1)
         nn.init.normal_(self.place.weight, std=0.01)
         self.place.bias = nn.Parameter(torch.tensor([math.log(_PRIOR / (1 - _PRIOR)), 0, 0, 0, 0]))
 
     def merged(self, images: Tensor) -> Tensor:
+        return self.merge(self.backbone(images))
+
+    def merge(self, features: list[Tensor]) -> Tensor:
         """The backbone's maps as one, at the finest stride."""
-        features = self.backbone(images)
         merged = self.blends[-1](self.laterals[-1](features[-1]))
         for level in reversed(range(len(features) - 1)):
             coarse = functional.interpolate(merged, scale_factor=2.0, mode="nearest")

@@ -1,6 +1,6 @@
 """The default detection recipe."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -17,6 +17,7 @@ from coverslip.training.recipes import base
 
 _SPREAD = 0.16  # the deviation of an object's peak, as a share of its box
 _GOOD_OVERLAP = 0.8
+_FAR = 60  # squared deviations. Beyond this a peak would be a subnormal number, which is slow to work with.
 
 
 class CentersSettings(base.ObjectSettings):
@@ -27,6 +28,7 @@ class CentersSettings(base.ObjectSettings):
     backbone_rate: base.Weight = 0.5
     weight_decay: base.Weight = 0.05
     background_weight: float = Field(default=0.5, gt=0, le=1)
+    unlabelled_from: float = Field(default=1, gt=0, le=1)  # a find this sure, in no box, is taken for an unlabelled cell
 
     @field_validator("stride", mode="before")
     @classmethod
@@ -50,47 +52,74 @@ class Centers(base.Finder):
         return Backbone(body, self.settings.stride, self.settings.frozen_stride)
 
     def _finding_losses(self, network: CentersNet, merged: Tensor, crops: list[Crop]) -> dict[str, Tensor]:
-        presence, boxes, kind = network.raw(merged)
-        targets = zip(*(_targets(crop, network.stride) for crop in crops), strict=True)
-        peak, share, judged, true_boxes, labels = (
-            torch.from_numpy(np.stack(target)).to(merged.device) for target in targets
-        )
-        inside = share > 0
-        share = share[inside] / share.sum().clamp(min=len(crops))
-        misplaced = generalized_box_iou_loss(boxes[inside], true_boxes[inside])
-        mistyped = functional.cross_entropy(kind[inside], labels[inside], reduction="none", label_smoothing=0.02)
+        return finding_losses(network.raw(merged), Targets.of(crops, network.stride, merged.device), self.settings)
 
-        # A location should be as sure as it is central and as its box is good, so that good boxes rank first.
-        wanted = torch.zeros_like(peak)
-        wanted[inside] = peak[inside].sqrt() * ((1 - misplaced.detach()) / _GOOD_OVERLAP).clamp(0, 1)
-        # Surprises count most, but only up to a point on the background: its greatest surprise, in real
-        # labels, is a cell that nobody boxed.
-        surprise = (presence.detach().sigmoid() - wanted).abs()
-        surprise = torch.where(inside, surprise, surprise.clamp(max=self.settings.background_weight))
-        weight = judged * (surprise + 0.05)
-        missed = functional.binary_cross_entropy_with_logits(presence, wanted, weight, reduction="sum")
-        return {
-            "object": 3 * missed / peak.sum().clamp(min=4 * len(crops)),
-            "box": 2.5 * (misplaced * share).sum(),
-            "class": (mistyped * share).sum(),
-        }
+
+class Targets(NamedTuple):
+    """What a batch should give at each location."""
+
+    peak: Tensor  # 1 at an object's centre, falling to 0
+    share: Tensor  # of its object. An object's shares sum to 1.
+    judged: Tensor
+    bare: Tensor  # whether it lies in no labelled box
+    boxes: Tensor
+    labels: Tensor
+
+    @classmethod
+    def of(cls, crops: list[Crop], stride: int, device: torch.device) -> Self:
+        columns = zip(*(_targets(crop, stride) for crop in crops), strict=True)
+        return cls(*(torch.from_numpy(np.stack(column)).to(device) for column in columns))
+
+
+def finding_losses(raw: tuple[Tensor, Tensor, Tensor], targets: Targets, settings: CentersSettings) -> dict[str, Tensor]:
+    presence, boxes, kind = raw
+    batch = len(presence)
+    inside = targets.share > 0
+    share = targets.share[inside] / targets.share.sum().clamp(min=batch)
+    misplaced = generalized_box_iou_loss(boxes[inside], targets.boxes[inside])
+    mistyped = functional.cross_entropy(kind[inside], targets.labels[inside], reduction="none", label_smoothing=0.02)
+
+    # A location should be as sure as it is central and as its box is good, so that good boxes rank first.
+    wanted = torch.zeros_like(targets.peak)
+    wanted[inside] = targets.peak[inside].sqrt() * ((1 - misplaced.detach()) / _GOOD_OVERLAP).clamp(0, 1)
+    # Surprises count most, but only up to a point on the background: its greatest surprise, in real
+    # labels, is a cell that nobody boxed.
+    chance = presence.detach().sigmoid()
+    surprise = (chance - wanted).abs()
+    surprise = torch.where(inside, surprise, surprise.clamp(max=settings.background_weight))
+    unlabelled = targets.bare & (chance > settings.unlabelled_from)
+    weight = (targets.judged & ~unlabelled) * (surprise + 0.05)
+    missed = functional.binary_cross_entropy_with_logits(presence, wanted, weight, reduction="sum")
+    return {
+        "object": 3 * missed / targets.peak.sum().clamp(min=4 * batch),
+        "box": 2.5 * (misplaced * share).sum(),
+        "class": (mistyped * share).sum(),
+    }
 
 
 def _targets(crop: Crop, stride: int) -> tuple[np.ndarray, ...]:
-    """Per location: its peak's height, its share of its object, whether it is judged, the box, the class."""
+    """One crop's part of `Targets`."""
     steps = (np.arange(len(crop.pixels) // stride, dtype=np.float32) + 0.5) * stride
-    grid = np.stack(np.meshgrid(steps, steps), axis=2).reshape(-1, 2)
     # A first object that covers nothing gives every location an owner.
     boxes = np.vstack([np.zeros((1, 4)), crop.found.boxes]).astype(np.float32)
-    whole, labels = np.append(True, crop.whole), np.append(0, crop.found.labels)
+    whole = np.append(True, crop.whole)
+    labels = np.append(0, crop.found.labels)
     deviation = np.maximum(geometry.sizes(boxes) * _SPREAD, 0.4 * stride)
-    distance = (((grid[:, None] - geometry.centers(boxes)) / deviation) ** 2).sum(axis=2)
-    peaks = np.exp(-0.5 * (distance - distance.min(axis=0)))
+    # A peak is the product of a bell across and a bell down.
+    distance = ((steps[:, None, None] - geometry.centers(boxes)) / deviation) ** 2
+    bells = np.exp(-0.5 * np.minimum(distance - distance.min(axis=0), _FAR))
+    peaks = (bells[:, None, :, 1] * bells[None, :, :, 0]).reshape(-1, len(boxes))
     peaks[:, 0] = 0
     owner = peaks.argmax(axis=1)
-    peak = peaks.max(axis=1)
+    peak = peaks[np.arange(len(peaks)), owner]
     near = peak > 0.1
-    judged = whole[owner] | ~near
+    judged = np.where(near, whole[owner], ~_covered(steps, crop.ignored))
     mass = np.where(near & judged, peak, 0)
     share = mass / np.maximum(np.bincount(owner, mass, len(boxes)), 1)[owner]
-    return peak * judged, share.astype(np.float32), judged, boxes[owner], labels[owner]
+    return peak * judged, share.astype(np.float32), judged, ~_covered(steps, boxes), boxes[owner], labels[owner]
+
+
+def _covered(steps: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """Which locations of a square grid, row by row, lie in any of the boxes."""
+    within = ((steps[:, None, None] >= boxes[:, :2]) & (steps[:, None, None] <= boxes[:, 2:])).astype(np.float32)
+    return (within[..., 1] @ within[..., 0].T).ravel() > 0

@@ -1,0 +1,112 @@
+"""Two small networks: a finder that sees a field at half size, and a typer that sees each cell sharply.
+
+Neither pools over a whole image, so an answer depends only on the pixels near its cell.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from coverslip.core.errors import CoverslipError
+from coverslip.training.nets.centers import CentersNet, separable
+from coverslip.training.nets.pretrained import from_timm
+
+EMBEDDING = 128  # numbers that describe a cell
+_TYPER_WIDTH = 384
+_PROBE_SIDE = 768
+
+
+class Trunk(nn.Module):
+    """The first stages of a MobileNet. It takes uint8 RGB images, channels last, and gives maps at 1/8 and 1/16."""
+
+    mean: Tensor
+    deviation: Tensor
+    strides = (8, 16)
+
+    def __init__(self, name: str, weights: str, frozen_stride: int) -> None:
+        super().__init__()
+        body = from_timm(name, weights)
+        if not all(hasattr(body, part) for part in ("conv_stem", "bn1", "blocks")):
+            raise CoverslipError(f"This recipe needs a MobileNet or an EfficientNet, which {name} is not.")
+        for key, source in ("mean", "mean"), ("deviation", "std"):
+            self.register_buffer(key, 255 * torch.tensor(body.pretrained_cfg[source]).view(1, 3, 1, 1))
+        by_stride: dict[int, nn.Sequential] = {}
+        probe = torch.zeros(1, 3, 64, 64)
+        channels = {}
+        with torch.no_grad():
+            for layer in [body.conv_stem, body.bn1, *body.blocks]:
+                probe = layer.eval()(probe)
+                stride = 64 // probe.shape[2]
+                by_stride.setdefault(stride, nn.Sequential()).append(layer)
+                channels[stride] = probe.shape[1]
+        self.stages = nn.ModuleList(by_stride[stride] for stride in (2, 4, 8, 16))
+        self.channels = [channels[stride] for stride in self.strides]
+        # The finest stages are slow to train on a CPU, and what they learnt of edges and colours carries over.
+        self._frozen = [stage.requires_grad_(False) for stride, stage in by_stride.items() if stride <= frozen_stride]
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        maps = [(images.permute(0, 3, 1, 2).float() - self.mean) / self.deviation]
+        for stage in self.stages:
+            maps.append(stage(maps[-1]))
+        return maps[-2:]
+
+    def train(self, mode: bool = True) -> "Trunk":
+        super().train(mode)
+        for stage in self._frozen:
+            stage.eval()
+        return self
+
+
+class FinderNet(CentersNet):
+    """`CentersNet`, which also says how large the cells are against those that it learnt from."""
+
+    def __init__(self, backbone: Trunk, classes: int, width: int) -> None:
+        super().__init__(backbone, classes, width)
+        self.scale_tower = separable(backbone.channels[-1], 3)
+        self.scale = nn.Conv2d(backbone.channels[-1], 1, 1)
+
+    def log_scales(self, maps: list[Tensor]) -> Tensor:
+        """Per location of the finest map, row by row."""
+        coarse = self.scale(self.scale_tower(maps[-1]))
+        return functional.interpolate(coarse, scale_factor=2.0, mode="nearest").flatten(1)
+
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
+        maps = self.backbone(images)
+        fine, coarse = maps
+        features = [functional.avg_pool2d(fine, 4), functional.avg_pool2d(torch.cat([coarse, coarse.abs()], 1), 2)]
+        return *self.answers(self.merge(maps)), self.log_scales(maps), torch.cat(features, 1).permute(0, 2, 3, 1)
+
+    @torch.no_grad()
+    def reach(self) -> int:
+        """How far a pixel can lie from a location and still sway its answers. A NaN spreads exactly that far."""
+        strip = torch.zeros(32, 32, _PROBE_SIDE, 3, device=self.scale.weight.device)
+        columns = _PROBE_SIDE // 2 + torch.arange(32)
+        strip[torch.arange(32), :, columns] = torch.nan
+        swayed = self.eval()(strip)[1].isnan().any(dim=2).view(32, -1, _PROBE_SIDE // self.stride).any(dim=1).cpu()
+        if swayed[:, 0].any():
+            raise CoverslipError("That backbone pools over the whole image, so its answers would vary with the tile.")
+        middles = (torch.arange(_PROBE_SIDE // self.stride) + 0.5) * self.stride
+        return int(((middles - columns[:, None] - 0.5).abs() * swayed).max().ceil())
+
+
+class TyperNet(nn.Module):
+    """From a square around a cell to its embedding. `head` gives a logit for each class, and one for being a cell."""
+
+    def __init__(self, backbone: Trunk, classes: int) -> None:
+        super().__init__()
+        self.backbone = backbone
+        self.widen = nn.Sequential(
+            nn.Conv2d(backbone.channels[-1], _TYPER_WIDTH, 1, bias=False),
+            nn.BatchNorm2d(_TYPER_WIDTH),
+            nn.ReLU(inplace=True),
+        )
+        self.embed = nn.Sequential(nn.Linear(2 * _TYPER_WIDTH, EMBEDDING, bias=False), nn.BatchNorm1d(EMBEDDING))
+        self.kind = nn.Linear(EMBEDDING, classes)
+        self.presence = nn.Linear(EMBEDDING, 1)
+        self.mimic = nn.Linear(EMBEDDING, EMBEDDING)  # of the teacher's embedding, in training
+
+    def forward(self, images: Tensor) -> tuple[Tensor]:
+        features = self.widen(self.backbone(images)[-1])
+        edge = (int(features.shape[2]) - 1) // 2
+        middle = features[:, :, edge:-edge, edge:-edge]  # tells the cell in question from its neighbours
+        return (self.embed(torch.cat([features.mean(dim=(2, 3)), middle.mean(dim=(2, 3))], dim=1)),)
