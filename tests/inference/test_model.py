@@ -65,7 +65,7 @@ def test_an_empty_field_has_no_cells(model, level):
         ("model.onnx", lambda content: content[:-9], "checksum"),
         ("card.json", lambda content: content[:99], "not valid JSON"),
         ("card.json", lambda content: json.dumps(json.loads(content) | {"thresholds": {}}).encode(), "thresholds"),
-        ("card.json", lambda content: json.dumps(json.loads(content) | {"format": 2}).encode(), "newer"),
+        ("card.json", lambda content: json.dumps(json.loads(content) | {"format": 3}).encode(), "newer"),
     ],
 )
 def test_a_damaged_model_is_refused(model, tmp_path, file, change, message):

@@ -21,6 +21,7 @@ class TrainingField(Schema):
     field_width: int = Field(gt=0)  # a typical one, in its own pixels
     field_height: int = Field(gt=0)
     mpp: float | None = Field(default=None, gt=0)  # microns per training pixel
+    mpp_estimated: bool = False  # from the known sizes of cells, and not from the microscope
     colour: bool = True  # whether they had any
 
     def scale_of_field(self, width: float, height: float) -> float:

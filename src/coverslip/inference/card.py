@@ -9,6 +9,7 @@ from coverslip.assays.assay import Assay
 from coverslip.core.schema import Schema
 from coverslip.images.prepare import Preprocessing, TrainingField
 from coverslip.images.squares import Framing
+from coverslip.inference.network import FINDER_OUTPUTS, OUTPUTS
 
 
 class Decoding(Schema):
@@ -20,6 +21,25 @@ class Decoding(Schema):
     offset: float = 0
     tile: int | None = Field(default=None, ge=64)  # the side of a network that takes only one size
     most_objects: int | None = Field(default=None, ge=1)  # that a network with a fixed number of answers can hold
+
+
+class ScaleReading(Schema):
+    """The log of the cells' magnification is `slope` times the finder's answer, plus `offset`."""
+
+    slope: float = Field(default=1, gt=0)
+    offset: float = 0
+    spread: float | None = None  # the standard deviation of one held-out field's error, in that log
+
+
+class Stages(Schema):
+    """Of a model that finds cells with one network, and types them with a second."""
+
+    sha256: str  # of typer.onnx
+    side: int = Field(ge=32, le=512, multiple_of=2)  # of the square that the typer sees, in network pixels
+    embedding: int = Field(gt=0)  # its length
+    reach: int = Field(gt=0)  # network pixels. Nothing farther away sways the finder's answer for a place.
+    faintest: float = Field(gt=0, lt=1)  # what the finder gives a lower chance is not typed
+    scale: ScaleReading = ScaleReading()
 
 
 class Calibration(Schema):
@@ -41,9 +61,13 @@ class ObjectClassQuality(ClassQuality):
 
 
 class Quality(Schema):
-    """Measured on the split that also chose the thresholds."""
+    """With `folds`, each image was scored by a network and thresholds that other images had made.
+
+    Without, it was measured on the split that also chose the thresholds.
+    """
 
     split: str
+    folds: int | None = None
     images: int
     classes: Mapping[str, ClassQuality]
     inherited: list[str] = Field(default_factory=list)  # classes and flagged groups whose figures are its parent's
@@ -70,7 +94,7 @@ class FlagQuality(Schema):
 
 
 class Flagging(Schema):
-    """The threshold for flagging a cell as any of `classes`, and how it did on the validation split."""
+    """The threshold for flagging a cell as any of `classes`, and how it did, measured as `Quality` is."""
 
     classes: list[str]
     threshold: float
@@ -104,7 +128,7 @@ class Training(Schema):
 
 
 class Card(Schema):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     name: str
     created: str
     sha256: str  # of model.onnx
@@ -114,6 +138,11 @@ class Card(Schema):
     data: TrainingData
     training: Training
     quality: Quality
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """Of model.onnx."""
+        return OUTPUTS[self.assay.task]
 
     @model_validator(mode="after")
     def _covers_every_class(self) -> Self:
@@ -129,7 +158,12 @@ class ObjectCard(Card):
     preprocessing: Preprocessing
     quality: ObjectQuality
     decoding: Decoding
+    stages: Stages | None = None
     flagging: list[Flagging] = Field(default_factory=list)  # one for each grouping that the assay can flag by
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return FINDER_OUTPUTS if self.stages else super().outputs
 
     def flagging_for(self, assay: Assay) -> Flagging | None:
         return next((entry for entry in self.flagging if set(entry.classes) == set(assay.flagged)), None)

@@ -1,6 +1,7 @@
 """From a network's many overlapping answers to one per object."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -17,17 +18,19 @@ _BLOCK = 32  # objects that are voted on at once, by the boxes in their band of 
 def voted(found: Findings, overlap: float) -> Findings:
     """Keep the best box of each object, and let the boxes that agree with it vote on its edges and class."""
     assert found.class_scores is not None
-    certainty, kept = found.chance_of(found.classes), distinct(found, overlap)
+    certainty = found.chance_of(found.classes)
+    kept = distinct(found, overlap)
     ballots = np.hstack([found.boxes, found.class_scores / certainty[:, None]])
     agreed = np.empty((len(kept), ballots.shape[1]))
-    from_the_top, middles = np.argsort(found.boxes[kept, 1]), found.centers[:, 1]
+    from_the_top = np.argsort(found.boxes[kept, 1])
+    middles = found.centers[:, 1]
     for start in range(0, len(kept), _BLOCK):
         rows = from_the_top[start : start + _BLOCK]
         best = found.boxes[kept[rows]]
         near = np.flatnonzero((middles >= best[:, 1].min()) & (middles <= best[:, 3].max()))  # no other box can agree
         votes = (geometry.iou(best, found.boxes[near]) > _VOTING_OVERLAP) * certainty[near] ** 2
         agreed[rows] = np.einsum("kn,nc->kc", votes, ballots[near]) / votes.sum(axis=1, keepdims=True)
-    return Findings.predicted(found.classes, agreed[:, :4], agreed[:, 4:] * certainty[kept, None])
+    return replace(found[kept], boxes=agreed[:, :4]).rescored(agreed[:, 4:] * certainty[kept, None])
 
 
 def distinct(found: Findings, overlap: float) -> np.ndarray:
@@ -36,9 +39,10 @@ def distinct(found: Findings, overlap: float) -> np.ndarray:
     if not found.outlines:
         rectangles = np.hstack([found.boxes[:, :2], geometry.sizes(found.boxes)])
         return np.array(cv2.dnn.NMSBoxes(rectangles.tolist(), certainty.tolist(), 0, overlap), dtype=np.intp)
-    order, free, kept = np.argsort(-certainty, kind="stable"), np.ones(len(found), bool), []
+    free = np.ones(len(found), bool)
+    kept = []
     shapes = outlines.shapes(found, np.arange(len(found)))
-    for row in order:
+    for row in np.argsort(-certainty, kind="stable"):
         if free[row]:
             kept.append(row)
             free[row] = False
@@ -59,7 +63,8 @@ def across_seams(parts: Iterable[tuple[Tile, Findings]], overlap: float) -> Iter
         earlier = [(other, boxes) for other, boxes in earlier if other.box[3] > tile.box[1]]
         beside = [boxes for other, boxes in earlier if other.box[0] < tile.box[2] and tile.box[0] < other.box[2]]
         at_seam = ~tile.owns(found.centers, -np.maximum(2 * SEAM_MARGIN, geometry.sizes(found.boxes) / 2))
-        rows, kept = np.flatnonzero(at_seam), np.ones(len(found), bool)
+        rows = np.flatnonzero(at_seam)
+        kept = np.ones(len(found), bool)
         if beside and len(rows):
             shared = geometry.iou(np.concatenate(beside), found.boxes[rows])
             kept[rows[shared.argmax(axis=1)[shared.max(axis=1) > overlap]]] = False

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
@@ -32,6 +33,11 @@ class Model(ABC):
     card: Card
     network: Network
     profiles: list[Profile]
+
+    @classmethod
+    def opened(cls, folder: Path, card: Any, network: Network, profiles: list[Profile]) -> Self:
+        """With whatever else its kind of model keeps in the folder."""
+        return cls(folder, card, network, profiles)
 
     def __repr__(self) -> str:
         return f"Model({self.card.name!r}, task={self.assay.task!r}, classes={list(self.assay.class_names)})"

@@ -1,6 +1,8 @@
 """A model that finds objects, with boxes or with outlines."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -14,18 +16,34 @@ from coverslip.images.tissue import tissue_area
 from coverslip.inference.card import ObjectCard
 from coverslip.inference.counting import decide, worth_showing
 from coverslip.inference.detector import Detector
+from coverslip.inference.fitness import Profile
+from coverslip.inference.graphs import open_graph
 from coverslip.inference.model import Model
+from coverslip.inference.network import Network
 from coverslip.inference.options import Options
 from coverslip.inference.reading import Reading
+from coverslip.inference.two_stage import TwoStageDetector
+from coverslip.inference.typer import TYPER, Head, Typer
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ObjectModel(Model):
     card: ObjectCard
+    typer: Typer | None = None
+
+    @classmethod
+    def opened(cls, folder: Path, card: ObjectCard, network: Network, profiles: list[Profile]) -> Self:
+        if not (stages := card.stages):
+            return cls(folder, card, network, profiles)
+        head = Head.read(folder, len(card.assay.classes), stages.embedding)
+        return cls(folder, card, network, profiles, Typer(open_graph(folder, TYPER, stages.sha256), head, stages.side))
 
     @property
     def detector(self) -> Detector:
-        return Detector(self.network, self.assay.class_names, self.card.decoding)
+        classes = self.assay.class_names
+        if self.card.stages and self.typer:
+            return TwoStageDetector(self.network, classes, self.card.decoding, self.card.stages, self.typer)
+        return Detector(self.network, classes, self.card.decoding)
 
     def find(self, photo: Photo, scale: float | None = None) -> Findings:
         """Every object that the model suspects, whatever its score."""

@@ -1,6 +1,5 @@
 """Model folders."""
 
-import hashlib
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -11,8 +10,8 @@ from coverslip.core.errors import CoverslipError, mistakes_by_key
 from coverslip.files.reading import read_json
 from coverslip.inference.card import Card
 from coverslip.inference.fitness import read_profiles
+from coverslip.inference.graphs import damaged_model, open_graph
 from coverslip.inference.model import Model
-from coverslip.inference.network import OUTPUTS
 from coverslip.inference.tasks import TASKS
 
 GRAPH, CARD, WEIGHTS = "model.onnx", "card.json", "weights.safetensors"
@@ -31,12 +30,12 @@ def bundled_models() -> dict[str, Path]:
 
 def read_card(folder: Path) -> Card:
     document = read_json(folder / CARD)
-    if isinstance(document, dict) and isinstance(version := document.get("format"), int) and version > 1:
+    if isinstance(document, dict) and isinstance(version := document.get("format"), int) and version > 2:
         raise CoverslipError(f"The model {folder} was made by a newer coverslip. Upgrade to open it.")
     try:
         return TASKS[_HasAssay.model_validate(document).assay.task].card.model_validate(document)
     except ValidationError as error:
-        raise _damaged(folder, f"in {CARD}, {mistakes_by_key(error)}") from error
+        raise damaged_model(folder, f"in {CARD}, {mistakes_by_key(error)}") from error
 
 
 def load_model(model: Model | str | Path) -> Model:
@@ -62,23 +61,8 @@ def load_model(model: Model | str | Path) -> Model:
             f'There is no model "{model}". Give a folder with a {CARD}, as `coverslip train` writes it, '
             f"or one of: {', '.join(bundled_models())}."
         )
-    from coverslip.inference.runtime import OnnxNetwork
-
     card = read_card(folder)
-    try:
-        graph = (folder / GRAPH).read_bytes()
-    except OSError as error:
-        raise _damaged(folder, f"{GRAPH}: {error.strerror}") from error
-    if hashlib.sha256(graph).hexdigest() != card.sha256:
-        raise _damaged(folder, f"{GRAPH} does not have the checksum in its card")
-    try:
-        network = OnnxNetwork(graph)
-    except Exception as error:  # ONNX Runtime's errors share no base class
-        raise _damaged(folder, f"ONNX Runtime cannot load {GRAPH}") from error
-    if tuple(network.shapes) != OUTPUTS[card.assay.task] or network.shapes["scores"][-1] != len(card.assay.classes):
-        raise _damaged(folder, f"{GRAPH} and {CARD} have different tasks or numbers of classes")
-    return TASKS[card.assay.task].model(folder, card, network, read_profiles(folder))
-
-
-def _damaged(folder: Path, cause: str) -> CoverslipError:
-    return CoverslipError(f"The model {folder} is damaged: {cause}. Copy the whole folder again, or train it again.")
+    network = open_graph(folder, GRAPH, card.sha256)
+    if tuple(network.shapes) != card.outputs or network.shapes["scores"][-1] != len(card.assay.classes):
+        raise damaged_model(folder, f"{GRAPH} and {CARD} have different tasks or numbers of classes")
+    return TASKS[card.assay.task].model.opened(folder, card, network, read_profiles(folder))

@@ -17,7 +17,7 @@ from coverslip.images.tiles import Tile, tiles
 from coverslip.images.tissue import tissue_area
 from coverslip.inference.counting import worth_showing
 from coverslip.inference.judging import damaged
-from coverslip.inference.merging import across_seams, owned
+from coverslip.inference.merging import across_seams
 from coverslip.inference.object_model import ObjectModel, counted_first
 from coverslip.inference.reading import Appearance
 from coverslip.inference.slides.scanner import LEAST_STAINED, Scanner
@@ -51,7 +51,7 @@ class ObjectScanner(Scanner):
         except UnreadableError as error:
             lost = {number: (damaged(self._field(number), error), Appearance()) for number in self._touched(piece)}
             return _TileReading(piece, self._field(0).objects, lost)
-        found = owned(piece, self._model.detector.look(whitened(raw, self.survey.glass)).shifted(x0, y0))
+        found = self._model.detector.in_tile(piece, whitened(raw, self.survey.glass)).objects
         numbers = self._with_tissue[piece.owns(self._middles)].tolist()
         fields = {number: self._seen(number, raw, piece) for number in numbers}
         return _TileReading(piece, found[worth_showing(self._decided(found), self.judge.assay)], fields)

@@ -28,7 +28,7 @@ class CentersSettings(base.ObjectSettings):
     backbone_rate: base.Weight = 0.5
     weight_decay: base.Weight = 0.05
     background_weight: float = Field(default=0.5, gt=0, le=1)
-    unlabelled_from: float = Field(default=1, gt=0, le=1)  # a find this sure, in no box, is taken for an unlabelled cell
+    unlabelled_from: float = Field(default=1, gt=0, le=1)  # a surer find, in no box, is an unlabelled cell
 
     @field_validator("stride", mode="before")
     @classmethod
@@ -71,7 +71,9 @@ class Targets(NamedTuple):
         return cls(*(torch.from_numpy(np.stack(column)).to(device) for column in columns))
 
 
-def finding_losses(raw: tuple[Tensor, Tensor, Tensor], targets: Targets, settings: CentersSettings) -> dict[str, Tensor]:
+def finding_losses(
+    raw: tuple[Tensor, Tensor, Tensor], targets: Targets, settings: CentersSettings
+) -> dict[str, Tensor]:
     presence, boxes, kind = raw
     batch = len(presence)
     inside = targets.share > 0
