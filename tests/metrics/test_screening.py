@@ -7,7 +7,7 @@ from coverslip.core.findings import Findings
 from coverslip.inference.counting import decide
 from coverslip.metrics.detection import Judged, measure
 from coverslip.metrics.screening import measure_screening
-from coverslip.training.tuning import flag_threshold
+from coverslip.training.thresholds import flag_threshold
 
 PAP = load_assay("pap")
 NAMES = PAP.class_names

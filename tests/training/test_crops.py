@@ -17,7 +17,7 @@ def cropper(tmp_path_factory):
     material = Material.of(samples, 25, lambda *_: 1, None)
     return Cropper(
         [material.taught(sample) for sample in samples],
-        lambda index: material.view(samples[index], OVERSAMPLING),
+        lambda index: material.finer(OVERSAMPLING).view(samples[index]),
         np.array([material.network_pixels(sample) for sample in samples]),
         Cropping(crop=160, paste=2),
     )
@@ -40,7 +40,7 @@ def outlined(tmp_path_factory):
     material = Material.of(samples, 25, lambda *_: 1, None)
     return Cropper(
         [material.taught(sample, outlined=True) for sample in samples],
-        lambda index: material.view(samples[index], OVERSAMPLING),
+        lambda index: material.finer(OVERSAMPLING).view(samples[index]),
         np.array([material.network_pixels(sample) for sample in samples]),
         Cropping(crop=160, rotate=1, degrees=15, shear=15, mosaic=0.5, paste=0),
     )

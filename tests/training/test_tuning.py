@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from coverslip.core.findings import Findings
-from coverslip.training.tuning import threshold
+from coverslip.training.thresholds import threshold
 
 
 def found(scores):

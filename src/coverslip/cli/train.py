@@ -21,6 +21,9 @@ def train(
     recipe: Annotated[str | None, typer.Option(metavar="NAME", help="By default, the assay's.")] = None,
     minutes: options.Minutes = None,
     epochs: options.Epochs = None,
+    folds: Annotated[
+        int | None, typer.Option(metavar="K", help="Tune and measure by cross-validation over train and valid.")
+    ] = None,
     start: Annotated[str | None, typer.Option("--from", metavar="MODEL", help="A model to train on from.")] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Decides the splits and every random choice.")] = 0,
     settings: Annotated[
@@ -29,6 +32,7 @@ def train(
     only: options.Only = None,
     grouping: options.Grouping = None,
     mpp: Annotated[float | None, typer.Option(metavar="M", help="The images' microns per pixel.")] = None,
+    mpp_estimated: Annotated[bool, typer.Option("--mpp-estimated", help="That pixel size is an estimate.")] = False,
     credit: Annotated[str, typer.Option(metavar="TEXT", help="Who made the data, for the card.")] = "",
     terms: Annotated[str, typer.Option(metavar="TEXT", help="The data's terms of use, for the card.")] = "",
     format_name: options.Format = None,
@@ -48,6 +52,7 @@ def train(
             recipe=recipe,
             minutes=minutes,
             epochs=epochs,
+            folds=folds,
             start=start,
             seed=seed,
             settings=options.pairs("--set", settings),
@@ -55,6 +60,7 @@ def train(
             grouping=grouping,
             format=format_name,
             mpp=mpp,
+            mpp_estimated=mpp_estimated,
             credit=credit,
             terms=terms,
             progress=progress,

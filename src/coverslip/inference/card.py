@@ -31,15 +31,22 @@ class ScaleReading(Schema):
     spread: float | None = None  # the standard deviation of one held-out field's error, in that log
 
 
+class Square(Schema):
+    """What a typer sees of a cell."""
+
+    side: int = Field(ge=32, le=512, multiple_of=2)  # in network pixels
+    pixels: int = Field(ge=32, le=512)  # the side that it is brought to
+
+
 class Stages(Schema):
     """Of a model that finds cells with one network, and types them with a second."""
 
     sha256: str  # of typer.onnx
-    side: int = Field(ge=32, le=512, multiple_of=2)  # of the square that the typer sees, in network pixels
+    square: Square
     embedding: int = Field(gt=0)  # its length
     reach: int = Field(gt=0)  # network pixels. Nothing farther away sways the finder's answer for a place.
     faintest: float = Field(gt=0, lt=1)  # what the finder gives a lower chance is not typed
-    scale: ScaleReading = ScaleReading()
+    scale: ScaleReading | None  # None if the finder has not learnt to read it
 
 
 class Calibration(Schema):
@@ -100,6 +107,8 @@ class Flagging(Schema):
     threshold: float
     overall: FlagQuality
     groups: dict[str, FlagQuality]
+    # Rows of a threshold, and the shares that it flags of the last group's held-out cells and of all groups'.
+    sensitivity: list[tuple[float, float, float]] = Field(default_factory=list)
 
 
 class TrainingData(Schema):

@@ -6,7 +6,7 @@ detect    One image, whose sides are multiples of 32. `boxes` is (1, n, 4) and `
           no overlaps removed. A row of scores sums to the chance that the box holds any object.
           A two-stage finder has a row for every eighth pixel across and down. It adds `log_scales`, (1, n), the log
           of the cells' size against those it learnt from, and `features`, (1, height / 32, width / 32, channels).
-          Its typer takes a batch of squares, and gives `features`, (batch, channels).
+          Its typer takes a batch of squares, and gives `features`, (batch, channels), and its own `logits`.
 segment   The same as detect, and `masks`, (1, n, m, m): a grid over each box, with the chance that
           each of its cells is part of the object.
 classify  The image is a square. `scores` is (batch, classes), as logits. `maps` is (batch, classes, rows,

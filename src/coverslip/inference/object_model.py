@@ -36,7 +36,9 @@ class ObjectModel(Model):
         if not (stages := card.stages):
             return cls(folder, card, network, profiles)
         head = Head.read(folder, len(card.assay.classes), stages.embedding)
-        return cls(folder, card, network, profiles, Typer(open_graph(folder, TYPER, stages.sha256), head, stages.side))
+        return cls(
+            folder, card, network, profiles, Typer(open_graph(folder, TYPER, stages.sha256), head, stages.square)
+        )
 
     @property
     def detector(self) -> Detector:

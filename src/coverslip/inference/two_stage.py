@@ -26,7 +26,7 @@ _SURE = 0.25  # the chance from which a cell tells of the scale
 
 @dataclass(frozen=True)
 class TwoStageDetector(Detector):
-    """Its findings have `embeddings`, and `LOG_SCALE` in their data."""
+    """Its findings have `embeddings`, and `LOG_SCALE` in their data if it has learnt to read that."""
 
     stages: Stages
     typer: Typer
@@ -58,7 +58,8 @@ class TwoStageDetector(Detector):
         rows = np.flatnonzero(scores.sum(axis=1) > _LEAST_VOTE * self.stages.faintest)
         inside = geometry.clip(SHRINK * boxes[rows].astype(float), width, height)
         found = Findings.predicted(self.classes, inside, scores[rows].astype(float))
-        found = found.with_data(**{LOG_SCALE: self.stages.scale.slope * log_scales[rows] + self.stages.scale.offset})
+        if reading := self.stages.scale:
+            found = found.with_data(**{LOG_SCALE: reading.slope * log_scales[rows] + reading.offset})
         found = voted(found[geometry.sizes(inside).min(axis=1) >= 1], self.decoding.overlap)
         return Detection(found[found.chance_of(self.classes) >= self.stages.faintest], features)
 

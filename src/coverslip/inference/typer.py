@@ -1,5 +1,6 @@
 """The second stage of a two-stage model: from the square around a cell to its embedding, and on to its scores."""
 
+import io
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ import cv2
 import numpy as np
 
 from coverslip.images.illumination import GLASS
+from coverslip.inference.card import Square
 from coverslip.inference.graphs import damaged_model
 from coverslip.inference.network import Network
 
@@ -35,8 +37,11 @@ class Head:
         present = np.exp(-np.logaddexp(0, -logits[:, -1:]))
         return present * odds / odds.sum(axis=1, keepdims=True)
 
-    def write(self, folder: Path) -> None:
-        np.savez(folder / HEAD, allow_pickle=False, weights=np.float32(self.weights), bias=np.float32(self.bias))
+    def to_bytes(self) -> bytes:
+        """The content of `HEAD`."""
+        stream = io.BytesIO()
+        np.savez(stream, allow_pickle=False, weights=np.float32(self.weights), bias=np.float32(self.bias))
+        return stream.getvalue()
 
     @classmethod
     def read(cls, folder: Path, classes: int, embedding: int) -> Self:
@@ -51,7 +56,7 @@ class Head:
 class Typer:
     network: Network
     head: Head
-    side: int  # of the square around a cell
+    square: Square
 
     def embed(self, pixels: np.ndarray, centers: np.ndarray, finder_scores: np.ndarray) -> np.ndarray:
         """One row per cell: the network's features, and then the finder's opinion as `finder_logits` gives it."""
@@ -59,7 +64,7 @@ class Typer:
         features = embeddings.shape[1] - len(self.head.bias)
         embeddings[:, features:] = finder_logits(finder_scores)
         for start in range(0, len(centers), _BATCH):
-            squares = [square_around(pixels, center, self.side) for center in centers[start : start + _BATCH]]
+            squares = [square_around(pixels, center, self.square) for center in centers[start : start + _BATCH]]
             embeddings[start : start + _BATCH, :features] = self.network(np.stack(squares))[0]
         return embeddings
 
@@ -70,13 +75,14 @@ def finder_logits(scores: np.ndarray) -> np.ndarray:
     return np.log(np.hstack([np.maximum(scores / present, _LEAST_CHANCE), present / (1 - present)]))
 
 
-def square_around(pixels: np.ndarray, center: np.ndarray, side: int) -> np.ndarray:
+def square_around(pixels: np.ndarray, center: np.ndarray, square: Square) -> np.ndarray:
     """Beyond the image's edge lies glass."""
+    side = square.side
     height, width = pixels.shape[:2]
     left = min(max(round(center[0]), 0), width) - side // 2
     top = min(max(round(center[1]), 0), height) - side // 2
     inside = pixels[max(top, 0) : top + side, max(left, 0) : left + side]
-    if inside.shape[:2] == (side, side):
-        return inside
-    margins = max(-top, 0), max(top + side - height, 0), max(-left, 0), max(left + side - width, 0)
-    return cv2.copyMakeBorder(inside, *margins, cv2.BORDER_CONSTANT, value=(GLASS,) * 3)
+    if inside.shape[:2] != (side, side):
+        margins = max(-top, 0), max(top + side - height, 0), max(-left, 0), max(left + side - width, 0)
+        inside = cv2.copyMakeBorder(inside, *margins, cv2.BORDER_CONSTANT, value=(GLASS,) * 3)
+    return cv2.resize(inside, (square.pixels, square.pixels))  # bilinear, as in training

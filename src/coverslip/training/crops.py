@@ -77,13 +77,15 @@ class Cropper:
         """`view(i)` is image `i` at `oversampling` times the network's size, and `pixels[i]` its area at that size."""
 
         def source(index: int) -> _Source:
-            seen = view(index)
+            seen = self.view(index)
             places = ignored[index] if ignored else labels[index][:0]
             return _Source(seen.pixels, labels[index].moved(seen.from_photo), places.moved(seen.from_photo))
 
         self._settings = settings
         self._oversampling = oversampling
-        self._source = functools.lru_cache(max(2, int(CACHE_BYTES / (3 * oversampling**2 * pixels.mean()))))(source)
+        cached = functools.lru_cache(max(2, int(CACHE_BYTES / (3 * oversampling**2 * pixels.mean()))))
+        self.view = cached(view)
+        self._source = cached(source)
         self._image_odds = np.cumsum(pixels / pixels.sum())
         self.crops_per_epoch = float(np.maximum(pixels / settings.crop**2, 1).sum())
 
@@ -104,6 +106,11 @@ class Cropper:
         for _ in range(rng.poisson(settings.paste)):
             crop = self._paste(crop, rng)
         return replace(crop, pixels=rephotograph(crop.pixels, settings, rng))
+
+    def forget(self) -> None:
+        """Free the memory of the images that were kept."""
+        self.view.cache_clear()
+        self._source.cache_clear()
 
     def _turn(self, log_scale: float | None, rng: np.random.Generator) -> np.ndarray:
         """From an image's pixels to a piece's."""

@@ -62,9 +62,22 @@ def checked_graph(
     return whole, difference(OnnxNetwork(whole), trained, outputs, probes)
 
 
+def checked_embedder(module: nn.Module, squares: np.ndarray) -> bytes:
+    """The ONNX graph of a typer, which answers as `module` does for these squares."""
+    names = ["features", "logits"]
+    whole = traced(module, squares[0], names, {name: {0: "batch"} for name in ["image", *names]})
+    wanted = softmax(as_network(module)(squares)[1])
+    for graph in halved(whole), whole:
+        if np.abs(softmax(OnnxNetwork(graph)(squares)[1]) - wanted).max() <= _SCORE_TOLERANCE:
+            return graph
+    raise CoverslipError("The exported typer differs from the trained one, so no model was written.")
+
+
 def _to_onnx(module: nn.Module, outputs: Outputs, classes: int, example: np.ndarray, any_size: bool) -> bytes:
     names = outputs.names
     axes = {name: {0: "batch"} | outputs.free_axes for name in names}
+    if "features" in names:
+        axes["features"] = {0: "batch", 1: "rows", 2: "columns"}
     axes["image"] = {0: "batch"} | ({1: "height", 2: "width"} if any_size else {})
     model = onnx.load_from_string(traced(module, example, names, axes))
     model.graph.output[names.index("scores")].type.tensor_type.shape.dim[-1].dim_value = classes

@@ -2,8 +2,9 @@
 
 import datetime
 import hashlib
-import math
 import time
+from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 from torch import nn
@@ -14,83 +15,100 @@ from coverslip.core.progress import Progress
 from coverslip.files.output import output_folder
 from coverslip.inference.card import Training
 from coverslip.inference.fitness import FITNESS, write_profiles
-from coverslip.inference.runtime import OnnxNetwork
 from coverslip.inference.seen import SPLIT, write_split
 from coverslip.inference.storage import CARD, GRAPH, WEIGHTS
+from coverslip.inference.typer import HEAD, TYPER
 from coverslip.training import curves, export, machine
 from coverslip.training.checkpoint import Checkpoint
 from coverslip.training.job import Job
-from coverslip.training.loop import Budget, Record, Trainer
+from coverslip.training.learner import Learner
 from coverslip.training.recipes import load_recipe
-from coverslip.training.recipes.base import Recipe, Stepwise
-from coverslip.training.recipes.direct import Direct
-from coverslip.training.tasks import TASKS
+from coverslip.training.recipes.base import Finder, Recipe, Stepwise
+from coverslip.training.recipes.two_stage import TwoStage
+from coverslip.training.runs import Run
+from coverslip.training.two_stage_learner import TwoStageLearner
 
 ASSAY = "assay.toml"
-FILES = (GRAPH, CARD, WEIGHTS, SPLIT, FITNESS, ASSAY, *curves.FILES)
+FILES = (GRAPH, TYPER, HEAD, CARD, WEIGHTS, SPLIT, FITNESS, ASSAY, *curves.FILES)
 _FINISHING_SECONDS = 30  # kept back from the budget for export and tuning
 
 
 def fit(job: Job, progress: Progress) -> None:
+    """With folds, a network is first trained for each. The model then goes on from the last, on every image."""
     recipe = load_recipe(job.recipe)(job.settings)
-    task = TASKS[job.assay.task](job, recipe)
+    if job.folds and not isinstance(recipe, Finder):
+        raise CoverslipError("--folds is for models that find cells. To cross-validate this one, use `compare`.")
+    kind = TwoStageLearner if isinstance(recipe, TwoStage) else Learner
     machine.keep_freed_memory()
-    device, network = machine.best_device(), _first_network(job, recipe)
     checkpoint = Checkpoint(job.out, job.digest())
-    if isinstance(recipe, Stepwise):
-        budget = _budget(job, task.examples_per_epoch / recipe.settings.batch)
-        record = Trainer(recipe, network, task, job.seed, device).run(budget, checkpoint, progress)
-        network.load_state_dict(record.best_weights)
+    run = Run(_seconds(job), job.epochs, job.seed, machine.best_device(), checkpoint, progress, bool(job.folds))
+    share = 1 / (len(job.folds) + 1)
+
+    folds = []
+    for number, fold in enumerate(job.folds, 1):
+        folds.append(kind(replace(job, train=fold.train, valid=fold.valid), recipe))
+        network = _first_network(job, recipe)
+        folds[-1].learn(network, run.part(f"fold {number}", share))
+        folds[-1].objects.forget_images()
+    learner = kind(job, recipe)
+    if folds:
+        run = replace(run.part("all images", share), seed=job.seed + 1)
     else:
-        assert isinstance(recipe, Direct)
-        started, rows = time.monotonic(), recipe.learn(network.to(device), task, progress)
-        record = Record(len(rows), time.monotonic() - started, rows)
+        network = _first_network(job, recipe)
+    learner.learn(network, run)
 
     progress("Exporting and tuning", 0, "")
-    network.cpu().eval()
-    any_size = task.side is None
-    graph, gap = export.checked_graph(network, task.outputs, len(job.assay.classes), task.probes(), any_size)
-    training = Training(
-        recipe=job.recipe,
-        settings=recipe.settings.model_dump(exclude=recipe.PATHS),
-        started_from=_origin(job, recipe),
-        seed=job.seed,
-        steps=record.steps,
-        epochs=round(record.curves[-1]["epoch"], 1),
-        minutes=round(record.seconds / 60, 1),
-        hardware=machine.describe(device),
-        export_difference=round(gap, 5),
-        parameters=sum(weights.numel() for weights in network.parameters()),
-        details=recipe.details,
-    )
     terms = job.data.terms if recipe.TERMS in job.data.terms else f"{job.data.terms} {recipe.TERMS}".strip()
     common = {
         "name": job.out.resolve().name,
         "created": datetime.date.today().isoformat(),
-        "sha256": hashlib.sha256(graph).hexdigest(),
+        "sha256": hashlib.sha256(learner.graph).hexdigest(),
         "assay": job.assay,
         "data": job.data.model_copy(update={"terms": terms}),
-        "training": training,
+        "training": _described(learner, folds, network, run),
     }
-    card = task.card(OnnxNetwork(graph), common)
+    finished = learner.finish(folds, common)
     with output_folder(job.out) as folder:
-        (folder / GRAPH).write_bytes(graph)
-        (folder / CARD).write_text(card.model_dump_json(indent=1), encoding="utf-8")
+        for name, content in finished.files.items():
+            (folder / name).write_bytes(content)
+        (folder / CARD).write_text(finished.card.model_dump_json(indent=1), encoding="utf-8")
         export.save_weights(network.state_dict(), folder / WEIGHTS)
-        write_profiles(task.profiles() + (job.start.profiles if job.start else []), folder)
+        write_profiles(learner.profiles() + (job.start.profiles if job.start else []), folder)
         write_split(folder, job.split)
         write_assay(job.assay, folder / ASSAY)
-        curves.write_curves(record.curves, folder)
+        validated = folds[-1] if folds else learner
+        curves.write_curves([row for record in validated.records for row in record.curves], folder)
     checkpoint.remove()
     progress("Exporting and tuning", 1, "")
 
 
-def _budget(job: Job, steps_per_epoch: float) -> Budget:
-    if job.epochs is not None:
-        return Budget(steps=math.ceil(job.epochs * steps_per_epoch))
-    assert job.minutes is not None
+def _seconds(job: Job) -> float | None:
+    """The time that is left for learning, if that is the budget."""
+    if job.minutes is None:
+        return None
     seconds = job.minutes * 60
-    return Budget(seconds=max(seconds - (time.monotonic() - job.began) - _FINISHING_SECONDS, seconds / 2))
+    finishing = _FINISHING_SECONDS * (len(job.folds) + 1)
+    return max(seconds - (time.monotonic() - job.began) - finishing, seconds / 2)
+
+
+def _described(learner: Learner, folds: Sequence[Learner], network: nn.Module, run: Run) -> Training:
+    """Its steps and epochs are those that went into the model's weights, and its minutes those of the whole job."""
+    job = learner.job
+    recipe = learner.recipe
+    lineage = [*folds[-1:], learner]
+    return Training(
+        recipe=job.recipe,
+        settings=recipe.settings.model_dump(exclude=recipe.PATHS),
+        started_from=_origin(job, recipe),
+        seed=job.seed,
+        steps=sum(record.steps for one in lineage for record in one.records),
+        epochs=round(sum(one.records[0].curves[-1]["epoch"] for one in lineage), 1),
+        minutes=round(sum(record.seconds for one in (*folds, learner) for record in one.records) / 60, 1),
+        hardware=machine.describe(run.device),
+        export_difference=round(learner.export_difference, 5),
+        parameters=sum(weights.numel() for weights in network.parameters()),
+        details=recipe.details,
+    )
 
 
 def _first_network(job: Job, recipe: Recipe) -> nn.Module:
@@ -99,7 +117,8 @@ def _first_network(job: Job, recipe: Recipe) -> nn.Module:
         raise CoverslipError(f'The recipe "{job.recipe}" cannot train on from a model. Leave out --from.')
     network = recipe.network(len(job.assay.classes), "random" if job.start else recipe.settings.weights)
     if job.start:
-        weights, fresh = export.load_weights(job.start.folder / WEIGHTS), network.state_dict()
+        weights = export.load_weights(job.start.folder / WEIGHTS)
+        fresh = network.state_dict()
         old, new = (recipe.class_rows(assay.class_names) for assay in (job.start.assay, job.assay))
         try:
             for key, axis in recipe.CLASS_WEIGHTS.items():  # a class that both models have keeps what it learnt

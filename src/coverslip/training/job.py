@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,12 @@ from coverslip.datasets.dataset import Sample
 from coverslip.images.fingerprint import Fingerprint
 from coverslip.inference.card import TrainingData
 from coverslip.inference.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    train: list[Sample]
+    valid: list[Sample]  # none is linked to an image of `train`
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +36,8 @@ class Job:
     seed: int
     mpp: float | None
     began: float  # on the monotonic clock; reading the data counts toward `minutes`
+    mpp_estimated: bool = False
+    folds: list[Fold] = field(default_factory=list)  # with folds, `train` has every image of theirs, and `valid` none
 
     def digest(self) -> str:
         """The same for two jobs only if one may go on from the other's checkpoint."""
@@ -39,6 +47,7 @@ class Job:
             sorted(self.settings.items()),
             self.minutes,
             self.epochs,
+            len(self.folds),
             self.mpp,
         ]
         digest = hashlib.sha256(repr([*options, self.seed, self.start and self.start.card.sha256]).encode())

@@ -1,5 +1,6 @@
 """The training loop: a budget, a running average of the weights, and checkpoints."""
 
+import contextlib
 import copy
 import itertools
 import math
@@ -20,9 +21,9 @@ from coverslip.training import machine
 from coverslip.training.checkpoint import Checkpoint
 from coverslip.training.export import as_network
 from coverslip.training.recipes.base import Stepwise
-from coverslip.training.tasks.base import Example, TrainingTask
+from coverslip.training.tasks.base import Example, Examples
 
-_AHEAD = 3  # batches that are prepared while a GPU works
+_AHEAD = 3  # batches that are prepared while the network works
 _MOST_TIME_VALIDATING = 0.05  # of the time so far, so that a slow validation is spread over the whole run
 _SAVE_SECONDS = 20  # or longer, where a checkpoint is large
 _MOST_TIME_SAVING = 0.03
@@ -46,15 +47,17 @@ class Record:
     curves: list[dict[str, float]] = field(default_factory=list)
     best_weights: dict[str, Tensor] = field(default_factory=dict)
     scores: list[float] = field(default_factory=list)  # the mean of each validation's figures
+    finished: bool = False
 
 
 @dataclass
 class Trainer:
     recipe: Stepwise
     network: nn.Module
-    task: TrainingTask
+    task: Examples
     seed: int
     device: torch.device
+    keeps_last: bool = False  # the last weights, even if the recipe would keep the best
 
     def __post_init__(self) -> None:
         layout = machine.memory_format(self.device)
@@ -62,21 +65,35 @@ class Trainer:
         self._average = copy.deepcopy(self.network).eval()
         self._optimizer = self.recipe.optimizer(self.network)
         self._top_rates = [group["lr"] for group in self._optimizer.param_groups]
+        self._learning = [weights for group in self._optimizer.param_groups for weights in group["params"]]
         self._tensors = [
             [tensor for tensor in net.state_dict().values() if tensor.is_floating_point()]
             for net in (self._average, self.network)
         ]
+        self._bfloat16 = self.recipe.BFLOAT16 and machine.has_bfloat16(self.device)
 
     def run(self, budget: Budget, checkpoint: Checkpoint, progress: Progress) -> Record:
         """Train until the budget is spent, going on from the checkpoint if there is one."""
-        record = self._resume(state, checkpoint) if (state := checkpoint.load()) else Record()
-        started, save_at, saving, validating = time.monotonic() - record.seconds, 0.0, 0.0, 0.0
-        losses: Counter[str] = Counter()
-        validated_at, remark = record.steps, ""
-        if state:
+        record = Record()
+        if state := checkpoint.load():
+            record = self._resume(state, checkpoint)
             progress("Resuming", 1, f"at step {record.steps}")
+        if not record.finished:
+            self._train(record, budget, checkpoint, progress)
+            record.finished = True
+            checkpoint.save(self._state(record))
+        return record
 
-        batches, validations = self._batches(record.steps), self.recipe.VALIDATIONS
+    def _train(self, record: Record, budget: Budget, checkpoint: Checkpoint, progress: Progress) -> None:
+        started = time.monotonic() - record.seconds
+        save_at = 0.0
+        saving = 0.0  # the seconds that the last save took
+        validating = 0.0  # and that all validations took
+        losses: Counter[str] = Counter()
+        validated_at = record.steps
+        remark = ""
+        batches = self._batches(record.steps)
+        validations = self.recipe.VALIDATIONS
 
         def spent() -> float:
             return min(1, max(record.seconds / budget.seconds, record.steps / budget.steps))
@@ -94,14 +111,14 @@ class Trainer:
                 record.curves.append({"epoch": epoch, **means, **figures})
                 remark = "".join(f", {name} {value:.3f}" for name, value in figures.items())
                 validating += time.monotonic() - started - record.seconds
-                losses, validated_at = Counter(), record.steps
-            if record.seconds >= save_at or (validated_at == record.steps and saving < _QUICK_SAVE):
+                losses = Counter()
+                validated_at = record.steps
+            if spent() < 1 and (record.seconds >= save_at or (validated_at == record.steps and saving < _QUICK_SAVE)):
                 saving = time.monotonic()
                 checkpoint.save(self._state(record))
                 saving = time.monotonic() - saving
                 save_at = record.seconds + max(_SAVE_SECONDS, saving / _MOST_TIME_SAVING)
             progress("Training", spent(), f"epoch {epoch:.1f}{remark}")
-        return record
 
     def _batches(self, first: int) -> Iterator[tuple[list[Example], int]]:
         """Each step's examples, and a seed for torch. They go by the step alone, so resuming changes nothing."""
@@ -110,7 +127,7 @@ class Trainer:
             rng = np.random.default_rng([self.seed, step])
             return [self.task.example(rng) for _ in range(self.recipe.settings.batch)], int(rng.integers(2**62))
 
-        if self.device.type == "cpu":  # where the network already keeps every core busy
+        if not machine.has_spare_core(self.device):
             yield from map(batch, itertools.count(first))
         with ThreadPoolExecutor(_AHEAD - 1) as pool:
             ahead = deque(pool.submit(batch, step) for step in range(first, first + _AHEAD))
@@ -124,21 +141,23 @@ class Trainer:
         for group, top in zip(self._optimizer.param_groups, self._top_rates, strict=True):
             group["lr"] = top * rate
 
-        losses = self.recipe.losses(self.network, images, examples)
+        with torch.autocast(self.device.type, torch.bfloat16) if self._bfloat16 else contextlib.nullcontext():
+            losses = self.recipe.losses(self.network, images, examples)
         parts = torch.stack(list(losses.values()))
-        total, values = parts.sum(), parts.tolist()
+        values = parts.tolist()
         if not np.isfinite(values).all():
             raise CoverslipError("Training diverged. Start again with a lower --set learning_rate.")
         self._optimizer.zero_grad()
-        total.backward()
-        nn.utils.clip_grad_norm_(self.network.parameters(), _MAX_GRADIENT)
+        parts.sum().backward()
+        nn.utils.clip_grad_norm_(self._learning, _MAX_GRADIENT, foreach=self.device.type != "mps")
         self._optimizer.step()
         return dict(zip(losses, values, strict=True))
 
     def _validate(self, record: Record) -> dict[str, float]:
         figures = self.task.validate(as_network(self._average))
-        record.scores.append(float(np.mean([value for name, value in figures.items() if not name.endswith("loss")])))
-        if record.scores[-1] == max(record.scores) or not self.recipe.KEEPS_BEST:
+        scores = [value for name, value in figures.items() if not name.endswith("loss")]
+        record.scores.append(float(np.mean(scores or 0)))
+        if record.scores[-1] == max(record.scores) or self.keeps_last or not self.recipe.KEEPS_BEST:
             record.best_weights = {k: v.to("cpu", copy=True) for k, v in self._average.state_dict().items()}
         return figures
 

@@ -8,7 +8,9 @@ import torch
 
 from coverslip.files.parallel import cores
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_MAX = -4
+_MANY_CORES = 4
 
 
 def best_device() -> torch.device:
@@ -31,10 +33,25 @@ def as_batch(pixels: np.ndarray, device: torch.device) -> torch.Tensor:
     return images.permute(0, 3, 1, 2).contiguous().permute(0, 2, 3, 1)
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the device multiplies in it natively. Where that is only emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def has_spare_core(device: torch.device) -> bool:
+    """Whether examples are best prepared ahead. On a few cores, the network already keeps all of them busy."""
+    return device.type != "cpu" or torch.get_num_threads() >= _MANY_CORES
+
+
 def describe(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
-    return "Apple GPU" if device.type == "mps" else f"{cores()} CPU cores, {platform.machine()}"
+    if device.type == "mps":
+        return "Apple GPU"
+    threads = min(cores(), torch.get_num_threads())
+    return f"{threads} CPU {'core' if threads == 1 else 'cores'}, {platform.machine()}"
 
 
 def keep_freed_memory() -> None:

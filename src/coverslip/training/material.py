@@ -33,6 +33,7 @@ class Material:
         point_radius: float,
         zoom_for: Callable[[int, int], float | None],
         mpp: float | None,
+        mpp_estimated: bool = False,
     ) -> "Material":
         """`zoom_for` is given a typical image's width and height. If it gives None, the labels' sizes decide."""
         by_size = defaultdict(list)
@@ -40,7 +41,9 @@ class Material:
             by_size[sample.header.width, sample.header.height].append(sample)
         usual = max(by_size, key=lambda size: sum(len(sample.findings) for sample in by_size[size]))
         colour = in_colour([sample for sample in samples if len(sample.findings)])
-        field = Preprocessing(field_width=usual[0], field_height=usual[1], zoom=1, mpp=mpp, colour=colour)
+        field = Preprocessing(
+            field_width=usual[0], field_height=usual[1], zoom=1, mpp=mpp, mpp_estimated=mpp_estimated, colour=colour
+        )
 
         # An image of another size is the same field on another camera, or another area on the same
         # camera. The size of its objects tells which.
@@ -58,6 +61,11 @@ class Material:
         largest = round(float(np.percentile(sides.max(axis=1), 99.5)) * zoom, 1)
         return replace(material, preprocessing=field.model_copy(update={"zoom": zoom}), largest_object=largest)
 
+    def finer(self, factor: float) -> "Material":
+        """For a network that sees everything `factor` times as large."""
+        preprocessing = self.preprocessing.model_copy(update={"zoom": self.preprocessing.zoom * factor})
+        return replace(self, preprocessing=preprocessing, largest_object=self.largest_object * factor)
+
     def scale(self, sample: Sample) -> float:
         size = sample.header.width, sample.header.height
         return 1 if size in self._pixel_for_pixel else self.preprocessing.scale_of_field(*size)
@@ -65,10 +73,9 @@ class Material:
     def network_pixels(self, sample: Sample) -> float:
         return sample.header.width * sample.header.height * (self.preprocessing.zoom / self.scale(sample)) ** 2
 
-    def view(self, sample: Sample, finer: float = 1) -> View:
+    def view(self, sample: Sample) -> View:
         photo = read_photo(sample.path, sample.header, 4 * self.network_pixels(sample))
-        preprocessing = self.preprocessing.model_copy(update={"zoom": self.preprocessing.zoom * finer})
-        return prepare(photo, preprocessing, 1 if (photo.width, photo.height) in self._pixel_for_pixel else None)
+        return prepare(photo, self.preprocessing, 1 if (photo.width, photo.height) in self._pixel_for_pixel else None)
 
     def taught(self, sample: Sample, outlined: bool = False) -> Findings:
         """The sample's labels, each with a box, and with their outlines only if asked."""

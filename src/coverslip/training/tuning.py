@@ -1,138 +1,148 @@
-"""What is chosen on the validation split for objects: which weights, how to merge boxes, and what counts."""
+"""What is chosen on held-out images for objects: how to merge boxes, how far to trust scores, and what counts."""
 
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 from scipy.optimize import minimize
 
 from coverslip.assays.assay import Assay
 from coverslip.core.findings import Findings
-from coverslip.core.intervals import Z_95
-from coverslip.core.progress import silent
-from coverslip.datasets.dataset import Sample
-from coverslip.files.parallel import each
-from coverslip.inference.card import Decoding, Flagging, FlagQuality, ObjectClassQuality, ObjectQuality
+from coverslip.inference.card import Flagging, FlagQuality, ObjectClassQuality, ObjectQuality
 from coverslip.inference.counting import decide
-from coverslip.inference.detector import Detector, likely, logit
-from coverslip.inference.network import Network
-from coverslip.metrics.detection import Judged, as_cells, as_one, measure
-from coverslip.metrics.ignoring import without_excused
+from coverslip.inference.detector import calibrated, logit
+from coverslip.metrics.detection import Judged, as_one, measure
 from coverslip.metrics.matching import match, match_at_half
-from coverslip.metrics.ranking import Ranking
 from coverslip.metrics.screening import measure_screening
-from coverslip.training.material import Material
+from coverslip.training.thresholds import flag_threshold, threshold
+from coverslip.training.validation import OVERLAPS, HeldOut, figures
 
-_OVERLAPS = (0.35, 0.45, 0.6)
-_ENOUGH = 20  # examples of a class, for a figure of its own to mean something
-_LOWEST_THRESHOLD = 0.2  # below this a count could only be made right with findings that are mostly wrong
-_LOWEST_FLAG = 0.05
-_PRIOR_FIELDS = 20  # with a class in this many fields, its own threshold and the pooled one weigh the same
+_FLAG_THRESHOLDS = np.arange(1, 20) / 20  # at which the card gives the sensitivity
+
+
+class Calibration(Protocol):
+    def __call__(self, found: Findings) -> Findings:
+        """With scores that can be read as chances."""
+
+
+C = TypeVar("C", bound=Calibration)
+# From each field's findings and, for each finding, the class of the label that it lies on or else -1.
+Calibrating = Callable[[Sequence[Findings], np.ndarray], C]
 
 
 @dataclass(frozen=True)
-class Validation:
-    samples: Sequence[Sample]
-    material: Material
-    assay: Assay
-    decoding: Decoding  # before tuning
+class Platt:
+    """Makes a finding's total score its chance of being an object."""
 
-    @property
-    def truth(self) -> list[Findings]:
-        return [sample.findings for sample in self.samples]
+    slope: float
+    offset: float
 
-    def find(self, network: Network) -> list[Findings]:
-        detector = Detector(network, self.assay.class_names, self.decoding)
-        return [self._found(detector, sample) for sample in self.samples]
+    @classmethod
+    def of(cls, found: Sequence[Findings], true_labels: np.ndarray) -> Self:
+        logits = logit(np.concatenate([findings.chance_of(findings.classes) for findings in found]))
+        return cls(*logistic_fit(logits[:, None], true_labels >= 0, np.ones(1), least_weight=0.2))
 
-    def _found(self, detector: Detector, sample: Sample) -> Findings:
-        """What lies in an ignored place bears on no figure, calibration or threshold."""
-        return without_excused(detector(self.material.view(sample)), sample, self.assay.point_radius)
+    def __call__(self, found: Findings) -> Findings:
+        return calibrated(found, self.slope, self.offset)
 
-    def figures(self, found: Sequence[Findings]) -> dict[str, float]:
-        """AP50 for any cell, and its mean over the classes that are common enough to be steady."""
-        truth, radius = self.truth, self.assay.point_radius
-        examples = np.sum([labels.counts() for labels in truth], axis=0)
-        common = np.flatnonzero(examples >= min(_ENOUGH, examples.max()))
-        cells = [[as_cells(findings, self.assay) for findings in side] for side in (found, truth)]
-        figures = {
-            "any cell AP50": float(np.nan_to_num(Ranking.of(0, cells[0], cells[1], radius).ap50())),
-            "common classes AP50": float(
-                np.mean([Ranking.of(c, found, truth, radius).ap50() for c in map(int, common)])
-            ),
-        }
-        if self.assay.screening:
-            flagged = [[as_one(findings, self.assay.flagged) for findings in side] for side in (found, truth)]
-            ap50 = Ranking.of(0, flagged[0], flagged[1], radius).ap50()
-            figures[f"{self.assay.screening.name} AP50"] = float(np.nan_to_num(ap50))
-        return figures
 
-    def tune(self, network: Network) -> dict[str, Any]:
-        """The card's `decoding`, `thresholds`, `flagging` and `quality`."""
-        network = _remembering(network)
+def logistic_fit(logits: np.ndarray, real: np.ndarray, usual: np.ndarray, least_weight: float = 0) -> list[float]:
+    """A weight for each column of `logits`, and an offset. The pull toward `usual` matters only with few rows."""
+    signs = np.where(real, 1, -1)
+    start = np.append(usual, 0)
 
-        def find(decoding: Decoding) -> list[Findings]:
-            detector = Detector(network, self.assay.class_names, decoding)
-            return list(each(lambda sample: self._found(detector, sample), self.samples, "", silent))
+    def loss(line: np.ndarray) -> float:
+        return np.logaddexp(0, -signs * (logits @ line[:-1] + line[-1])).sum() + ((line - start) ** 2).sum()
 
-        tried = {overlap: find(self.decoding.model_copy(update={"overlap": overlap})) for overlap in _OVERLAPS}
-        overlap = max(tried, key=lambda overlap: sum(self.figures(tried[overlap]).values()))
-        slope, offset = self._calibration(tried[overlap])
-        decoding = self.decoding.model_copy(update={"overlap": overlap, "slope": slope, "offset": offset})
+    return minimize(loss, start, bounds=[(least_weight, 5)] * len(usual) + [(-10, 10)]).x.round(4).tolist()
 
-        found = find(decoding)
+
+@dataclass(frozen=True)
+class Tuning(Generic[C]):
+    overlap: float
+    calibration: C
+    thresholds: dict[str, float]
+    flag_thresholds: dict[tuple[str, ...], float]  # by the classes that are flagged
+
+    @classmethod
+    def of(cls, images: Sequence[HeldOut], assay: Assay, calibrating: Calibrating[C]) -> "Tuning[C]":
+        samples = [image.sample for image in images]
+        truth = [sample.findings for sample in samples]
+
+        def merit(overlap: float) -> float:
+            return sum(figures([image.found[overlap] for image in images], samples, assay).values())
+
+        overlap = max(OVERLAPS, key=merit)
+        raw = [image.found[overlap] for image in images]
+        true_labels = [_true_labels(*pair, assay.point_radius) for pair in zip(raw, truth, strict=True)]
+        calibration = calibrating(raw, np.concatenate(true_labels))
+        found = [calibration(findings) for findings in raw]
         thresholds = {
-            entry.name: threshold(label, found, self.truth, entry.max_false_per_field)
-            for label, entry in enumerate(self.assay.classes)
+            entry.name: threshold(label, found, truth, entry.max_false_per_field)
+            for label, entry in enumerate(assay.classes)
         }
-        screenings = map(self.assay.screened_by, self.assay.screening.flag) if self.assay.screening else []
-        flagging = [self._flagging(found, assay, thresholds) for assay in screenings]
-        quality = self._quality(self._judged(found, self.assay, thresholds))
-        return {"decoding": decoding, "thresholds": thresholds, "flagging": flagging, "quality": quality}
+        flags = {tuple(way.flagged): flag_threshold(found, truth, way) for way in _screenings(assay)}
+        return cls(overlap, calibration, thresholds, flags)
 
-    def _judged(self, found: Sequence[Findings], assay: Assay, thresholds: dict[str, float]) -> list[Judged]:
-        flag_from = flag_threshold(found, self.truth, assay) if assay.screening else None
-        decided = (decide(findings, assay, thresholds, flag_from) for findings in found)
-        return [
-            Judged.of(findings, findings[findings.counted], truth, assay.point_radius)
-            for findings, truth in zip(decided, self.truth, strict=True)
-        ]
+    def judged(self, image: HeldOut, assay: Assay) -> Judged:
+        found = self.calibration(image.found[self.overlap])
+        found = decide(found, assay, self.thresholds, self.flag_thresholds.get(tuple(assay.flagged)))
+        return Judged.of(found, found[found.counted], image.sample.findings, assay.point_radius)
 
-    def _flagging(self, found: Sequence[Findings], assay: Assay, thresholds: dict[str, float]) -> Flagging:
-        measured = measure_screening(self._judged(found, assay, thresholds), assay, resamples=0)
+
+@dataclass(frozen=True)
+class Evidence(Generic[C]):
+    """The tuning that all held-out images give, and for each image the tuning by which it is scored."""
+
+    assay: Assay
+    tuning: Tuning[C]
+    scored_by: list[tuple[HeldOut, Tuning[C]]]
+    folds: int | None
+
+    @classmethod
+    def of(cls, folds: Sequence[Sequence[HeldOut]], assay: Assay, calibrating: Calibrating[C]) -> "Evidence[C]":
+        """Each of several folds is scored by what the others give. A lone validation split has to tune itself."""
+        tuning = Tuning.of([image for fold in folds for image in fold], assay, calibrating)
+        if len(folds) == 1:
+            return cls(assay, tuning, [(image, tuning) for image in folds[0]], None)
+        scored_by = []
+        for fold in folds:
+            others = Tuning.of([image for other in folds if other is not fold for image in other], assay, calibrating)
+            scored_by += [(image, others) for image in fold]
+        return cls(assay, tuning, scored_by, len(folds))
+
+    def for_card(self) -> dict[str, Any]:
+        return {
+            "thresholds": self.tuning.thresholds,
+            "flagging": [self._flagging(way) for way in _screenings(self.assay)],
+            "quality": self._quality(),
+        }
+
+    def judged(self, assay: Assay) -> list[Judged]:
+        return [tuning.judged(image, assay) for image, tuning in self.scored_by]
+
+    def _flagging(self, assay: Assay) -> Flagging:
+        fields = self.judged(assay)
+        measured = measure_screening(fields, assay, resamples=0)
         overall, *groups = (
             FlagQuality(**{key: row[key] for key in FlagQuality.model_fields})
             for row in (measured["overall"], *measured["groups"].values())
         )
         return Flagging(
             classes=assay.flagged,
-            threshold=flag_threshold(found, self.truth, assay),
+            threshold=self.tuning.flag_thresholds[tuple(assay.flagged)],
             overall=overall,
             groups=dict(zip(measured["groups"], groups, strict=True)),
+            sensitivity=_sensitivity(fields, assay),
         )
 
-    def _calibration(self, found: Sequence[Findings]) -> tuple[float, float]:
-        """Platt's slope and offset, which make a finding's total score its chance of being an object."""
-        totals, real = [], []
-        for findings, truth in zip(found, self.truth, strict=True):
-            assert findings.class_scores is not None
-            totals.append(findings.class_scores.sum(axis=1))
-            real.append(match(findings, totals[-1], truth, self.assay.point_radius, np.array([0.5]))[:, 0] >= 0)
-        logits, signs = logit(np.concatenate(totals)), np.where(np.concatenate(real), 1, -1)
-
-        def loss(line: np.ndarray) -> float:  # the pull toward no change matters only with few findings
-            return np.logaddexp(0, -signs * (line[0] * logits + line[1])).sum() + ((line - [1, 0]) ** 2).sum()
-
-        slope, offset = minimize(loss, [1.0, 0.0], bounds=[(0.2, 5), (-10, 10)]).x.round(4)
-        return float(slope), float(offset)
-
-    def _quality(self, fields: Sequence[Judged]) -> ObjectQuality:
-        measured = measure(fields, self.assay, resamples=0)
+    def _quality(self) -> ObjectQuality:
+        measured = measure(self.judged(self.assay), self.assay, resamples=0)
         return ObjectQuality(
-            split="valid",
-            images=len(fields),
+            split="train and valid" if self.folds else "valid",
+            folds=self.folds,
+            images=len(self.scored_by),
             any_cell_ap50=measured["any_cell"]["ap50"],
             ap50=measured["overall"]["ap50"],
             classes={
@@ -142,53 +152,32 @@ class Validation:
         )
 
 
-def threshold(label: int, found: Sequence[Findings], truth: Sequence[Findings], max_false: float | None) -> float:
-    """The score at which as many of a class are counted as are labelled.
-
-    A few crowded or half-labelled fields can sway that, so it is drawn toward the same score for all classes
-    pooled. It is then raised until the fields without that class get at most `max_false` each.
-    """
-    scores = [findings.scores[findings.labels == label] for findings in found]
-    examples = [int(labels.counts()[label]) for labels in truth]
-    own = _keeping(np.concatenate(scores), sum(examples))
-    pooled = _keeping(np.concatenate([findings.scores for findings in found]), sum(map(len, truth)))
-    limit = max(float(np.average([own, pooled], weights=[sum(map(bool, examples)), _PRIOR_FIELDS])), _LOWEST_THRESHOLD)
-    clean = [field for field, count in zip(scores, examples, strict=True) if not count]
-    if max_false is not None and clean:
-        false = np.sort(np.concatenate(clean))[::-1]
-        if len(false) > (allowed := int(max_false * len(clean))):
-            limit = max(limit, false[allowed] + 0.001)
-    return round(float(limit), 4)
+def _screenings(assay: Assay) -> list[Assay]:
+    """The assay under each grouping that it can flag by."""
+    return [assay.screened_by(grouping) for grouping in assay.screening.flag] if assay.screening else []
 
 
-def flag_threshold(found: Sequence[Findings], truth: Sequence[Findings], assay: Assay) -> float:
-    """The lowest score for a flag at which the 95% interval of the false flags per field stays within the limit."""
-    assert assay.screening
-    false = []
-    for findings, labels in zip(found, truth, strict=True):
-        suspects = as_one(findings, assay.flagged)
-        false.append(suspects.scores[match_at_half(suspects, as_one(labels, assay.flagged), assay.point_radius) < 0])
-    limits = np.arange(_LOWEST_FLAG, 1, 0.005)
-    counts = np.array([(scores[:, None] >= limits).sum(axis=0) for scores in false])
-    too_many = (
-        counts.mean(axis=0) + Z_95 * counts.std(axis=0) / np.sqrt(len(false)) > assay.screening.max_false_per_field
-    )
-    return round(float(limits[min(np.flatnonzero(too_many).max(initial=-1) + 1, len(limits) - 1)]), 3)
+def _true_labels(found: Findings, truth: Findings, radius: float) -> np.ndarray:
+    partners = match(found, found.chance_of(found.classes), truth, radius, np.array([0.5]))[:, 0]
+    return np.append(truth.labels, -1)[partners]
 
 
-def _remembering(network: Network) -> Network:
-    """The same network, run only once on each tile."""
-    answers: dict[tuple[bytes, tuple[int, ...]], Sequence[np.ndarray]] = {}
-
-    def run(images: np.ndarray) -> Sequence[np.ndarray]:
-        if (key := (hashlib.sha256(images.tobytes()).digest(), images.shape)) not in answers:
-            answers[key] = likely(network(images))
-        return answers[key]
-
-    return run
-
-
-def _keeping(scores: np.ndarray, count: int) -> float:
-    """A score halfway between the best `count` and the rest."""
-    ranked = np.concatenate([[1], np.sort(scores)[::-1], np.zeros(count + 1)])
-    return float(ranked[count : count + 2].mean())
+def _sensitivity(fields: Sequence[Judged], assay: Assay) -> list[tuple[float, float, float]]:
+    """As `Flagging.sensitivity`. Empty without a labelled cell of the last group."""
+    last_group = list(assay.flagged_groups.values())[-1]
+    chances = []
+    in_last_group = []
+    for field in fields:
+        abnormal = field.truth[field.truth.are(assay.flagged)]
+        suspects = as_one(field.found, assay.flagged)
+        partners = match_at_half(suspects, as_one(abnormal, assay.flagged), assay.point_radius)
+        given = np.zeros(len(abnormal))
+        given[partners[partners >= 0]] = suspects.scores[partners >= 0]
+        chances.append(given)
+        in_last_group.append(abnormal.are(last_group))
+    gravest = np.concatenate(in_last_group)
+    if not gravest.any():
+        return []
+    flagged = np.concatenate(chances) >= _FLAG_THRESHOLDS[:, None]
+    table = np.column_stack([_FLAG_THRESHOLDS, flagged[:, gravest].mean(axis=1), flagged.mean(axis=1)])
+    return [(limit, worst, overall) for limit, worst, overall in table.round(4).tolist()]

@@ -16,10 +16,11 @@ from coverslip.datasets.folder import split_named
 from coverslip.datasets.leaks import leaking, linked_to, scorable, without_leaks
 from coverslip.datasets.reading import read_dataset
 from coverslip.datasets.recognition import seen_by
+from coverslip.datasets.splits import in_folds
 from coverslip.images.fingerprint import Fingerprint
 from coverslip.inference.card import TrainingData
 from coverslip.inference.model import Model
-from coverslip.training.job import Job
+from coverslip.training.job import Fold, Job
 from coverslip.training.recipes import entry_of, load_recipe, recipe_name
 from coverslip.workflows.scoring import has_labels
 
@@ -82,6 +83,11 @@ def recipe_and_settings(
 
 def job_for(dataset: Dataset, assay: Assay, data: Mapping[str, Any], parent: Model | None, **choices: Any) -> Job:
     """`dataset` is checked and split. `data` is the card's credit, terms and datasets, and `choices` the job's."""
+    folds = _folds(dataset, count, assay, parent) if (count := choices.pop("folds", None)) else []
+    if folds:  # the model learns from all that they hold
+        dataset = replace(
+            dataset, samples=[replace(s, split="train") if s.split == "valid" else s for s in dataset.samples]
+        )
     clean = without_leaks(dataset)
     seen_before = seen_by(parent.split(), dataset.samples, "valid") if parent else []
     learning = clean.split("train")
@@ -96,16 +102,33 @@ def job_for(dataset: Dataset, assay: Assay, data: Mapping[str, Any], parent: Mod
     )
     if choices["minutes"] is None and choices["epochs"] is None:
         choices["minutes"] = DEFAULT_MINUTES
-    choices["mpp"] = _pixel_size(dataset, choices["mpp"]) or _pixel_size_of_parent(learning, parent)
+    choices["mpp"] = _pixel_size(dataset, choices["mpp"])
+    if parent and not choices["mpp"]:
+        choices["mpp"] = _pixel_size_of_parent(learning, parent)
+        choices["mpp_estimated"] = bool(choices["mpp"]) and parent.card.preprocessing.mpp_estimated
     return Job(
         assay=assay,
         train=_examples(learning, "train", assay, described.leaks),
-        valid=_examples(validating, "valid", assay, described.leaks),
+        valid=[] if folds else _examples(validating, "valid", assay, described.leaks),
+        folds=folds,
         split=_fingerprints(clean, linked_to(seen_before, dataset.samples), parent),
         data=described,
         start=parent,
         **choices,
     )
+
+
+def _folds(dataset: Dataset, count: int, assay: Assay, parent: Model | None) -> list[Fold]:
+    """Of train and valid together. What `parent` has learnt from is scored in none of them."""
+    if count < 2:
+        raise CoverslipError("--folds must be at least 2.")
+    folds = []
+    for fold in in_folds(dataset, count):
+        seen_before = seen_by(parent.split(), fold.samples, "valid") if parent else []
+        held_out = scorable(fold.split("test"), seen_before, fold.samples).samples
+        learning = fold.split("train") + fold.split("valid")
+        folds.append(Fold(_examples(learning, "train", assay, 0), _examples(held_out, "valid", assay, 0)))
+    return folds
 
 
 def _examples(samples: Sequence[Sample], split: str, assay: Assay, leaks: int) -> list[Sample]:

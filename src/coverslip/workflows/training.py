@@ -30,6 +30,7 @@ def train(
     recipe: str | None = None,
     minutes: float | None = None,
     epochs: int | None = None,
+    folds: int | None = None,
     start: Model | str | Path | None = None,
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
@@ -37,6 +38,7 @@ def train(
     grouping: str | None = None,
     format: str | None = None,
     mpp: float | None = None,
+    mpp_estimated: bool = False,
     credit: str = "",
     terms: str = "",
     progress: Progress = silent,
@@ -51,6 +53,7 @@ def train(
         recipe: A name that `catalogue()` lists. By default that of `start`, or else the assay's.
         minutes: The time for the whole run, 15 by default.
         epochs: Passes over the data, in place of `minutes`.
+        folds: Take the thresholds and the card's figures from cross-validation over train and valid, in so many folds.
         start: A model to train on from.
         seed: Decides the splits and every random choice.
         settings: The recipe's settings, as in `{"backbone": "resnet18.a1_in1k"}`.
@@ -58,6 +61,7 @@ def train(
         grouping: One of the assay's groupings, whose groups are then learnt as classes.
         format: The label format, for a folder that holds several.
         mpp: The images' microns per pixel.
+        mpp_estimated: Whether `mpp` is only an estimate, from the known sizes of cells.
         credit: Who made the data, for the model's card.
         terms: The data's terms of use, which reports print.
         progress: Is called with a stage, the share of it that is done, and a remark.
@@ -97,6 +101,7 @@ def train(
         terms = _with_inherited(terms, parent.card.data.terms)
     data = {"datasets": [traits.part_name(source, only) for source in sources], "credit": credit, "terms": terms}
     choices = {"recipe": recipe, "settings": settings, "minutes": minutes, "epochs": epochs, "seed": seed, "mpp": mpp}
+    choices |= {"folds": folds, "mpp_estimated": bool(mpp) and mpp_estimated}
     fit(preparation.job_for(dataset, chosen, data, parent, out=out, began=began, **choices), progress)
     model = load_model(out)
     return set_against_parent(model, parent, dataset, progress) if parent else model

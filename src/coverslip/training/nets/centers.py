@@ -56,8 +56,8 @@ class CentersNet(nn.Module):
 
     def raw(self, merged: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Per location, row by row: the object logit, the box, and the class logits."""
-        place = self.place(self.place_tower(merged)).flatten(2).transpose(1, 2)
-        kind = self.kind(self.class_tower(merged)).flatten(2).transpose(1, 2)
+        place = self.place(self.place_tower(merged)).float().flatten(2).transpose(1, 2)
+        kind = self.kind(self.class_tower(merged)).float().flatten(2).transpose(1, 2)
 
         middle = (locations(merged) + 0.5 + 2 * place[..., 1:3]) * self.stride
         half = place[..., 3:5].clamp(max=4.0).exp() * (2.5 * self.stride)

@@ -3,7 +3,10 @@
 Neither pools over a whole image, so an answer depends only on the pixels near its cell.
 """
 
+from typing import Any
+
 import torch
+from timm.models._efficientnet_blocks import SqueezeExcite
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -57,11 +60,30 @@ class Trunk(nn.Module):
         return self
 
 
+class _FixedGate(nn.Module):
+    """Stands in for a squeeze-and-excitation layer, with the gates that it would give an average image."""
+
+    def __init__(self, squeeze: nn.Module, before: Any) -> None:
+        """`before` is the batch norm and activation that feed the layer. Its weights tell what is average."""
+        super().__init__()
+        with torch.no_grad():
+            quantiles = torch.special.ndtri(torch.linspace(0.02, 0.98, 25))
+            average = before.act(before.bias[:, None] + before.weight[:, None] * quantiles).mean(dim=1)
+            average = average.clamp(min=1e-3).view(1, -1, 1, 1)
+            self.gates = nn.Parameter(squeeze(average) / average)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features * self.gates
+
+
 class FinderNet(CentersNet):
     """`CentersNet`, which also says how large the cells are against those that it learnt from."""
 
     def __init__(self, backbone: Trunk, classes: int, width: int) -> None:
         super().__init__(backbone, classes, width)
+        for block in list(backbone.modules()):
+            if isinstance(squeeze := getattr(block, "se", None), SqueezeExcite):
+                block.se = _FixedGate(squeeze, block.bn2 if hasattr(block, "bn3") else block.bn1)
         self.scale_tower = separable(backbone.channels[-1], 3)
         self.scale = nn.Conv2d(backbone.channels[-1], 1, 1)
 
@@ -90,7 +112,7 @@ class FinderNet(CentersNet):
 
 
 class TyperNet(nn.Module):
-    """From a square around a cell to its embedding. `head` gives a logit for each class, and one for being a cell."""
+    """From a square around a cell to its embedding, and a logit for each class. `presence` gives that of a cell."""
 
     def __init__(self, backbone: Trunk, classes: int) -> None:
         super().__init__()
@@ -105,8 +127,21 @@ class TyperNet(nn.Module):
         self.presence = nn.Linear(EMBEDDING, 1)
         self.mimic = nn.Linear(EMBEDDING, EMBEDDING)  # of the teacher's embedding, in training
 
-    def forward(self, images: Tensor) -> tuple[Tensor]:
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         features = self.widen(self.backbone(images)[-1])
         edge = (int(features.shape[2]) - 1) // 2
         middle = features[:, :, edge:-edge, edge:-edge]  # tells the cell in question from its neighbours
-        return (self.embed(torch.cat([features.mean(dim=(2, 3)), middle.mean(dim=(2, 3))], dim=1)),)
+        embeddings = self.embed(torch.cat([features.mean(dim=(2, 3)), middle.mean(dim=(2, 3))], dim=1))
+        return embeddings, self.kind(embeddings)
+
+
+class TwoStageNet(nn.Module):
+    """Both networks, for storing their weights as one. Each is trained and exported by itself."""
+
+    def __init__(self, finder: FinderNet, typer: TyperNet) -> None:
+        super().__init__()
+        self.finder = finder
+        self.typer = typer
+
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
+        return self.finder(images)

@@ -28,6 +28,9 @@ class Entry:
 # The first of each task is its default.
 RECIPES = {
     "centers": Entry("detect", "centers.Centers", "A small anchor-free detector that trains in minutes on a CPU."),
+    "two-stage": Entry(
+        "detect", "two_stage.TwoStage", "Finds cells, then types each from a sharp crop. It reads the magnification."
+    ),
     "retinanet": Entry("detect", "retinanet.Plain", "RetinaNet on ResNet-152."),
     "retinanet-attention": Entry(
         "detect", "retinanet.Attentive", "The same with channel attention, separable C6 and C7, and searched anchors."

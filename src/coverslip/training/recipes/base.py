@@ -14,7 +14,7 @@ from coverslip.core.errors import CoverslipError, mistakes_by_key
 from coverslip.core.schema import Schema
 from coverslip.images.steps import Steps
 from coverslip.training.augment import Augmentation, Share
-from coverslip.training.crops import Crop, Cropping
+from coverslip.training.crops import OVERSAMPLING, Crop, Cropping
 
 Batch = Annotated[int, Field(ge=2, le=1024)]
 Rate = Annotated[float, Field(gt=0)]
@@ -86,6 +86,7 @@ class Stepwise(Recipe):
 
     VALIDATIONS: ClassVar[int] = 10
     KEEPS_BEST: ClassVar[bool] = True  # the weights that did best on validation, rather than the last
+    BFLOAT16: ClassVar[bool] = False  # whether its losses may be worked out in that, where the device has it
 
     @abstractmethod
     def losses(self, network: Any, images: Tensor, examples: list[Any]) -> dict[str, Tensor]:
@@ -118,6 +119,8 @@ class Stepwise(Recipe):
 
 class Finder(Stepwise):
     """A recipe whose task is `detect` or `segment`."""
+
+    OVERSAMPLING: ClassVar[float] = OVERSAMPLING
 
     @property
     def tile(self) -> int | None:

@@ -39,6 +39,7 @@ class CentersSettings(base.ObjectSettings):
 class Centers(base.Finder):
     Settings = CentersSettings
     CLASS_WEIGHTS: ClassVar = {"kind.weight": 0, "kind.bias": 0}
+    BFLOAT16 = True
     settings: CentersSettings
 
     def network(self, classes: int, weights: str) -> CentersNet:

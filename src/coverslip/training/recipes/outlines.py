@@ -15,6 +15,8 @@ _BOX_ERROR = 0.07  # of its side: how far off the detector's boxes are, which th
 
 
 class Outlines(Centers):
+    BFLOAT16 = False
+
     def network(self, classes: int, weights: str) -> OutlinesNet:
         return OutlinesNet(self._backbone(weights), classes, self.settings.width)
 

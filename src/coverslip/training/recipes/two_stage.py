@@ -1,45 +1,120 @@
 """Find, then type: a light detector, and a second network that types each cell from a sharper crop."""
 
-from typing import Any, Literal
+import functools
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
 
+import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor
 from torch.nn import functional
 
+from coverslip.inference.two_stage import SHRINK
+from coverslip.training import machine
 from coverslip.training.augment import Share, Strength
 from coverslip.training.crops import Crop, Side
-from coverslip.training.nets.two_stage import FinderNet, Trunk
+from coverslip.training.nets.two_stage import FinderNet, Trunk, TwoStageNet, TyperNet
 from coverslip.training.recipes import base
-from coverslip.training.recipes.centers import Centers, CentersSettings, Targets, finding_losses
+from coverslip.training.recipes.centers import CentersSettings, Targets, finding_losses
+from coverslip.training.squares import CellExample, Sampling
+from coverslip.training.teacher import Teacher
 
+_TYPER = "mobilenetv3_large_100.ra_in1k"
 _SCALE_WEIGHT = 2
+_SMOOTHING = 0.05
+_TEACHER_WEIGHT = 2
 
 
-class TwoStageSettings(CentersSettings):
-    backbone: str = "mobilenetv4_conv_small.e2400_r224_in1k"
+class TwoStageSettings(CentersSettings, Sampling):
+    """`zoom`, `crop` and `batch` are the finder's. The typer's squares are cut at twice that zoom."""
+
+    zoom: float | None = Field(default=None, gt=0, le=4)
     stride: Literal[8] = 8
-    frozen_stride: base.FrozenStride = 2
     crop: Side = 160
     stain: Strength = 1.2
     fade: Share = 0.35
-    hue: Share = 0.12
+    hue: Share = 0.1
     sharpen: Share = 0.15
     magnify: Share = 0.3
+    faintest: float = Field(default=0.08, gt=0, lt=1)  # what the finder gives a lower chance is not typed
+    typer_backbone: str = _TYPER
+    typer_steps: base.Rate = 0.8  # for each of the finder's
+    square: int = Field(default=112, ge=32, le=512, multiple_of=2)  # side of what the typer sees of a cell,
+    square_pixels: int = Field(default=80, ge=48, le=512, multiple_of=16)  # and the side that it is brought to
+    single_cells: str = ""  # a folder of further cells for the typer
+    teacher: str = ""  # a DINOv2 that the typer learns to mimic
 
 
-class TwoStage(Centers):
+class TwoStage(base.Finder):
+    """Its `losses` are the finder's. `Typing` has the typer's."""
+
     Settings = TwoStageSettings
+    PATHS: ClassVar = {"weights", "single_cells", "teacher"}
+    CLASS_WEIGHTS: ClassVar = {f"{net}.kind.{part}": 0 for net in ("finder", "typer") for part in ("weight", "bias")}
+    VALIDATIONS = 3
+    KEEPS_BEST = False
+    BFLOAT16 = True
+    OVERSAMPLING = SHRINK
     settings: TwoStageSettings
 
-    def network(self, classes: int, weights: str) -> FinderNet:
-        trunk = Trunk(self.settings.backbone, weights, self.settings.frozen_stride)
-        return FinderNet(trunk, classes, self.settings.width)
+    def network(self, classes: int, weights: str) -> TwoStageNet:
+        settings = self.settings
+        finder = FinderNet(Trunk(settings.backbone, weights, settings.frozen_stride), classes, settings.width)
+        return TwoStageNet(finder, Typing(settings.model_dump()).network(classes, weights))
 
     def losses(self, network: Any, images: Tensor, examples: list[Crop]) -> dict[str, Tensor]:
         maps = network.backbone(images)
         targets = Targets.of(examples, network.stride, images.device)
         losses = finding_losses(network.raw(network.merge(maps)), targets, self.settings)
-        return losses | {"scale": _SCALE_WEIGHT * _scale_loss(network.log_scales(maps), targets, examples)}
+        return losses | {"scale": _SCALE_WEIGHT * _scale_loss(network.log_scales(maps).float(), targets, examples)}
+
+    @functools.cached_property
+    def teacher(self) -> Teacher | None:
+        return Teacher(self.settings.teacher, machine.best_device()) if self.settings.teacher else None
+
+
+class TypingSettings(Sampling, base.Descent):
+    typer_backbone: str = _TYPER
+    batch: base.Batch = 32
+    rotate: Share = 0.7
+    scale: Share = 0.18
+
+
+class Typing(base.Stepwise):
+    """How a `TwoStage` recipe's typer learns. `taught` has the teacher's row for each labelled cell."""
+
+    Settings = TypingSettings
+    VALIDATIONS = 3
+    KEEPS_BEST = False
+    BFLOAT16 = True
+
+    def __init__(self, settings: Mapping[str, Any], taught: np.ndarray | None = None) -> None:
+        shared = (TypingSettings.model_fields.keys() & settings.keys()) - {"batch", "rotate", "scale"}
+        super().__init__({key: settings[key] for key in shared})
+        self._taught = taught
+
+    def network(self, classes: int, weights: str) -> TyperNet:
+        return TyperNet(Trunk(self.settings.typer_backbone, weights, 0), classes)
+
+    def losses(self, network: Any, images: Tensor, examples: list[CellExample]) -> dict[str, Tensor]:
+        embeddings, logits = network(images)
+        allowed = torch.from_numpy(np.stack([example.classes for example in examples])).to(images.device)
+        present = allowed.any(dim=1)
+        chances = logits[present].float().log_softmax(dim=1)
+        right = chances.masked_fill(~allowed[present], -torch.inf).logsumexp(dim=1)
+        mistyped = -(1 - _SMOOTHING) * right - _SMOOTHING * chances.mean(dim=1)
+        presence = network.presence(embeddings)[:, 0].float()
+        losses = {
+            "typer class": mistyped.sum() / len(examples),
+            "typer object": functional.binary_cross_entropy_with_logits(presence, present.float()),
+        }
+        if self._taught is not None:
+            rows = [row for row, example in enumerate(examples) if example.spot is not None]
+            spots = [example.spot for example in examples if example.spot is not None]
+            errors = network.mimic(embeddings[rows]) - torch.from_numpy(self._taught[spots]).to(images.device)
+            losses["typer teacher"] = _TEACHER_WEIGHT * errors.square().mean(dim=1).sum() / len(examples)
+        return losses
 
 
 def _scale_loss(log_scales: Tensor, targets: Targets, crops: list[Crop]) -> Tensor:

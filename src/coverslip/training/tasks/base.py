@@ -15,22 +15,26 @@ class Example(Protocol):
     def pixels(self) -> np.ndarray: ...
 
 
-class TrainingTask(Protocol):
-    @property
-    def outputs(self) -> Outputs: ...
+class Examples(Protocol):
+    """What the training loop needs."""
 
     @property
     def examples_per_epoch(self) -> float: ...
-
-    @property
-    def side(self) -> int | None:
-        """Of the only images that the network takes, if it takes only one size."""
 
     def example(self, rng: np.random.Generator) -> Example:
         """A random, augmented training example."""
 
     def validate(self, network: Network) -> dict[str, float]:
         """Figures on the validation split. Higher is better, unless a figure's name ends in "loss"."""
+
+
+class TrainingTask(Examples, Protocol):
+    @property
+    def outputs(self) -> Outputs: ...
+
+    @property
+    def side(self) -> int | None:
+        """Of the only images that the network takes, if it takes only one size."""
 
     def probes(self) -> list[np.ndarray]:
         """A few of the network's inputs, to check an export on."""

@@ -1,25 +1,28 @@
 """Training a network that finds objects."""
 
 import math
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from coverslip.core import geometry
 from coverslip.inference.card import Decoding, ObjectCard
-from coverslip.inference.detector import padded
+from coverslip.inference.detector import Detector, padded
 from coverslip.inference.fitness import Profile
 from coverslip.inference.network import OUTPUTS, Network
 from coverslip.training import export
-from coverslip.training.crops import OVERSAMPLING, Crop, Cropper
+from coverslip.training.crops import Crop, Cropper
 from coverslip.training.job import Job
 from coverslip.training.material import Material
 from coverslip.training.profiling import profile_of
 from coverslip.training.recipes.base import Finder
-from coverslip.training.tuning import Validation
+from coverslip.training.tuning import Evidence, Platt
+from coverslip.training.validation import HeldOut, figures, found_in, held_out, remembering
 
 _MOST_VALIDATED = 200  # validation images behind the curves. The thresholds use all of them.
+_MOST_OF_A_FOLD = 30
 
 
 class DetectTask:
@@ -28,37 +31,67 @@ class DetectTask:
 
     def __init__(self, job: Job, recipe: Finder) -> None:
         self._job = job
-        self._material = material = Material.of(job.train, job.assay.point_radius, recipe.zoom, job.mpp)
+        material = Material.of(job.train, job.assay.point_radius, recipe.zoom, job.mpp, job.mpp_estimated)
+        self.material = material
         taught = [material.taught(sample, outlined=self.OUTLINED) for sample in job.train]
         zooms = [material.preprocessing.zoom / material.scale(sample) for sample in job.train]
         recipe.study(np.concatenate([geometry.sizes(t.boxes) * zoom for t, zoom in zip(taught, zooms, strict=True)]))
+        finer = material.finer(recipe.OVERSAMPLING)
         self._cropper = Cropper(
             taught,
-            lambda index: material.view(job.train[index], OVERSAMPLING),
+            lambda index: finer.view(job.train[index]),
             np.array([material.network_pixels(sample) for sample in job.train]),
             recipe.settings,
+            [sample.ignored for sample in job.train],
+            recipe.OVERSAMPLING,
         )
-        self.examples_per_epoch, self.side = self._cropper.crops_per_epoch, recipe.tile
-        decoding = Decoding(largest_object=material.largest_object, tile=recipe.tile, most_objects=recipe.most_objects)
-        self._validation = Validation(job.valid, material, job.assay, decoding)
+        self.source = self._cropper.view
+        self.forget_images = self._cropper.forget
+        self.examples_per_epoch = self._cropper.crops_per_epoch
+        self.side = recipe.tile
+        self._decoding = Decoding(
+            largest_object=material.largest_object, tile=recipe.tile, most_objects=recipe.most_objects
+        )
         labelled_first = sorted(job.valid, key=lambda sample: not len(sample.findings))
-        self._for_curves = replace(
-            self._validation, samples=labelled_first[:: math.ceil(len(job.valid) / _MOST_VALIDATED)]
-        )
+        most = _MOST_OF_A_FOLD if job.folds else _MOST_VALIDATED
+        self._for_curves = labelled_first[:: math.ceil(len(job.valid) / most) or 1]
 
     def example(self, rng: np.random.Generator) -> Crop:
         return self._cropper(rng)
 
     def validate(self, network: Network) -> dict[str, float]:
-        return self._for_curves.figures(self._for_curves.find(network))
+        if not self._for_curves:
+            return {}
+        assay = self._job.assay
+        answers = len(self.outputs.names)  # a two-stage finder has more
+        detector = Detector(lambda images: network(images)[:answers], assay.class_names, self._decoding)
+        found = [found_in(sample, self.material.view(sample), detector, assay) for sample in self._for_curves]
+        return figures(found, self._for_curves, assay)
 
     def probes(self) -> list[np.ndarray]:
         side = self.side or 768
-        return [padded(self._material.view(s).pixels[:side, :side], self.side) for s in self._for_curves.samples[:3]]
+        samples = (self._for_curves or self._job.train)[:3]
+        return [padded(self.material.view(sample).pixels[:side, :side], self.side) for sample in samples]
 
     def profiles(self) -> list[Profile]:
-        field_pixels = self._material.preprocessing.network_pixels
-        return profile_of(self._job.train + self._job.valid, lambda s: self._material.view(s).pixels, field_pixels)
+        field_pixels = self.material.preprocessing.network_pixels
+        return profile_of(self._job.train + self._job.valid, lambda s: self.material.view(s).pixels, field_pixels)
 
     def card(self, network: Network, common: dict[str, Any]) -> ObjectCard:
-        return ObjectCard(**common, preprocessing=self._material.preprocessing, **self._validation.tune(network))
+        return self.tuned_card([self.held_out(network)], common)
+
+    def held_out(self, network: Network) -> list[HeldOut]:
+        """What the network finds in the job's validation images."""
+        assay = self._job.assay
+        once = remembering(network)
+
+        def detector(overlap: float) -> Detector:
+            return Detector(once, assay.class_names, self._decoding.model_copy(update={"overlap": overlap}))
+
+        return held_out(self._job.valid, self.material, assay, detector)
+
+    def tuned_card(self, folds: Sequence[Sequence[HeldOut]], common: dict[str, Any]) -> ObjectCard:
+        evidence = Evidence.of(folds, self._job.assay, Platt.of)
+        tuning = evidence.tuning
+        decoding = self._decoding.model_copy(update={"overlap": tuning.overlap, **asdict(tuning.calibration)})
+        return ObjectCard(**common, preprocessing=self.material.preprocessing, decoding=decoding, **evidence.for_card())

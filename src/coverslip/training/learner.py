@@ -1,0 +1,73 @@
+"""From a job's images to a model's graphs and card, for a recipe with one network."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from torch import nn
+
+from coverslip.inference.card import Card
+from coverslip.inference.fitness import Profile
+from coverslip.inference.runtime import OnnxNetwork
+from coverslip.inference.storage import GRAPH
+from coverslip.training import export
+from coverslip.training.job import Job
+from coverslip.training.loop import Record
+from coverslip.training.recipes.base import Recipe, Stepwise
+from coverslip.training.recipes.direct import Direct
+from coverslip.training.runs import Run
+from coverslip.training.tasks import TASKS
+from coverslip.training.tasks.detect import DetectTask
+
+
+@dataclass(frozen=True)
+class Finished:
+    card: Card
+    files: dict[str, bytes]  # by their names in the model's folder
+
+
+class Learner:
+    """There is one for the model, and one for each fold."""
+
+    def __init__(self, job: Job, recipe: Recipe) -> None:
+        self.job = job
+        self.recipe = recipe
+        self.task = TASKS[job.assay.task](job, recipe)
+        self.records: list[Record] = []
+        self.graph = b""
+        self.export_difference = 0.0
+
+    def learn(self, network: nn.Module, run: Run) -> None:
+        """Train the network, and export it."""
+        if isinstance(self.recipe, Stepwise):
+            steps_per_epoch = self.task.examples_per_epoch / self.recipe.settings.batch
+            self.records.append(run.train(self.recipe, network, self.task, steps_per_epoch))
+        else:
+            assert isinstance(self.recipe, Direct)
+            started = time.monotonic()
+            rows = self.recipe.learn(network.to(run.device), self.task, run.progress)
+            self.records.append(Record(len(rows), time.monotonic() - started, rows))
+        self.graph, self.export_difference = export.checked_graph(
+            network.cpu().eval(),
+            self.task.outputs,
+            len(self.job.assay.classes),
+            self.task.probes(),
+            self.task.side is None,
+        )
+
+    def finish(self, folds: Sequence[Self], common: dict[str, Any]) -> Finished:
+        """Tune by the folds, or else on the validation split. `common` has the keys of every card."""
+        if not folds:
+            return Finished(self.task.card(OnnxNetwork(self.graph), common), {GRAPH: self.graph})
+        held_out = [fold.objects.held_out(OnnxNetwork(fold.graph)) for fold in folds]
+        return Finished(self.objects.tuned_card(held_out, common), {GRAPH: self.graph})
+
+    def profiles(self) -> list[Profile]:
+        return self.task.profiles()
+
+    @property
+    def objects(self) -> DetectTask:
+        """The task, for what only a model that finds objects has."""
+        assert isinstance(self.task, DetectTask)
+        return self.task

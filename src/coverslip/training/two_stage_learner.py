@@ -1,0 +1,183 @@
+"""Trains a two-stage model: first its finder, and then its typer, which also learns from the finder's mistakes."""
+
+import hashlib
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from coverslip.inference.card import Decoding, ObjectCard, ScaleReading, Square, Stages
+from coverslip.inference.network import FINDER_OUTPUTS, Network
+from coverslip.inference.runtime import OnnxNetwork
+from coverslip.inference.storage import GRAPH
+from coverslip.inference.two_stage import SHRINK, TwoStageDetector
+from coverslip.inference.typer import HEAD, TYPER, Head, Typer, square_around
+from coverslip.training import export, scale_reading
+from coverslip.training.blend import Blend, with_opinions
+from coverslip.training.job import Job
+from coverslip.training.learner import Finished, Learner
+from coverslip.training.nets.two_stage import EMBEDDING, TyperNet
+from coverslip.training.recipes.two_stage import TwoStage, Typing
+from coverslip.training.runs import Run
+from coverslip.training.single_cells import read_single_cells
+from coverslip.training.squares import Spots, SquareCutter, mistakes_among
+from coverslip.training.tuning import Evidence
+from coverslip.training.validation import HeldOut, held_out
+
+_FINDER = export.Outputs(FINDER_OUTPUTS, {1: "n"}, lambda a, b: export.object_gaps(a[:2], b[:2]), makes_choices=False)
+_SURE = 0.45  # a finding this sure that lies on no label is likely to be an unlabelled cell
+_MOST_SEARCHED = 400  # training images in which the finder's mistakes are sought
+_MOST_WATCHED = 30  # validation images behind the typer's curve,
+_MOST_TYPED = 50  # and cells in each
+_MOST_MAGNIFIED = 20  # held-out images of each fold, on which the reading of the scale is calibrated
+
+
+class TwoStageLearner(Learner):
+    recipe: TwoStage
+
+    def __init__(self, job: Job, recipe: TwoStage) -> None:
+        super().__init__(job, recipe)
+        self._square = Square(side=recipe.settings.square, pixels=recipe.settings.square_pixels)
+        self._material = self.objects.material.finer(SHRINK)
+        self._typer_graph = b""
+        self._reach = 1
+
+    def learn(self, network: Any, run: Run) -> None:
+        settings = self.recipe.settings
+        self._reach = SHRINK * network.finder.reach()
+        steps_per_epoch = self.task.examples_per_epoch / settings.batch
+        finder_share = 1 / (1 + settings.typer_steps)
+        finding = run.part("finder", finder_share)
+        self.records.append(finding.train(self.recipe, network.finder, self.task, steps_per_epoch))
+        classes = len(self.job.assay.classes)
+        probes = self.task.probes()
+        self.graph, self.export_difference = export.checked_graph(network.finder, _FINDER, classes, probes, True)
+
+        self._last_layer = _last_layer(network.typer)
+        examples = self._typing_examples()
+        typing = Typing(settings.model_dump(), self._taught(examples.cells))
+        steps_per_epoch *= settings.typer_steps
+        self.records.append(run.part("typer", 1 - finder_share).train(typing, network.typer, examples, steps_per_epoch))
+        self._last_layer = _last_layer(network.typer)
+        rng = np.random.default_rng(0)
+        squares = np.stack([examples.example(rng).pixels for _ in range(8)])
+        self._typer_graph = export.checked_embedder(network.typer, squares)
+
+    def finish(self, folds: Sequence[Self], common: dict[str, Any]) -> Finished:
+        folds = folds or [self]
+        evidence = Evidence.of([fold._held_out() for fold in folds], self.job.assay, Blend.of)
+        readings = [reading for fold in folds for reading in fold._scale_readings()]
+        card = ObjectCard(
+            **common,
+            preprocessing=self._material.preprocessing,
+            decoding=self._decoding(evidence.tuning.overlap),
+            stages=self._stages(scale_reading.calibration(readings)),
+            **evidence.for_card(),
+        )
+        head = evidence.tuning.calibration.head(self._last_layer)
+        return Finished(card, {GRAPH: self.graph, TYPER: self._typer_graph, HEAD: head.to_bytes()})
+
+    def _stages(self, scale: ScaleReading | None) -> Stages:
+        return Stages(
+            sha256=hashlib.sha256(self._typer_graph).hexdigest(),
+            square=self._square,
+            embedding=EMBEDDING + len(self.job.assay.classes) + 1,
+            reach=self._reach,
+            faintest=self.recipe.settings.faintest,
+            scale=scale,
+        )
+
+    def _decoding(self, overlap: float) -> Decoding:
+        return Decoding(overlap=overlap, largest_object=self._material.largest_object)
+
+    def _detector(self, overlap: float = Decoding().overlap) -> TwoStageDetector:
+        """Before tuning. Until the typer is trained, it can only find."""
+        classes = self.job.assay.class_names
+        typing: Network = OnnxNetwork(self._typer_graph) if self._typer_graph else lambda squares: []
+        typer = Typer(typing, Blend.even(len(classes)).head(self._last_layer), self._square)
+        stages = self._stages(ScaleReading())
+        return TwoStageDetector(OnnxNetwork(self.graph), classes, self._decoding(overlap), stages, typer)
+
+    def _held_out(self) -> list[HeldOut]:
+        images = held_out(self.job.valid, self._material, self.job.assay, self._detector)
+        return [
+            replace(image, found={key: with_opinions(found, self._last_layer) for key, found in image.found.items()})
+            for image in images
+        ]
+
+    def _scale_readings(self) -> list[tuple[float, float]]:
+        detector = self._detector()
+        views = (self._material.view(sample) for sample in _some(self.job.valid, _MOST_MAGNIFIED))
+        return [reading for view in views for reading in scale_reading.scale_readings(detector, view.pixels)]
+
+    def _typing_examples(self) -> "_TypingExamples":
+        task = self.objects
+        settings = self.recipe.settings
+        detector = self._detector()
+        searched = set(_some(self.job.train, _MOST_SEARCHED))
+        cells = []
+        mistakes = []
+        for index, sample in enumerate(self.job.train):
+            view = task.source(index)
+            cells.append(self._material.taught(sample).moved(view.from_photo))
+            known = np.vstack([cells[-1].boxes, sample.ignored.moved(view.from_photo).boxes])
+            found = detector.untyped(view.pixels).objects if sample in searched else cells[-1][:0]
+            mistakes.append(mistakes_among(found, known, _SURE))
+        zoom = self._material.preprocessing.zoom
+        singles = read_single_cells(Path(settings.single_cells), self.job.assay, zoom) if settings.single_cells else []
+        self.recipe.details["single_cells"] = len(singles)
+        spots = Spots.of(cells)
+        cutter = SquareCutter(
+            spots,
+            Spots.of(mistakes),
+            singles,
+            lambda index: task.source(index).pixels,
+            len(self.job.assay.classes),
+            self._square,
+            Typing(settings.model_dump()).settings,
+        )
+        return _TypingExamples(cutter, spots, self._typing_figures)
+
+    def _taught(self, cells: Spots) -> np.ndarray | None:
+        if not (teacher := self.recipe.teacher):
+            return None
+        self.recipe.details["teacher"] = Path(self.recipe.settings.teacher).name
+        squares = (
+            square_around(self.objects.source(image).pixels, center, self._square)
+            for image, center in zip(cells.images, cells.centers, strict=True)
+        )
+        return teacher.targets(squares, EMBEDDING)
+
+    def _typing_figures(self, network: Network) -> dict[str, float]:
+        """The share of the labelled cells of some validation images that the typer alone gets right."""
+        right = []
+        for sample in _some([sample for sample in self.job.valid if len(sample.findings)], _MOST_WATCHED):
+            view = self._material.view(sample)
+            centers = view.from_photo(sample.findings.centers)[:_MOST_TYPED]
+            _, logits = network(np.stack([square_around(view.pixels, center, self._square) for center in centers]))
+            right += list(logits.argmax(axis=1) == sample.findings.labels[:_MOST_TYPED])
+        return {"typer accuracy": float(np.mean(right))} if right else {}
+
+
+@dataclass(frozen=True, eq=False)
+class _TypingExamples:
+    example: SquareCutter
+    cells: Spots
+    validate: Callable[[Network], dict[str, float]]
+
+    @property
+    def examples_per_epoch(self) -> float:
+        return len(self.cells.labels)
+
+
+def _last_layer(typer: TyperNet) -> Head:
+    layers = typer.kind, typer.presence
+    weights = np.vstack([layer.weight.detach().cpu().numpy() for layer in layers])
+    return Head(weights, np.concatenate([layer.bias.detach().cpu().numpy() for layer in layers]))
+
+
+def _some(samples: Sequence[Any], most: int) -> Sequence[Any]:
+    return samples[:: max(1, math.ceil(len(samples) / most))]
