@@ -87,10 +87,21 @@ def add_discs(page, folder, name, model, seeds):
     expect(page.locator("#status")).to_have_text("new")
 
 
-def sign(page, name):
+def conclude(page, conclusion, **others):
+    """Opens the signing dialog, and gives the codes of these answers."""
     press(page, "s")
-    page.fill("[name=signer]", name)
+    page.fill("[name=signer]", "Dr <i>Signer")
+    with page.expect_response("**/signing/check"):
+        page.check(f'[name=conclusion][value="{conclusion}"]')
+    for question, code in others.items():
+        page.select_option(f"[name={question}]", code)
+
+
+def sign(page, disagreeing=False):
+    if disagreeing:
+        page.get_by_label("Sign it all the same").check()
     button(page, "Sign").click()
+    expect(page.locator("dialog")).to_have_count(0)
     expect(page.locator("#status")).to_have_text("signed")
 
 

@@ -6,8 +6,10 @@ from typing import Any
 
 from coverslip.assays.assay import Assay
 from coverslip.assays.notes import field_notes
+from coverslip.assays.signing import headline_of
 from coverslip.cases.field_json import main_ring
 from coverslip.cases.layout import LAB, signed_folder
+from coverslip.cases.result import verdict_of
 from coverslip.cases.reviewed import ReviewedCase
 from coverslip.cases.signatures import Signature
 from coverslip.cases.stored import StoredCase
@@ -83,7 +85,8 @@ def report_files(folder: Path) -> list[str]:
 def _described_signature(signature: Signature, signatures: list[Signature], stored: StoredCase) -> dict[str, Any]:
     later = [other.number for other in signatures if other.number > signature.number]
     files = report_files(signed_folder(stored.folder, signature.number))
-    return asdict(signature) | {"superseded_by": min(later, default=None), "files": files}
+    conclusion = headline_of(stored.result.assay, verdict_of(signature))
+    return asdict(signature) | {"conclusion": conclusion, "superseded_by": min(later, default=None), "files": files}
 
 
 def _leading_classes(assay: Assay) -> list[str]:

@@ -7,6 +7,7 @@ from browsing import (
     button,
     changes,
     click,
+    conclude,
     counts,
     drag,
     latest_pdf,
@@ -84,8 +85,9 @@ def test_a_slide_is_corrected_from_its_heat_map_down_to_a_cell_and_signed(page, 
     }
     assert stored["object/4/0"]["box"][1] > 800
     assert [counts(page)[label] for label in ("epithelial", "neutrophil", "eosinophil")] == [0, 9, 3]
-    sign(page, "Dr A")
-    assert "Dr A" in latest_pdf(page)[0]
+    conclude(page, "mixed")
+    sign(page)
+    assert "Dr <i>Signer" in latest_pdf(page)[0]
 
 
 def test_work_on_a_border_cell_leaves_the_keys_on_the_field_that_is_being_reviewed(page, server, name):

@@ -1,10 +1,16 @@
 """The field viewer in Chromium, on made-up cases of 1024 × 768 pixels and on synthetic discs."""
 
+from dataclasses import replace
+
 import pytest
-from browsing import add_discs, button, changes, click, drag, on_screen, open_case, press, settle
+from browsing import add_discs, button, changes, click, counts, drag, on_screen, open_case, press, settle
 from playwright.sync_api import expect
+from serving import made_up_case
 
 import coverslip
+from coverslip.core.counting import count_once
+from coverslip.core.field import Reason
+from coverslip.core.overlap import Overlap
 
 
 def shapes(server, name):
@@ -151,3 +157,48 @@ def test_the_picture_has_the_room_follows_the_wheel_and_outlasts_a_reload(page, 
     page.mouse.wheel(0, -350)
     page.wait_for_function(f"() => document.querySelector('.viewer').getScreenCTM().a > {before / 100 * 2}")
     assert on_screen(page, [400, 300]) == pytest.approx(under_pointer, abs=2)
+
+
+def test_the_scale_bar_is_as_long_as_it_says(page, server, tmp_path):
+    case = made_up_case("nasal", [], [])
+    replace(case, fields=[replace(case.fields[0], mpp=0.25), case.fields[1]]).save(server.root / tmp_path.name)
+    open_case(page, server, tmp_path.name, field=1)
+    press(page, "+")
+    bar = page.locator("#scale-bar")
+    pixels = int(bar.inner_text().removesuffix(" µm")) / 0.25
+    wanted = on_screen(page, [pixels, 0])[0] - on_screen(page, [0, 0])[0]
+    assert bar.bounding_box()["width"] == pytest.approx(wanted, abs=1)
+    press(page, "]")
+    expect(bar).to_have_count(0)
+
+
+def test_a_repeated_field_shows_its_findings_and_can_be_restored(page, server, tmp_path):
+    case = made_up_case("pap", ["negative"], ["HSIL"])
+    repeat = replace(case.fields[1], reason=Reason.REPEAT, repeat_of=1)
+    replace(case, fields=[case.fields[0], repeat]).save(server.root / tmp_path.name)
+    open_case(page, server, tmp_path.name)
+    page.locator("#unsettled button").click()
+    expect(page.locator(".mark")).to_have_text("HSIL")
+    expect(page.locator("#notes")).to_contain_text("synthetic-1.jpg")
+    button(page, "Bring back").click()
+    settle(page)
+    assert counts(page)["HSIL"] == 1
+
+
+def test_a_cell_in_two_photographs_is_in_the_gallery_once_and_leads_to_where_it_counts(page, server, tmp_path):
+    case = made_up_case("nasal", ["neutrophil"], ["neutrophil"])
+    outline = (0, 0), (1024, 0), (1024, 768), (0, 768)
+    fields = []
+    for field, left in zip(case.fields, (0, 400), strict=True):
+        overlap = Overlap(mosaic=1, matrix=((1, 0, left), (0, 1, 0)), outline=outline, area_alone=1)
+        fields.append(replace(field, overlap=overlap, objects=field.objects.shifted(460 - left, 340)))
+    replace(case, fields=count_once(fields, [])).save(server.root / tmp_path.name)
+    open_case(page, server, tmp_path.name)
+    expect(page.locator(".tile")).to_have_count(1)
+    press(page, "f", "]")
+    expect(page.locator(".mark.elsewhere")).to_contain_text("counted in field 1")
+    click(page, [100, 380])
+    expect(page.locator("#field")).to_have_text("synthetic-1.jpg")
+    press(page, "6", "]")
+    expect(page.locator(".mark.elsewhere")).to_contain_text("eosin")
+    assert (counts(page)["neutrophil"], counts(page)["eosinophil"]) == (0, 1)

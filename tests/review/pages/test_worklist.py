@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from browsing import add_case, add_discs, button, counts, latest_pdf, press, settle, sign
+from browsing import add_case, add_discs, button, conclude, counts, latest_pdf, press, settle, sign
 from drawn import discs_field, save, write
 from playwright.sync_api import expect
 
@@ -37,7 +37,8 @@ def test_upload_correct_undo_reload_sign_and_download(page, server, trained, tmp
     page.reload()
     expect(page.locator("#status")).to_have_text("in review")
     assert counts(page) == {"blue": before["blue"] + 2, "red": before["red"] - 2}
-    sign(page, "Dr <i>Signer")
+    conclude(page, "inadequate")
+    sign(page)
     first_page = latest_pdf(page)[0]
     assert "Dr <i>Signer" in first_page
     assert "Rossi <b> 17/4" in first_page

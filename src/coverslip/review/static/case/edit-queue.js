@@ -1,5 +1,5 @@
 // Sends a reviewer's actions one after the other. Each is judged by what she saw when she acted, however long it waits.
-import { get, send } from "../common/api.js";
+import { send } from "../common/api.js";
 import { clearMessage, showError } from "../common/messages.js";
 
 export class EditQueue {
@@ -63,18 +63,10 @@ export class EditQueue {
 
   // The edits behind a refused one counted on it: an undo would now take back something else.
   async #giveUp(error) {
-    const review = this.#review;
-    const { result, revision } = review.state;
-    const state = error.status === 409 && (await get(`${review.url}?since=${revision}`).catch(() => null));
+    await this.#review.catchUpAfter(error);
     const behind = this.length - 1;
     this.#waiting.clear();
     const dropped = behind === 1 ? "edit after it was" : `${behind} edits after it were`;
     showError(behind ? `${error.message} The ${dropped} not saved either.` : error.message);
-    if (state?.result === result && state.revision >= revision) {
-      review.update(state);
-    } else {
-      // A checkbox shows its click before the server has agreed.
-      review.dispatchEvent(new Event("change"));
-    }
   }
 }

@@ -5,11 +5,11 @@ import { listenToKeys } from "../common/keys.js";
 import { showingErrors, showNotice } from "../common/messages.js";
 import { button, hint, statusBadge } from "../common/widgets.js";
 import { Gallery } from "../gallery/gallery.js";
+import { askToSign } from "../signing/dialog.js";
 import { Viewer } from "../viewer/viewer.js";
 import { showHelp } from "./help.js";
 import { reportPanel } from "./panel.js";
 import { Review } from "./review.js";
-import { askToSign } from "./signing.js";
 import { describeStep } from "./steps.js";
 
 class CasePage {
@@ -39,6 +39,7 @@ class CasePage {
     review.addEventListener("busy", () => fill(this.#saving, review.pending > 0 && "Saving…"));
     review.addEventListener("step", ({ detail }) => this.#showStep(detail));
     addEventListener("beforeunload", (event) => review.pending > 0 && event.preventDefault(), { signal });
+    review.seen.watch(() => this.#view.inSight(), signal);
     listenToKeys((key, event) => this.#press(key, event), signal);
   }
 
@@ -88,11 +89,12 @@ class CasePage {
       command("Gallery", "g", { pressed: this.#view === this.gallery }),
       command(slide ? "Slide" : "Fields", "f", { pressed: this.#view === this.viewer }),
     ];
+    const patient = [state.info.patient_name, state.info.patient_id, state.text.title];
     const title = element(
       "h1",
       { title: state.text.identity },
-      state.text.identity,
-      element("small", {}, state.text.title),
+      state.text.case,
+      element("small", {}, patient.filter(Boolean).join(" · ")),
     );
     fill(
       this.#bar,
@@ -104,7 +106,7 @@ class CasePage {
       command("Redo", "Z", { disabled: !state.can_redo, repeats: true, shortcut: "⇧z" }),
       command("Keys", "?"),
       element("span", { id: "status" }, statusBadge(state.status)),
-      command("Sign…", "s", { class: "primary" }),
+      command(state.signatures.length > 0 ? "Amend…" : "Sign…", "s", { class: "primary" }),
     );
     fill(this.#missing, state.missing);
     this.#view.draw();

@@ -1,7 +1,10 @@
 // The report as it now stands, in the server's own words.
+
+import { openFormDialog } from "../common/dialogs.js";
 import { element, fill } from "../common/dom.js";
-import { caution, checkbox, hint, swatch, table } from "../common/widgets.js";
-import { versions } from "./versions.js";
+import { button, caution, checkbox, hint, swatch, table } from "../common/widgets.js";
+import { versions } from "../signing/versions.js";
+import { DETAILS, detailInputs } from "../worklist/details.js";
 
 function countsTable(rows) {
   const cells = rows
@@ -33,24 +36,61 @@ function confirmations(review) {
   );
 }
 
+function askForDetails(review) {
+  const inputs = detailInputs(review.state.info);
+  const submit = async () => {
+    if (!(await review.setDetails(inputs.read()))) {
+      throw new Error("The details were not saved.");
+    }
+  };
+  const content = element("div", { class: "inputs" }, inputs.elements);
+  openFormDialog({ title: "Patient and specimen", content, action: "Save", submit });
+}
+
+function details(review) {
+  const rows = Object.entries(review.state.info).map(([key, value]) => [DETAILS[key] ?? key, value]);
+  const edit = button("Edit details…", () => askForDetails(review));
+  return element("section", { id: "details" }, element("h3", {}, "Patient and specimen"), table(rows), edit);
+}
+
+function draftLead(text) {
+  return [
+    element("h2", { id: "headline" }, text.headline),
+    text.emphasis && element("p", {}, element("b", {}, text.emphasis)),
+    hint(text.subline),
+    text.cautions.map((sentence) => caution(sentence)),
+  ];
+}
+
+// Her conclusion holds until she signs another. A report that was signed without one has only its findings.
+function signedLead(review) {
+  const { text, signatures, status } = review.state;
+  const { conclusion } = signatures.at(-1);
+  return [
+    conclusion ? element("h2", { id: "headline" }, conclusion) : draftLead(text),
+    status !== "signed" && caution("The case was edited after signing. Amend the report, or it will not say so."),
+    versions(review),
+    element("h3", {}, "Findings as they stand"),
+  ];
+}
+
 export function reportPanel(review) {
   const panel = element("aside", { class: "panel", "aria-label": "The report as it stands" });
 
   function draw() {
-    const { text } = review.state;
+    const { text, signatures } = review.state;
+    const isSigned = signatures.length > 0;
     const focused = document.activeElement?.dataset?.class;
     fill(
       panel,
-      element("h2", { id: "headline" }, text.headline),
-      text.emphasis && element("p", {}, element("b", {}, text.emphasis)),
-      hint(text.subline),
-      text.cautions.map((sentence) => caution(sentence)),
+      isSigned ? signedLead(review) : draftLead(text),
       countsTable(text.groups),
       element("div", { id: "counts" }, countsTable(text.classes)),
       text.sizes.length > 0 && table(text.sizes),
       patternsTable(text.patterns),
       confirmations(review),
-      versions(review),
+      details(review),
+      !isSigned && versions(review),
     );
     [...panel.querySelectorAll("[data-class]")].find((box) => box.dataset.class === focused)?.focus();
   }

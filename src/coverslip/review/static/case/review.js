@@ -1,9 +1,10 @@
 // A case as the reviewer has it. Nothing shows as changed until the server has stored it.
-import { caseUrl } from "../common/api.js";
+import { caseUrl, get } from "../common/api.js";
 import { grown, height, intersects, width } from "../common/shapes.js";
 import { EditQueue } from "./edit-queue.js";
 import { Field } from "./field.js";
 import { labelsCountingOnce } from "./same-cell.js";
+import { Seen } from "./seen.js";
 
 function correctionOf({ label, box, polygon }, change) {
   return { label, box, polygon, ...change };
@@ -24,7 +25,7 @@ export class Review extends EventTarget {
     this.labelsFields = loaded.task === "classify";
     this.flagged = loaded.flagged.flat();
     this.negative = loaded.negative;
-    this.leading = loaded.leading ?? this.flagged.toReversed();
+    this.leading = loaded.leading;
     // Whether a single finding may mean cancer.
     this.screens = this.flagged.length > 0 || Boolean(this.negative);
     this.slide = loaded.slide;
@@ -35,6 +36,7 @@ export class Review extends EventTarget {
     }
     this.fields = loaded.fields.map((field, index) => new Field(field, index + 1, this.classNames));
     this.fieldsById = new Map(this.fields.map((field) => [field.id, field]));
+    this.seen = new Seen(this, loaded.seen);
     this.update(loaded);
   }
 
@@ -63,12 +65,24 @@ export class Review extends EventTarget {
   update(state, action) {
     this.state = state;
     const changes = Object.entries(state.changes).map(([key, value]) => this.#apply(key, value));
-    for (const [id, twins] of Object.entries(state.twins ?? {})) {
+    for (const [id, twins] of Object.entries(state.twins)) {
       this.#setTwins(this.fieldsById.get(Number(id)), twins);
     }
     this.dispatchEvent(new Event("change"));
     if (action === "undo" || action === "redo") {
       this.dispatchEvent(new CustomEvent("step", { detail: { action, changes } }));
+    }
+  }
+
+  /** After a refusal, shows the other tab's edits that caused it, if any did. */
+  async catchUpAfter(error) {
+    const { result, revision } = this.state;
+    const state = error.status === 409 && (await get(`${this.url}?since=${revision}`).catch(() => null));
+    if (state?.result === result && state.revision >= revision) {
+      this.update(state);
+    } else {
+      // A checkbox shows its click before the server has agreed.
+      this.dispatchEvent(new Event("change"));
     }
   }
 
@@ -78,6 +92,10 @@ export class Review extends EventTarget {
 
   redo() {
     return this.queue.add("redo", () => ({}));
+  }
+
+  setDetails(info) {
+    return this.#edit(() => [["details", info]]);
   }
 
   confirm(name, confirmed) {

@@ -22,6 +22,7 @@ export class Gallery {
   #following = false; // the gallery scrolls with the cursor until the edits that moved it are drawn
   #scrollTop = 0;
   #order;
+  #seenBefore; // as the order was chosen, so that pictures do not move away while she looks at them
   #count = element("span", { class: "soft" });
   #unsettled = element("div");
   #sections = element("div", {
@@ -40,6 +41,7 @@ export class Gallery {
     this.#tiles = new Tiles(review, this.#scroller);
     const orders = Object.entries(ORDERS).filter(([name]) => review.screens || name !== "suspicious");
     const onchange = () => {
+      this.#seenBefore = review.seen.snapshot();
       this.draw();
       this.focus();
     };
@@ -67,6 +69,13 @@ export class Gallery {
   focus() {
     this.#scroller.scrollTop = this.#scrollTop;
     this.#focusCursor();
+  }
+
+  /** The keys of the pictures that show. */
+  inSight() {
+    return this.#onScreen(this.#selection.entries)
+      .filter(({ tile }) => hasPicture(tile))
+      .map(({ item }) => item.key);
   }
 
   reveal(field, object) {
@@ -212,7 +221,7 @@ export class Gallery {
   #section(name, items, entries) {
     const review = this.#review;
     const limit = this.#limits.get(name) ?? PAGE;
-    const drawn = firstItems(items, limit, ORDERS[this.#order.value]).map((item) => ({
+    const drawn = firstItems(items, limit, ORDERS[this.#order.value], this.#seenBefore).map((item) => ({
       item,
       group: items,
       tile: this.#tiles.ofItem(item, name === NOT_COUNTED),

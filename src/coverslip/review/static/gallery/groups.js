@@ -7,6 +7,10 @@ export const ORDERS = {
   suspicious: { text: "Most suspicious first", compare: (a, b) => b.suspicion - a.suspicion || b.score - a.score },
   uncertain: { text: "Least certain first", compare: (a, b) => a.edited - b.edited || a.score - b.score },
   sure: { text: "Surest first", compare: (a, b) => b.score - a.score },
+  unseen: {
+    text: "Not yet seen first",
+    compare: (a, b, seen) => seen.has(a.key) - seen.has(b.key) || b.suspicion - a.suspicion,
+  },
 };
 
 function wholeField(review, field) {
@@ -53,8 +57,8 @@ export function groupItems(review) {
 }
 
 /** The first `count` in this order, candidates last. Sorting all of a slide's cells would take a second at each edit. */
-export function firstItems(items, count, order) {
-  const compare = (a, b) => a.candidate - b.candidate || order.compare(a, b);
+export function firstItems(items, count, order, seen) {
+  const compare = (a, b) => a.candidate - b.candidate || order.compare(a, b, seen);
   let kept = [];
   let last = null;
   for (const item of items) {

@@ -1,8 +1,10 @@
 // What is known of a taught model before it is adopted.
 import { element } from "../common/dom.js";
-import { percent, plural } from "../common/format.js";
-import { caution, table } from "../common/widgets.js";
+import { number, percent, plural } from "../common/format.js";
+import { caution, hint, table } from "../common/widgets.js";
 import { trialCard } from "./trial.js";
+
+const PROBLEMS_SHOWN = 100;
 
 function figureCell({ value, interval, verdict }) {
   const range = interval?.map((end) => end?.toFixed(2) ?? "–").join(" to ");
@@ -12,31 +14,62 @@ function figureCell({ value, interval, verdict }) {
   ];
 }
 
+function foundCell({ recall, assessed }) {
+  return [element("b", {}, percent(recall)), !assessed && element("small", {}, " reported as not assessed")];
+}
+
 function oldAgainstNew(against) {
-  const row = (title, figures) => [title, ...Object.values(figures).map(figureCell)];
+  const classes = Object.entries(against.classes).filter(([, figures]) => figures.examples > 0 || figures.old.assessed);
+  const rows = classes.map(([label, figures]) => [
+    label,
+    number(figures.examples),
+    foundCell(figures.old),
+    foundCell(figures.new),
+  ]);
+  const overall = (title, figures) => [title, ...Object.values(figures).map(figureCell)];
   return [
     element(
       "p",
       {},
       `Old against new, on ${plural(against.images, "field")} of ${plural(against.cases, "held-out case")}.`,
     ),
-    against.split !== "test" &&
-      caution("The new model was tuned on these, which flatters it. From five cases on, some are kept apart."),
-    table([row(`Old: ${against.old_model}`, against.old), row("New", against.new)], ["", ...Object.keys(against.old)]),
+    table(rows, ["Class", "You marked", `${against.old_model} found`, "The new model found"]),
+    element(
+      "details",
+      {},
+      element("summary", {}, "Overall scores"),
+      hint("These also count false findings against a model. 1 is the best."),
+      table([overall("Old", against.old), overall("New", against.new)], ["", ...Object.keys(against.old)]),
+    ),
   ];
 }
 
-export function taughtModel({ name, quality, against }, settled) {
-  const rows = Object.entries(quality.classes).map(([label, { examples, recall, precision }]) => [
+function newAlone({ images, classes }) {
+  const rows = Object.entries(classes).map(([label, { examples, recall, precision }]) => [
     label,
     examples,
     percent(recall),
     percent(precision),
   ]);
-  const content = [
-    against && oldAgainstNew(against),
-    element("p", {}, `The new model, on the ${plural(quality.images, "field")} that it was tuned on:`),
-    table(rows, ["Class", "You marked", "It found", "Of its own, right"]),
+  return [
+    element("p", {}, `The new model, on the ${plural(images, "field")} that it was tuned on:`),
+    table(rows, ["Class", "You marked", "It found", "Right, of all that it marked"]),
   ];
-  return trialCard({ name, url: `/api/teaching/${encodeURIComponent(name)}`, content, settled });
+}
+
+function problemList(problems) {
+  const rows = problems.slice(0, PROBLEMS_SHOWN).map(({ file, message }) => [file, message]);
+  const more = problems.length > PROBLEMS_SHOWN && hint(`And ${number(problems.length - PROBLEMS_SHOWN)} more.`);
+  const summary = element("summary", {}, `${plural(problems.length, "remark")} on the images that it was taught from`);
+  return problems.length > 0 && element("details", { open: problems.length < 10 }, summary, table(rows), more);
+}
+
+export function taughtModel({ name, quality, against, cautions, problems }, settled) {
+  const content = [
+    cautions.map((sentence) => caution(sentence)),
+    against ? oldAgainstNew(against) : newAlone(quality),
+    problemList(problems),
+  ];
+  const url = `/api/teaching/${encodeURIComponent(name)}`;
+  return trialCard({ name, url, content, lost: against?.no_longer_assessed, settled });
 }

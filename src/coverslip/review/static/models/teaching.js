@@ -2,8 +2,18 @@
 import { get, send } from "../common/api.js";
 import { element, fill } from "../common/dom.js";
 import { plural } from "../common/format.js";
-import { showingErrors } from "../common/messages.js";
-import { caution, form, hint, labelled, progressBar, submitButton, table, textInput } from "../common/widgets.js";
+import { showError, showingErrors } from "../common/messages.js";
+import {
+  button,
+  caution,
+  form,
+  hint,
+  labelled,
+  progressBar,
+  submitButton,
+  table,
+  textInput,
+} from "../common/widgets.js";
 import { modelChoice } from "./model-choice.js";
 import { taughtModel } from "./taught-model.js";
 
@@ -31,12 +41,17 @@ export async function showTeaching(page, signal) {
   const name = textInput("name", { required: true, maxlength: 100 });
   const minutes = textInput("minutes", { type: "number", value: 5, min: 0.1, step: "any", required: true });
   const start = submitButton("Teach");
+  const stop = button(
+    "Stop",
+    showingErrors(() => send("/api/teaching", {}, "DELETE")),
+  );
   const status = element("div");
   const trials = element("div");
 
   async function refresh() {
     const { progress, on_trial: onTrial, possible } = await get("/api/teaching");
     const running = Boolean(progress?.stage);
+    stop.hidden = !running;
     start.disabled = !possible || running;
     fill(
       status,
@@ -46,7 +61,7 @@ export async function showTeaching(page, signal) {
     );
     fill(trials, !running && onTrial.map((trial) => taughtModel(trial, refresh)));
     if (running && !signal.aborted) {
-      setTimeout(showingErrors(refresh), REFRESH_MS);
+      setTimeout(() => refresh().catch((error) => showError(error.message)), REFRESH_MS);
     }
   }
 
@@ -64,7 +79,7 @@ export async function showTeaching(page, signal) {
   fill(
     page,
     element("h1", {}, "Teach a model"),
-    element("section", { class: "card" }, form(content, [start, status], teach)),
+    element("section", { class: "card" }, form(content, [start, stop, status], teach)),
     trials,
   );
   await refresh();

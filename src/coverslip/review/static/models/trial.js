@@ -3,14 +3,20 @@ import { send } from "../common/api.js";
 import { openFormDialog } from "../common/dialogs.js";
 import { element } from "../common/dom.js";
 import { showingErrors, showNotice } from "../common/messages.js";
-import { button } from "../common/widgets.js";
+import { button, caution } from "../common/widgets.js";
 
-/** `url` takes "/adopt" and "/discard". `settled` is called after either. */
-export function trialCard({ name, url, content, settled }) {
+/** `url` takes "/adopt" and "/discard". `settled` is called after either. `lost` are the classes that it drops. */
+export function trialCard({ name, url, content, lost = [], settled }) {
   const adopt = async () => {
     await send(`${url}/adopt`);
     await settled();
     showNotice(`Adopted. Choose models/${name} for new cases.`);
+  };
+  const askToAdopt = () => {
+    const warning = caution(
+      `The old model assesses ${lost.join(", ")}. Reports by the new one will say “not assessed” there.`,
+    );
+    openFormDialog({ title: `Adopt ${name}?`, content: warning, action: "Adopt all the same", submit: adopt });
   };
   const discard = async () => {
     await send(`${url}/discard`);
@@ -21,7 +27,7 @@ export function trialCard({ name, url, content, settled }) {
     openFormDialog({ title: `Discard ${name}?`, content: warning, action: "Discard", submit: discard });
   };
   const actions = [
-    button("Adopt", showingErrors(adopt), { class: "primary" }),
+    button("Adopt", lost.length > 0 ? askToAdopt : showingErrors(adopt), { class: "primary" }),
     button("Discard…", askToDiscard),
     element("small", {}, "Once adopted, it can be chosen for new cases. The old model stays, and so do its results."),
   ];

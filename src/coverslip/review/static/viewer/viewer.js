@@ -12,6 +12,7 @@ import { Screen } from "./screen.js";
 import { SelectTool } from "./select-tool.js";
 
 const MAX_ZOOM = 24; // of a field that fills the view
+const NEARLY_ALL = 0.8;
 const MOST_MARKS = 1500;
 // A slide's field, in screen pixels: from when it can be judged and shows its objects, and from when it names them.
 const CLOSE = 220;
@@ -88,6 +89,17 @@ export class Viewer {
       this.camera.lookAt(center(object.box), 2.5 * this.camera.zoom);
     }
     this.draw();
+  }
+
+  /** The keys of the objects that show, and of the field if nearly all of it does. */
+  inSight() {
+    if (!this.screen.ready || !this.close || (this.wantsMap && this.hasMap)) {
+      return [];
+    }
+    const { field } = this;
+    const { view } = this.camera;
+    const keys = [...this.#drawn.values()].filter(({ box }) => contains(view, center(box))).map(({ key }) => key);
+    return area(intersection(field.box, view)) > NEARLY_ALL * area(field.box) ? [...keys, field.key] : keys;
   }
 
   /** Shows what an undo has changed, unless it already shows. */

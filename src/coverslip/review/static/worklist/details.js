@@ -1,7 +1,7 @@
 // The inputs for a case's patient and specimen.
 import { labelled, textInput } from "../common/widgets.js";
 
-const DETAILS = {
+export const DETAILS = {
   patient_id: "Patient ID",
   patient_name: "Patient's name",
   birth_date: "Birth date",

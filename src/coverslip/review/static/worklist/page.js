@@ -95,6 +95,11 @@ export async function showWorklist(page, signal) {
     { class: "page-head" },
     element("h1", { class: "grow" }, "Cases", element("small", {}, "Unsigned first, and the most urgent first")),
     textInput("search", { type: "search", placeholder: "Search", "aria-label": "Search", value: query, oninput }),
+    element(
+      "a",
+      { class: "button", href: "/api/export.csv", title: "One row for each case, as it was signed" },
+      "Export",
+    ),
     button("New case", () => askForNewCase(worklist, [], refresh), { class: "primary" }),
   );
   fill(page, header, list);
