@@ -1,6 +1,6 @@
 """Repeats and overlapping photographs, on real fields seen through a simulated camera.
 
-python benchmarks/overlap.py ../shared/data [sweeps] [pairs] [cells] [different] [growth]
+python benchmarks/overlap.py ../shared/data [sweeps] [pairs] [cells] [different] [dust] [growth]
 """
 
 import argparse
@@ -16,7 +16,7 @@ import numpy as np
 import shapely
 
 import coverslip
-from coverslip.images.illumination import balance_white
+from coverslip.images.illumination import GLASS, balance_white
 from coverslip.images.mosaics import Mosaics
 from coverslip.images.photo import Photo, read_photo
 from coverslip.images.prepare import prepare
@@ -24,6 +24,7 @@ from coverslip.images.sketch import SKETCH, Sketch
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from camera import Camera, sweep
+from scans import write_slide
 
 FAULTS = {"noise": 3, "defocus": 1.2, "exposure": 0.25, "vignetting": 0.15, "twist": 1, "dust": 8}
 SPECIMENS = {"nasal": "nasal/test", "Pap": "pap-cric/test", "H&E": "oral-fullsize"}
@@ -139,6 +140,26 @@ def different(
         print(f"{folder}: of {len(paths)} fields, {sum(map(len, groups))} lie in {len(groups)} mosaics")
 
 
+def dust(data: Path) -> None:
+    """Twelve real nasal fields on a slide, and twelve empty ones. Specks are strewn on those, or on all."""
+    smear = smear_of(pictures(data / SPECIMENS["nasal"])[:20], (1024, 768), 4, 3)
+    colours = {"none": None, "black": (30, 30, 30), "grey": (150, 150, 150), "brown": (120, 90, 60)}
+    for name, colour in colours.items():
+        for first_row in (3, 0) if colour else (3,):
+            rng = np.random.default_rng(0)
+            pixels = np.vstack([smear, np.full_like(smear, GLASS)])
+            for corner in sweep((1024, 768), 4, 6, 1)[4 * first_row :] if colour else ():
+                for place in (rng.integers(50, 700, (3, 2)) + corner).tolist():
+                    cv2.circle(pixels, place, int(rng.integers(5, 25)), colour, -1)
+            with tempfile.TemporaryDirectory() as folder:
+                result = coverslip.analyze(write_slide(Path(folder) / "a.tiff", pixels), "nasal", scale=1)
+            grades = [row["grade"] for row in result.summary["grades"].values()]
+            area = sum(field.area for field in result.counted_fields)
+            print(
+                f"Specks {name}, from row {first_row}: {sum(result.counts.values())} objects, {area} fields, {grades}"
+            )
+
+
 def drawn_sweep(count: int) -> Iterator[np.ndarray]:
     """Synthetic, since no real smear is this large: rows and back, each photograph a third over the last."""
     side = int(np.ceil(np.sqrt(count)))
@@ -166,7 +187,7 @@ def growth(_: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (sweeps, pairs, cells, different, growth)}
+    parts = {part.__name__: part for part in (sweeps, pairs, cells, different, dust, growth)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", help="all of them, unless some are named")

@@ -53,9 +53,8 @@ class Move:
     @property
     def matrix(self) -> np.ndarray:
         """2 by 3, for columns of x, y, 1."""
-        return np.array(
-            [[self.turn.real, -self.turn.imag, self.shift.real], [self.turn.imag, self.turn.real, self.shift.imag]]
-        )
+        columns = np.array([self.turn, 1j * self.turn, self.shift])
+        return np.array([columns.real, columns.imag])
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,22 @@ from coverslip.images.prepare import View
 
 PALEST = 18  # levels below glass, in the channel that the stain absorbs most
 _GAP = 1 / 100  # of the field's side. Narrower clefts between cells are part of the tissue.
+_LEAST_COLOUR = 6  # levels between the channels
+_LEAST_SATURATION = 0.2  # of the levels below glass
+
+
+def is_covered(pixels: np.ndarray) -> np.ndarray:
+    """Which pixels are not bare glass, once that has been made white."""
+    return cv2.inRange(pixels, np.full(3, GLASS - PALEST), np.full(3, 255)) == 0
+
+
+def is_coloured(pixels: np.ndarray) -> np.ndarray:
+    """Which of them have a stain's colour. Dust, fibres and the rims of bubbles are grey or black."""
+    red, green, blue = cv2.split(pixels)
+    darkest = cv2.min(cv2.min(red, green), blue)
+    spread = cv2.max(cv2.max(red, green), blue) - darkest
+    least = np.maximum(_LEAST_SATURATION * (GLASS - np.arange(256)), _LEAST_COLOUR).astype(np.uint8)
+    return (darkest < GLASS - PALEST) & (spread >= cv2.LUT(darkest, least))
 
 
 def tissue_area(view: View) -> float:

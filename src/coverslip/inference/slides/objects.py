@@ -22,6 +22,7 @@ from coverslip.inference.object_model import ObjectModel, counted_first
 from coverslip.inference.reading import Appearance
 from coverslip.inference.slides.scanner import LEAST_STAINED, Scanner
 
+_LEAST_SMEAR = 0.02  # of a field without a cell. A person would pass over one with less.
 _Seen = tuple[Field, Appearance]  # the field still has no objects
 
 
@@ -34,11 +35,11 @@ class _TileReading:
 
 class ObjectScanner(Scanner):
     def pieces(self) -> Sequence[Tile]:
-        columns = self.survey.stained.shape[1]
+        columns = self.survey.covered.shape[1]
 
         def has_tissue(tile: Tile) -> bool:
             first, last = self.survey.numbers_at(np.reshape(tile.core, (2, 2)) / self._zooms).tolist()
-            part = self.survey.stained[first // columns : last // columns + 1, first % columns : last % columns + 1]
+            part = self.survey.covered[first // columns : last // columns + 1, first % columns : last % columns + 1]
             return bool(part.max() >= LEAST_STAINED)
 
         return list(filter(has_tissue, tiles(*self._size, *self._model.detector.tiling)))
@@ -96,16 +97,30 @@ class ObjectScanner(Scanner):
         return [field for field in fields if field]
 
     def _filled(self, number: int, seen: _Seen | None, parts: list[Findings]) -> Field | None:
-        """None for glass. What looked like glass is a field after all if the model counts something there."""
-        glass = seen is None or seen[1].fault is Reason.BLANK
-        if seen is None or glass:
+        """None for glass. Only a field with a cell or with some smear adds to the area that was read."""
+        blank = seen is None or seen[1].fault is Reason.BLANK
+        if seen is None or blank:
             seen = replace(self._field(number), tissue=0 if self.judge.assay.sizes else None), Appearance()
         field, appearance = seen
         if parts:
-            field = replace(field, objects=counted_first(self._decided(Findings.joined(parts).surest_first())))
-        if glass and not field.objects.counted.any():
-            return None
-        return field if field.reason is Reason.DAMAGED else self.judge.verdict(field, appearance)
+            found = self._decided(Findings.joined(parts).surest_first())
+            field = replace(field, objects=counted_first(self._unless_dust(number, found)))
+        if field.reason is Reason.DAMAGED:
+            return field
+        area = round(np.prod(field.extent) / self._model.grid_field(self.judge.options.scale).prod(), 3)
+        counted = field.objects[field.objects.counted]
+        has_cell = counted.are([*self.judge.assay.whole.classes, *self.judge.assay.flagged]).any()
+        least = _LEAST_SMEAR * self._model.card.preprocessing.network_pixels * area
+        if has_cell or (not blank and self.survey.stained.flat[number] >= least):
+            return self.judge.verdict(replace(field, area=float(area)), appearance)
+        worth_a_look = len(counted) or (len(field.objects) and self.survey.stained.flat[number] >= LEAST_STAINED)
+        return replace(field, area=0, tissue=field.tissue and 0) if worth_a_look else None
+
+    def _unless_dust(self, number: int, found: Findings) -> Findings:
+        """Where all that lies on the glass is colourless, what the model takes for a cell is none. A flag stays."""
+        if self.survey.covered.flat[number] < LEAST_STAINED or self.survey.stained.flat[number] > LEAST_STAINED / 4:
+            return found
+        return replace(found, counted=found.counted & found.are(self.judge.assay.flagged))
 
     def _decided(self, found: Findings) -> Findings:
         return self._model.decide(found, self.judge.assay, self.judge.options.min_score)
@@ -129,12 +144,12 @@ class ObjectScanner(Scanner):
 
     @cached_property
     def _with_tissue(self) -> np.ndarray:
-        return np.flatnonzero(self.survey.stained >= LEAST_STAINED)
+        return np.flatnonzero(self.survey.covered >= LEAST_STAINED)
 
     @cached_property
     def _regions(self) -> np.ndarray:
         """Of the fields with tissue, in the network's coordinates."""
-        rows, columns = np.unravel_index(self._with_tissue, self.survey.stained.shape)
+        rows, columns = np.unravel_index(self._with_tissue, self.survey.covered.shape)
         xs = self.survey.xs * self._zooms[0]
         ys = self.survey.ys * self._zooms[1]
         return np.column_stack([xs[columns], ys[rows], xs[columns + 1], ys[rows + 1]])
