@@ -55,3 +55,26 @@ def sweep(size, columns, rows, step):
         for column in range(columns)[:: -1 if row % 2 else 1]:
             corners.append((column * step * size[0], row * step * size[1]))
     return corners
+
+
+def smear(size, seed=0):
+    """Synthetic: blotches of stain, unlike each other."""
+    rng = np.random.default_rng(seed)
+    clumps, grain = (_noise(size, grain, rng) for grain in (26, 7))
+    return _stained(np.clip(clumps + 0.2, 0, 1) * (1 + 0.3 * grain))
+
+
+def lone_cell(seed, size=(640, 480)):
+    """Synthetic: a round cell in the middle of clean glass. Seeds differ only in its chromatin."""
+    y, x = np.mgrid[: size[1], : size[0]]
+    disc = np.clip((30 - np.hypot(x - size[0] / 2, y - size[1] / 2)) / 2, 0, 1)
+    return _stained(disc * (1 + 0.3 * _noise(size, 8, np.random.default_rng(seed))))
+
+
+def _noise(size, grain, rng):
+    coarse = rng.standard_normal((size[1] // grain, size[0] // grain), np.float32)
+    return cv2.resize(coarse, size, interpolation=cv2.INTER_CUBIC)
+
+
+def _stained(amount):
+    return (228 * np.exp(-amount[..., None] * [0.45, 0.9, 0.2])).clip(0, 255).astype(np.uint8)

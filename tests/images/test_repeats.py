@@ -1,16 +1,21 @@
 import cv2
 import numpy as np
 import pytest
+from camera import Camera, lone_cell
 from drawn import texture
 
-from coverslip.images.fingerprint import Fingerprint, thumbnail
+from coverslip.images.fingerprint import alike
 from coverslip.images.preview import from_jpeg, jpeg
-from coverslip.images.repeats import same_fields
+from coverslip.images.repeats import Likeness, same_fields
+
+
+def likeness(number, pixels):
+    pixels = np.ascontiguousarray(pixels)
+    return Likeness.of(str(number), pixels, lambda _: pixels)
 
 
 def pictures(images):
-    small = [thumbnail(np.ascontiguousarray(pixels)) for pixels in images]
-    return same_fields([Fingerprint.of(str(i), grey) for i, grey in enumerate(small)], small, 1 / 8)
+    return same_fields([likeness(number, pixels) for number, pixels in enumerate(images)])
 
 
 @pytest.mark.parametrize(
@@ -48,9 +53,22 @@ def test_two_thousand_unrelated_pictures_have_no_copies():
 
 
 def test_sparse_fields_that_share_a_scale_bar_are_not_copies():
-    fields = [np.full((768, 1024, 3), 228, np.uint8) for _ in range(8)]
+    fields = [np.full((768, 1024, 3), 224 + number, np.uint8) for number in range(8)]
     for number, field in enumerate(fields):
         field[700:730, 700:990] = 0
         if number < 4:
             cv2.circle(field, (200 + 170 * number, 250 + 60 * number), 20 + 4 * number, (190, 160, 210), -1)
     assert pictures(fields) == list(range(8))
+
+
+@pytest.mark.parametrize("dust", [0, 15])
+def test_different_centred_cells_are_not_copies_and_a_flipped_one_is(dust):
+    camera = Camera((640, 480), noise=2, dust=dust)
+    cells = [camera.shoot(lone_cell(seed))[0] for seed in range(12)]
+    assert pictures([*cells, from_jpeg(jpeg(np.fliplr(cells[3]), 70))]) == [*range(12), 3]
+
+
+def test_a_models_fingerprints_tell_centred_cells_apart():
+    cells = [lone_cell(seed) for seed in range(12)]
+    images = [*cells, cv2.resize(cells[3], (400, 300), interpolation=cv2.INTER_AREA)]
+    assert alike([likeness(number, pixels).fingerprint for number, pixels in enumerate(images)]) == {(3, 12)}

@@ -12,9 +12,9 @@ from coverslip.core.progress import Progress, silent
 from coverslip.datasets.dataset import SPLITS, Dataset, Problem, Sample
 from coverslip.files.output import sha256
 from coverslip.files.parallel import each
-from coverslip.images.fingerprint import THUMBNAIL_PIXELS, Fingerprint, thumbnail
+from coverslip.images.fingerprint import THUMBNAIL_PIXELS
 from coverslip.images.photo import read_photo
-from coverslip.images.repeats import same_fields
+from coverslip.images.repeats import Likeness, same_fields
 
 FEWEST_EXAMPLES = 10
 FEWEST_IMAGES = 4
@@ -23,26 +23,29 @@ _MANY_IMAGES = 20  # in a smaller split every class sits in few images
 
 def checked(dataset: Dataset, progress: Progress = silent) -> Dataset:
     """Decode every image. The result has more `problems`, and samples with `fingerprint` and `picture`."""
-    samples, thumbnails, problems = [], [], list(dataset.problems)
+    samples, likenesses, problems = [], [], list(dataset.problems)
     for outcome in each(_fingerprinted, dataset.samples, "Checking images", progress):
         if isinstance(outcome, Problem):
             problems.append(outcome)
         else:
             samples.append(outcome[0])
-            thumbnails.append(outcome[1])
-    pictures = same_fields([s.fingerprint for s in samples if s.fingerprint], thumbnails, most_shift=1 / 8)
+            likenesses.append(outcome[1])
+    pictures = same_fields(likenesses)
     dataset = replace(dataset, samples=[replace(s, picture=p) for s, p in zip(samples, pictures, strict=True)])
     return replace(dataset, problems=[*problems, *_copies(dataset), *_shared_groups(dataset), *_rare(dataset)])
 
 
-def _fingerprinted(sample: Sample) -> tuple[Sample, np.ndarray] | Problem:
+def _fingerprinted(sample: Sample) -> tuple[Sample, Likeness] | Problem:
+    def read(enough_pixels: float) -> np.ndarray:
+        return read_photo(sample.path, sample.header, enough_pixels).pixels
+
     try:
-        pixels = read_photo(sample.path, sample.header, THUMBNAIL_PIXELS).pixels
+        pixels = read(THUMBNAIL_PIXELS)
     except UnreadableError as error:
         return Problem.unreadable(sample.file, error)
-    small = thumbnail(pixels)
     checksum = hashlib.sha256(pixels.tobytes()).hexdigest() if sample.header.window else sha256(sample.path)
-    return replace(sample, fingerprint=Fingerprint.of(checksum, small)), small
+    likeness = Likeness.of(checksum, pixels, read)
+    return replace(sample, fingerprint=likeness.fingerprint), likeness
 
 
 def _copies(dataset: Dataset) -> Iterator[Problem]:

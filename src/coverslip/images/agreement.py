@@ -12,8 +12,9 @@ from coverslip.images.sketch import Sketch
 _BLOCK = 12  # pixels: a small cell
 _FAINTEST = 0.008  # the spread of the log brightness in a block that shows anything
 _FAINTEST_SHARE = 0.2  # of the spread in the boldest block
-_BOLD_SHARE = 0.3
-_DEFOCUS = 1.2, 2.4  # blurs that are tried on either photograph, in pixels
+_BOLD_SHARE = 0.3  # of that too
+_BOLD_OVER_NOISE = 7  # on clean glass a pale cell is bold as well, whatever dust lies beside it
+_DEFOCUS = 0.7, 1.3, 2.4  # blurs that are tried on either photograph, in pixels
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,8 @@ class Agreement:
     share: float = 0  # of the blocks that show something in either, those that show the same
     textured: int = 0  # the agreeing blocks that show more than an edge
     patch: int = 0  # the most of those that lie together. Specks of dust lie apart.
-    worst: float = 0  # the correlation in the least alike of the bold blocks
+    worst: float = 0  # the concordance, which unlike a correlation heeds contrast, in the least alike bold block
+    contradicting: int = 0  # blocks that plainly differ, however pale they are beside a scale bar or a pointer
     likeness: float = 0  # the correlation of what is not symmetric. All round cells are alike in the rest.
 
 
@@ -33,15 +35,16 @@ def show_the_same(new: Sketch, earlier: Sketch, registration: Registration) -> b
     if registration.share < (0.15 if registration.moved else 0.2):
         return False
     found = agreement(new, earlier, registration)
-    if found.likeness < 0.5:
+    tolerated = found.textured / (4 if registration.moved else 40)  # not all dust is known for what it is
+    if found.likeness < 0.5 or found.contradicting > tolerated:
         return False
-    if found.worst >= 0.95 and found.share >= 0.9 and registration.share >= 0.75 and found.covered >= 0.5:
+    if found.worst >= 0.96 and found.share >= 0.9 and registration.share >= 0.75 and found.covered >= 0.5:
         return True  # even if it is a single cell
     if registration.moved:
         much = found.textured >= 100 and found.share >= 0.5
         return much or (found.textured >= 12 and found.share >= 0.75 and found.likeness >= 0.7)
     # What stands still may be on the camera, so it must be more than dust could be.
-    return found.share >= 0.85 and (found.patch >= 20 or (found.textured >= 40 and found.worst >= 0.9))
+    return found.share >= 0.85 and (found.patch >= 20 or (found.textured >= 40 and found.worst >= 0.93))
 
 
 def agreement(new: Sketch, earlier: Sketch, registration: Registration) -> Agreement:
@@ -68,23 +71,28 @@ def _compared(first: np.ndarray, second: np.ndarray, inside: np.ndarray, covered
         pairs.append((cv2.GaussianBlur(first, (0, 0), sigma), second))
         pairs.append((first, cv2.GaussianBlur(second, (0, 0), sigma)))
     pairs = [(a * inside, b * inside) for a, b in pairs]
-    spreads = np.sqrt(np.maximum(*(_block_means(image * image) for image in pairs[0])))
+    energies = np.array([[_block_means(image * image) for image in pair] for pair in pairs])
+    spreads = np.sqrt(energies[0].max(axis=0))
     showing = spreads > max(_FAINTEST, _FAINTEST_SHARE * spreads.max())
     if not showing.any():
         return Agreement()
-    correlations = np.array([_correlations(a, b) for a, b in pairs])
+    products = np.array([_block_means(a * b) for a, b in pairs])
+    correlations = products / np.sqrt(energies.prod(axis=1) + 1e-14)
+    concordances = products / (energies.mean(axis=1) + 1e-7)
     best = correlations.max(axis=0)
+    bold = spreads >= min(_BOLD_SHARE * spreads.max(), max(2 * _FAINTEST, _BOLD_OVER_NOISE * float(np.median(spreads))))
     agreeing = showing & (best > 0.75)
     textured = agreeing & _textured(second)
     _, patches = cv2.connectedComponents(agreeing.astype(np.uint8))
-    equally_sharp = pairs[int((correlations * spreads).sum(axis=(1, 2)).argmax())]
+    matched = int((correlations * spreads).sum(axis=(1, 2)).argmax())  # the pair that is equally sharp
     return Agreement(
         covered,
         share=float(agreeing.sum() / showing.sum()),
         textured=int(textured.sum()),
         patch=int(np.bincount(patches[textured]).max(initial=0)),
-        worst=float(best[spreads >= _BOLD_SHARE * spreads.max()].min()),
-        likeness=_asymmetric_likeness(*equally_sharp, inside),
+        worst=float(concordances.max(axis=0)[bold].min()),
+        contradicting=int(((best < 0.5) & (energies[matched].max(axis=0) > (1.5 * _FAINTEST) ** 2)).sum()),
+        likeness=_asymmetric_likeness(*pairs[matched], inside),
     )
 
 

@@ -30,7 +30,8 @@ class Fingerprint:
 
 def thumbnail(pixels: np.ndarray) -> np.ndarray:
     """The field in 64 by 64 grey pixels, without its lamp colour or its surround."""
-    small, lit = cv2.resize(pixels, (128, 128), interpolation=cv2.INTER_AREA), lit_area(pixels)
+    small = cv2.resize(pixels, (128, 128), interpolation=cv2.INTER_AREA)
+    lit = lit_area(pixels)
     if lit is not None:
         lit = cv2.erode(cv2.resize(lit, (128, 128), interpolation=cv2.INTER_NEAREST), np.ones((3, 3), np.uint8))
     grey = cv2.cvtColor(balance_white(small, lit), cv2.COLOR_RGB2GRAY)
@@ -41,6 +42,33 @@ def detail(small: np.ndarray) -> np.ndarray:
     """What is left without uneven lighting and without the finest detail, which focus changes."""
     levels = small.astype(np.float32)
     return cv2.GaussianBlur(levels, (0, 0), 0.8) - cv2.GaussianBlur(levels, (0, 0), 5)
+
+
+def shown(small: np.ndarray) -> np.ndarray:
+    """Where a thumbnail shows something."""
+    strength = np.abs(detail(small))
+    return strength > max(1.5 * _LEAST_CONTRAST, 0.1 * strength.max())
+
+
+def lone_cell(small: np.ndarray, pixels: np.ndarray) -> np.ndarray | None:
+    """A thumbnail of the one small thing that `small` shows, if so. The pattern of the whole says only where it is."""
+    _, _, width, height = box = cv2.boundingRect(shown(small).astype(np.uint8))
+    if not 0 < max(width, height) <= 0.65 * len(small):
+        return None
+    left, top, width, height = np.rint(np.multiply(box, np.tile(pixels.shape[1::-1], 2)) / len(small)).astype(int)
+    grey = cv2.cvtColor(pixels[top : top + height + 1, left : left + width + 1], cv2.COLOR_RGB2GRAY)
+    glass = np.median(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]))
+    darker = glass - cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1)
+    moments = cv2.moments(np.maximum(darker - 0.15 * darker.max(), 0))
+    if moments["m00"] <= 0:
+        return None
+    # Framed by its own weight, and not by whole pixels, a copy of any size gives the same thumbnail.
+    middle = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+    reach = 1.7 * np.sqrt(np.array([moments["mu20"], moments["mu02"]]) / moments["m00"])
+    matrix = np.column_stack([np.diag(2 * reach / 255), middle - reach])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    framed = cv2.warpAffine(grey, matrix, (256, 256), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.resize(framed, small.shape, interpolation=cv2.INTER_AREA)
 
 
 def identical(prints: Sequence[Fingerprint]) -> list[tuple[int, int]]:

@@ -104,6 +104,8 @@ class Mosaics:
             expected = found is not None and drift is not None and drift < STILL and found.share >= 0.5
             if found and (expected or show_the_same(sketch, earlier, found)):
                 joining.append(Link(len(self.sketches), proposal.photograph, found.move, found.points))
+                if proposal.still:  # a soft photograph must not make one field of two that sharp ones told apart
+                    failures[True] = _MOST_FAILURES
             else:
                 failures[proposal.still] += 1
         return [link for joining in links.values() for link in joining]

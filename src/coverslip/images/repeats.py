@@ -1,18 +1,33 @@
-"""Which photographs show the same field: copies, and shots taken again after a small move or a refocus."""
+"""Which of a dataset's images show the same field: copies, and shots taken again after a small move or a refocus.
 
-from collections.abc import Iterable, Sequence
+Most are told by their thumbnails, which is quick. Those that show little all look alike that small. So one cell on clean
+glass gets a thumbnail of its own, and the rest are registered as a case's photographs are.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from coverslip.core.linking import connected
-from coverslip.images.fingerprint import Fingerprint, alike, detail, identical
+from coverslip.images.fingerprint import Fingerprint, alike, detail, identical, lone_cell, shown, thumbnail
 from coverslip.images.hashing import close_patterns
+from coverslip.images.mosaics import Mosaics
 from coverslip.images.orientation import ORIENTATIONS, turn_pixels
+from coverslip.images.photo import Photo
+from coverslip.images.prepare import prepare
+from coverslip.images.sketch import SKETCH, Sketch
 
-_SHIFT = 8  # thumbnail pixels: an eighth of the field
+_MOST_SHIFT = 1 / 8  # of the field's side
+_SHIFT = 8  # that, in a thumbnail's pixels
 _BLOCK = 8
 _MOST_BITS_APART = 78
+# Shares of a thumbnail that show something. Between the two, both ways are tried, so that no copy falls between them.
+_ENOUGH_SHOWN = 0.25
+_LITTLE_SHOWN = 0.3
+_LEAST_FOR_A_PATTERN = 0.2  # with less, the dust on the camera would decide it
+_SQUARE = 332  # a sketch's area. Squares hide that a copy was stretched.
 _WINDOW = np.outer(np.hanning(64), np.hanning(64))
 _FREQUENCIES = np.arange(-23, 24, 2)
 # A spectrum is symmetric, so its bits come from one half: the 256 lowest frequencies, in each orientation.
@@ -20,27 +35,63 @@ _LOWEST = np.argsort(np.hypot(_FREQUENCIES[:12, None], _FREQUENCIES).ravel(), ki
 _WAYS = np.array([turn_pixels(np.arange(24 * 24).reshape(24, 24), way).ravel()[_LOWEST] for way in ORIENTATIONS])
 
 
-def same_fields(
-    prints: Sequence[Fingerprint],
-    thumbnails: Sequence[np.ndarray],
-    most_shift: float,
-    suspects: Iterable[tuple[int, int]] = (),
-) -> list[int]:
-    """For each image, the first that shows its field, moved by at most `most_shift` of its side (up to 1/8).
+@dataclass(frozen=True, eq=False)
+class Likeness:
+    """What an image is compared by."""
 
-    `suspects` are pairs to compare in any case.
-    """
-    pairs = identical(prints)
+    fingerprint: Fingerprint
+    thumbnail: np.ndarray | None  # None if it shows too little
+    sketch: Sketch | None  # None if the thumbnail will do
+
+    @classmethod
+    def of(cls, checksum: str, reduced: np.ndarray, read: Callable[[float], np.ndarray]) -> "Likeness":
+        """`reduced` is a small copy of the image. `read` gives a copy with at least as many pixels as it is asked."""
+        small = thumbnail(reduced)
+        fingerprint = Fingerprint.of(checksum, small)
+        share = shown(small).mean()
+        if share > _LITTLE_SHOWN or not share:
+            return cls(fingerprint, small if fingerprint.pattern else None, None)
+        pixels = read(4 * SKETCH.network_pixels)
+        if (cell := lone_cell(small, pixels)) is not None:
+            fingerprint = Fingerprint.of(checksum, cell)
+            return cls(fingerprint, cell if fingerprint.pattern else None, None)
+        if share < _LEAST_FOR_A_PATTERN:
+            fingerprint = Fingerprint(checksum, None)
+        square = cv2.resize(pixels, (_SQUARE, _SQUARE), interpolation=cv2.INTER_AREA)
+        sketch = Sketch.of(prepare(Photo(square, _SQUARE, _SQUARE), SKETCH))
+        return cls(fingerprint, small if fingerprint.pattern and share >= _ENOUGH_SHOWN else None, sketch)
+
+
+def same_fields(images: Sequence[Likeness]) -> list[int]:
+    """For each image, the first that shows its field."""
+    pairs = identical([image.fingerprint for image in images])
     copies = {copy for _, copy in pairs}
-    distinct = [i for i, entry in enumerate(prints) if entry.pattern and i not in copies]
-    spectra = np.array([_spectrum(thumbnails[i]) for i in distinct], np.uint8)
-    candidates = close_patterns(spectra, _MOST_BITS_APART) | alike([prints[i] for i in distinct])
-    for a, b in ((distinct[a], distinct[b]) for a, b in candidates):
-        first, second = detail(thumbnails[a]), detail(thumbnails[b])
-        if any(_coincide(first, turn_pixels(second, way), most_shift) for way in ORIENTATIONS):
-            pairs.append((a, b))
-    pairs += [(a, b) for a, b in suspects if _coincide(detail(thumbnails[a]), detail(thumbnails[b]), most_shift)]
-    return connected(len(prints), pairs)
+    distinct = {index: image for index, image in enumerate(images) if index not in copies}
+    return connected(len(images), [*pairs, *_by_thumbnail(distinct), *_by_registration(distinct)])
+
+
+def _by_thumbnail(images: dict[int, Likeness]) -> Iterator[tuple[int, int]]:
+    thumbnails = {index: image.thumbnail for index, image in images.items() if image.thumbnail is not None}
+    indices = list(thumbnails)
+    spectra = np.array([_spectrum(small) for small in thumbnails.values()], np.uint8)
+    for a, b in close_patterns(spectra, _MOST_BITS_APART) | alike([images[index].fingerprint for index in indices]):
+        first = detail(thumbnails[indices[a]])
+        second = detail(thumbnails[indices[b]])
+        if any(_coincide(first, turn_pixels(second, way)) for way in ORIENTATIONS):
+            yield indices[a], indices[b]
+
+
+def _by_registration(images: dict[int, Likeness]) -> Iterator[tuple[int, int]]:
+    sketches = {index: image.sketch for index, image in images.items() if image.sketch}
+    indices = list(sketches)
+    mosaics = Mosaics()
+    for sketch in sketches.values():
+        mosaics.add(sketch)
+    middle = np.array([complex(_SQUARE, _SQUARE) / 2])
+    for link in mosaics.links:
+        shift = (link.move(middle) - middle).item()
+        if max(abs(shift.real), abs(shift.imag)) <= _MOST_SHIFT * _SQUARE:
+            yield indices[link.earlier], indices[link.new]
 
 
 def _spectrum(small: np.ndarray) -> np.ndarray:
@@ -50,23 +101,22 @@ def _spectrum(small: np.ndarray) -> np.ndarray:
     return np.packbits((level > cv2.medianBlur(level, 5)).ravel()[_WAYS], axis=1)
 
 
-def _coincide(a: np.ndarray, b: np.ndarray, most_shift: float) -> bool:
-    """Whether two thumbnails' details agree, once aligned, wherever either shows something.
-
-    Agreement at the edges alone does not count: a scale bar or a caption is the same in every field.
-    """
+def _coincide(a: np.ndarray, b: np.ndarray) -> bool:
+    """Whether two thumbnails' details agree, once aligned, wherever either shows something."""
     inner = b[_SHIFT:-_SHIFT, _SHIFT:-_SHIFT]
     _, likeness, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(a, inner, cv2.TM_CCOEFF_NORMED))
-    if likeness < 0.85 or max(abs(x - _SHIFT), abs(y - _SHIFT)) > most_shift * len(a):
+    if likeness < 0.85:
         return False
-    blocks = len(inner) // _BLOCK
-    first, second = (
-        part.reshape(blocks, _BLOCK, blocks, _BLOCK).swapaxes(1, 2).reshape(blocks, blocks, -1)
-        for part in (a[y : y + len(inner), x : x + len(inner)], inner)
-    )
-    first, second = first - first.mean(axis=2, keepdims=True), second - second.mean(axis=2, keepdims=True)
-    spreads = first.std(axis=2), second.std(axis=2)
-    showing = np.maximum(*spreads) > max(2, 0.15 * np.max(spreads))
-    agreeing = (first * second).mean(axis=2) > 0.7 * spreads[0] * spreads[1]
-    spread_out = showing[1:-1, 1:-1].any() or showing.sum() > blocks
-    return bool(spread_out and agreeing[showing].mean() > 0.85)
+    first = _blocks(a[y : y + len(inner), x : x + len(inner)])
+    second = _blocks(inner)
+    spreads = np.array([first.std(axis=1), second.std(axis=1)])
+    showing = spreads.max(axis=0) > max(2, 0.15 * spreads.max())
+    agreeing = (first * second).mean(axis=1) > 0.7 * spreads.prod(axis=0)
+    return bool(showing.any() and agreeing[showing].mean() > 0.85)
+
+
+def _blocks(square: np.ndarray) -> np.ndarray:
+    """A row for each block, less its mean."""
+    count = len(square) // _BLOCK
+    rows = square.reshape(count, _BLOCK, count, _BLOCK).swapaxes(1, 2).reshape(count**2, -1)
+    return rows - rows.mean(axis=1, keepdims=True)
