@@ -1,7 +1,7 @@
 """Which of a dataset's images show the same field: copies, and shots taken again after a small move or a refocus.
 
-Most are told by their thumbnails, which is quick. Those that show little all look alike that small. So one cell on clean
-glass gets a thumbnail of its own, and the rest are registered as a case's photographs are.
+Most are told by their thumbnails, which is quick. Those that show little all look alike that small. So one cell on
+clean glass gets a thumbnail of its own, and the rest are registered as a case's photographs are.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from coverslip.core.errors import UnreadableError
@@ -74,7 +73,7 @@ class Survey:
 
 
 def _overview(slide: Slide, width: int, height: int, progress: Progress) -> tuple[np.ndarray, ...]:
-    """The whole slide at this size, what could not be read, and the colour of its glass, which fills what was not scanned."""
+    """The whole slide at this size, what could not be read, and its glass's colour, which fills the unscanned."""
     pixels = np.empty((height, width, 3), np.uint8)
     scanned = np.full((height, width), 255, np.uint8)
     lost = np.zeros((height, width), bool)
