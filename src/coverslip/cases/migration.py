@@ -54,7 +54,7 @@ _JPEG = rb"data:image/jpeg;base64,([A-Za-z0-9+/=]+)"
 _PREVIEW = re.compile(rb"\.p(\d+) \{ background-image: url\(" + _JPEG)
 _MAP = re.compile(rb'<img id="(\w+)-(\d+)" src="' + _JPEG)
 _COMPARED_SIDE = 64
-_MOST_LEVELS_APART = 16  # of 255, anywhere in two copies of one picture
+_MOST_LEVELS_APART = 20  # of 255, anywhere in two copies of one picture
 
 
 def upgraded(document: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -105,10 +105,11 @@ def slide_folders(folder: Path) -> list[Path]:
 
 
 def is_same_picture(pixels: np.ndarray, preview: bytes) -> bool:
-    """Format 1 has no checksums, so a photograph is known by its preview."""
+    """Format 1 has no checksums, so a photograph is known by its preview. In grey, which JPEG keeps best."""
     size = _COMPARED_SIDE, _COMPARED_SIDE
     small = [cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in (pixels, from_jpeg(preview))]
-    return bool(cv2.absdiff(*small).max() <= _MOST_LEVELS_APART)
+    first, second = (cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in small)
+    return bool(cv2.absdiff(first, second).max() <= _MOST_LEVELS_APART)
 
 
 def _name(entry: Entry) -> str:

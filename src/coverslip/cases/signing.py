@@ -69,11 +69,11 @@ def _signed_result(
     case: ReviewedCase, signature: Signature, lab: Lab, previous: Signature | None, earlier: Sequence[Outcome]
 ) -> CaseResult:
     final = case.concluded(verdict_of(signature), lab)
-    today = Outcome.of(final)
+    review = account_of_review(signature, case.stored.fields, case.corrections, final)
+    today = Outcome.of(replace(final, review=review))
     for visit in earlier:
         if not visit.is_earlier_visit_of(today):
             raise CoverslipError(f"The case {visit.case} is no earlier visit of this patient. Check the details.")
-    review = account_of_review(signature, case.stored.fields, case.corrections, final)
     review = replace(review, earlier=[visit.as_visit() for visit in sorted(earlier, key=lambda visit: visit.day)])
     old = last_signed(case.stored.folder)
     if old and old.review and (not previous or old.review.signature.number >= previous.number):

@@ -74,6 +74,11 @@ class Outcome:
         """Of collection where that is known, or else of analysis."""
         return str(self.details.collected) if isinstance(self.details.collected, datetime.date) else self.date
 
+    @property
+    def chosen(self) -> str:
+        """The signer's conclusion. Empty for a draft, and for a report of format 1, which offered none."""
+        return self.conclusion if self.review and self.review.signature.answers else ""
+
     def is_earlier_visit_of(self, today: Outcome) -> bool:
         """A mistyped ID must not bring a stranger's results, so no name or birth date may differ."""
         patient = comparable(self.details.patient_id)
@@ -91,7 +96,7 @@ class Outcome:
             accession=self.details.accession,
             date=self.day,
             signer=signature.name,
-            conclusion=self.conclusion if signature.answers or signature.comment else "",
+            conclusion=self.chosen,
             answers=signature.answers,
             counts=self.counts,
             percents=self.percents,
@@ -122,7 +127,7 @@ def amendment(before: Signature, after: Signature, old: Outcome | None, new: Out
 
 
 def _differences(old: Outcome, new: Outcome) -> Iterator[Difference]:
-    yield Difference("conclusion", "", old.conclusion, new.conclusion)
+    yield Difference("conclusion", "", old.chosen, new.chosen)
     yield Difference("detail", "case", old.case, new.case)
     for key in old.details.info | new.details.info:
         yield Difference("detail", key, old.details.info.get(key, ""), new.details.info.get(key, ""))

@@ -72,6 +72,15 @@ class NewCase(Upload):
     order: Order
 
 
+class Adapting(_Body):
+    name: Line
+    model: str
+    cases: list[str] = Key(min_length=1, max_length=100)
+    normal: bool = False
+    mpp: float | None = Key(default=None, gt=0)
+    scale: float | None = Key(default=None, gt=0)
+
+
 class Lesson(_Body):
     name: Line
     model: str | None = None
