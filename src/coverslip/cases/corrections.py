@@ -45,22 +45,23 @@ class Place(NamedTuple):
 class FieldCorrections:
     choices: Value = field(default_factory=dict)
     objects: dict[int, Value] = field(default_factory=dict)  # by their ids
-    seen: set[int | None] = field(default_factory=set)  # the ids of objects, and None for the field itself
+    seen: bool = False
+    seen_objects: set[int] = field(default_factory=set)
 
     def applied(self, original: Field) -> Field:
         """The field as the reviewer has it. A rejected object stays, as one of hers that does not count."""
         label = self.choices.get("label")
         reason = self._reason(original)
         objects = _corrected(original.objects, self.objects)
-        if self.seen - {None}:
-            objects = objects.with_data(**{SEEN: np.isin(objects.ids, list(self.seen - {None}))})
+        if self.seen_objects:
+            objects = objects.with_data(**{SEEN: np.isin(objects.ids, list(self.seen_objects))})
         return replace(
             original,
             objects=objects,
             reason=reason,
             restored=original.restored or (reason is None and original.reason is not None),
             reviewed=self.choices.get("reviewed", original.reviewed),
-            seen=original.seen or None in self.seen or bool(self.choices),
+            seen=original.seen or self.seen or bool(self.choices),
             label=label or original.label,
             label_by=By.REVIEWER if label else original.label_by,
         )
@@ -100,7 +101,11 @@ class Corrections:
     def mark_seen(self, key: str) -> int | None:
         if not (place := Place.of(key)):
             return None
-        self.fields.setdefault(place.field, FieldCorrections()).seen.add(place.finding)
+        own = self.fields.setdefault(place.field, FieldCorrections())
+        if place.finding is None:
+            own.seen = True
+        else:
+            own.seen_objects.add(place.finding)
         return place.field
 
 

@@ -101,7 +101,7 @@ def _require_near(box: list[float], field: Field) -> None:
 
 def _own_shape(marked: _Object, field: Field, finding: int) -> dict[str, Any] | None:
     """The model's shape, if the reviewer has changed only the class."""
-    for row in np.flatnonzero(field.objects.ids == finding):
+    for row in np.flatnonzero(field.objects.ids == finding).tolist():
         outline = field.objects.outline(row)
         if not (marked.box or marked.polygon) or is_unchanged(marked.polygon, outline):
             shape = {"box": field.objects.boxes[row].tolist()}

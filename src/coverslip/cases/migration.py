@@ -62,7 +62,7 @@ def upgraded(document: dict[str, Any], folder: Path) -> dict[str, Any]:
     entries = list(each_field(document["fields"]))
     ids = {_name(entry): number for number, entry in enumerate(entries, 1)}
     notes = [text for text in document["notes"] if not text.startswith(_GREY_CASE)]
-    new = document | {
+    new: dict[str, Any] = document | {
         "model": {"terms": ""} | document["model"],
         "fields": [_field(entry, number, ids) for number, entry in enumerate(entries, 1)],
     }

@@ -84,7 +84,7 @@ def from_json(document: dict[str, Any], lab: Lab) -> CaseResult:
     notes = [Note.from_json(fact) for fact in document["facts"]]
     confirmed = tuple(document.get("confirmed", ()))
     review = review_in(document)
-    verdict = review and verdict_of(review.signature)
+    verdict = verdict_of(review.signature) if review else None
     return CaseResult(
         case=document["case"],
         date=document["date"],

@@ -31,6 +31,11 @@ class Status(StrEnum):
 class ReviewedCase:
     """Follows the log, which is the truth, since another server may write to it too. Threads may share one."""
 
+    corrections: Corrections
+    _state: LogState  # up to which the log has been applied
+    _fields: dict[int, Field]  # each with its own corrections, by their ids
+    _counted: list[Field] | None  # the same, with each cell that several show counted once
+
     def __init__(self, stored: StoredCase) -> None:
         self.stored = stored
         self.lock = threading.RLock()
@@ -110,11 +115,11 @@ class ReviewedCase:
         with self.lock:
             if self.status() is not Status.SIGNED:
                 review = self.stored.result.review  # this folder may itself be a signed version
-                return replace(self.concluded(review and verdict_of(review.signature)), review=review)
+                return replace(self.concluded(verdict_of(review.signature) if review else None), review=review)
             signature = self._state.signatures[-1]
             signed = self.last_signed()
             lab = signed.lab if signed else None
-            return replace(self.concluded(verdict_of(signature), lab), review=signed and signed.review)
+            return replace(self.concluded(verdict_of(signature), lab), review=signed.review if signed else None)
 
     def concluded(self, verdict: Verdict | None, lab: Lab | None = None) -> CaseResult:
         """The corrected result, as of the last `catch_up`, with a signer's verdict or as a draft."""
@@ -143,5 +148,5 @@ class ReviewedCase:
     def _forget(self) -> None:
         self.corrections = Corrections()
         self._fields = dict(self.stored.fields)
-        self._counted: list[Field] | None = None  # `_fields`, with each cell that several show counted once
+        self._counted = None
         self._state = LogState()

@@ -5,14 +5,18 @@ import shutil
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import coverslip
 from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress
 from coverslip.files.reading import read_json
-from coverslip.inference.storage import CARD
-from coverslip.review.bodies import Lesson
+from coverslip.inference.card import ObjectCard
+from coverslip.inference.storage import CARD, read_card
+from coverslip.review.bodies import Adapting, Lesson
 from coverslip.review.served_folder import MODELS, NotFoundError, ServedFolder, safe_name
 from coverslip.review.worker import Worker
 from coverslip.workflows.teaching import outcome
@@ -36,8 +40,23 @@ class Teaching:
         model, assay = self._served.chosen(lesson.model, lesson.assay)
         out = self._new_model(lesson.name)
         arguments = {"datasets": self._served.root, "out": out, "start": model, "assay": assay}
-        self._worker.add(_KEY, lambda progress: self._train(arguments | {"minutes": lesson.minutes}, out, progress))
-        self._stopped.clear()
+        self._add(lambda progress: self._train(arguments | {"minutes": lesson.minutes}, out, progress))
+
+    def adapt(self, adapting: Adapting) -> None:
+        """It needs no torch and takes seconds, so it runs in the server."""
+        model, _ = self._served.chosen(adapting.model, None)
+        cases = [self._served.case(name).stored.folder for name in adapting.cases]
+        out = self._new_model(adapting.name)
+        options = adapting.model_dump(include={"normal", "scale", "mpp"})
+        self._add(lambda progress: coverslip.adapt(cases, model, out, progress=progress, **options))
+
+    def adaptable_models(self) -> dict[str, dict[str, Any]]:
+        models = {}
+        for name, folder in self._served.models().items():
+            with suppress(CoverslipError):  # choosing it for a case says what is wrong with it
+                if isinstance(card := read_card(folder), ObjectCard):
+                    models[name] = {"assay": card.assay.name, "flags": bool(card.assay.flagged)}
+        return models
 
     def stop(self) -> None:
         self._stopped.set()
@@ -61,6 +80,15 @@ class Teaching:
             shutil.rmtree(model)
         _problems_file(model).unlink(missing_ok=True)
 
+    def _add(self, work: Callable[[Progress], object]) -> None:
+        def unless_stopped(progress: Progress) -> None:
+            if not self._stopped.is_set():
+                work(progress)
+
+        if not self._worker.is_busy(_KEY):
+            self._stopped.clear()
+        self._worker.add(_KEY, unless_stopped)
+
     def _new_model(self, name: str) -> Path:
         name = safe_name(name)
         if (self._served.root / MODELS / name).exists() or (self._trials / name).exists():
@@ -69,8 +97,6 @@ class Teaching:
 
     def _train(self, arguments: dict[str, Any], out: Path, progress: Progress) -> None:
         """In a process of its own, which keeps torch and its memory out of the server."""
-        if self._stopped.is_set():
-            return
         self._trials.mkdir(exist_ok=True)
         command = [sys.executable, "-m", "coverslip.review.training_process", json.dumps(arguments, default=str)]
         error = "The training was stopped. Did the computer run out of memory?"

@@ -1,11 +1,11 @@
-"""Teaching a model, and adopting it."""
+"""Teaching a model or setting it up for a microscope, and adopting it."""
 
 import importlib.util
 from typing import Literal
 
 from fastapi import FastAPI, Response
 
-from coverslip.review.bodies import Lesson
+from coverslip.review.bodies import Adapting, Lesson
 from coverslip.review.routes.answers import as_json
 from coverslip.review.teaching import Teaching
 
@@ -20,6 +20,15 @@ def add_teaching(app: FastAPI, teaching: Teaching) -> None:
     @app.post("/api/teaching")
     def teach(lesson: Lesson) -> Response:
         teaching.start(lesson)
+        return as_json({})
+
+    @app.get("/api/adapting")
+    def adaptable() -> Response:
+        return as_json({"models": teaching.adaptable_models()})
+
+    @app.post("/api/adapting")
+    def adapt(adapting: Adapting) -> Response:
+        teaching.adapt(adapting)
         return as_json({})
 
     @app.delete("/api/teaching")
