@@ -37,7 +37,8 @@ EDIT = f"""async () => {{
   const counts = () => document.querySelector("#counts").textContent, before = counts(), started = performance.now();
   document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {{ key: "x", bubbles: true }}));
   while (counts() === before) {{
-    if (!document.querySelector("#message").hidden) throw new Error(document.querySelector("#message").textContent);
+    const refusal = document.querySelector("#message").textContent;
+    if (refusal) throw new Error(refusal);
     await new Promise((later) => setTimeout(later));
   }}
   await frame();

@@ -122,3 +122,22 @@ def test_a_candidate_that_is_called_negative_does_not_take_the_flag_off_the_cell
     press(page, "1")
     expect(page.locator("#message")).to_contain_text("stays HSIL")
     assert labels_given(server, tmp_path.name) == {"object/1/1": None}
+
+
+def test_a_case_of_5000_photographs_makes_a_small_page_and_fetches_only_what_shows(page, server, made_up):
+    name = made_up("nasal", ["epithelial"] * 14 + ["neutrophil"] * 5 + ["eosinophil"])
+    case = server.http.get(f"/api/cases/{name}").json()
+    case["fields"] = [case["fields"][0] | {"id": number, "name": f"{number}.jpg"} for number in range(1, 5001)]
+    picture = server.http.get(f"/api/cases/{name}/fields/1/preview").content
+    fetched = []
+    page.route(f"**/api/cases/{name}", lambda route: route.fulfill(json=case))
+    page.route("**/fields/**", lambda route: fetched.append(route.request.url) or route.fulfill(body=picture))
+    open_case(page, server, name)
+    expect(page.locator("[data-group]").first).to_contain_text("eosinophil5,000")
+    assert page.locator("*").count() < 1500
+    press(page, "f")
+    page.get_by_label("Field number").fill("4321")
+    press(page, "Enter")
+    expect(page.locator("#field")).to_have_text("4321.jpg")
+    assert page.locator("*").count() < 1500
+    assert len(fetched) < 120

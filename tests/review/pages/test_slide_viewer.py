@@ -67,9 +67,9 @@ def test_a_slide_is_corrected_from_its_heat_map_down_to_a_cell_and_signed(page, 
     press(page, "-", "6", "b")
     for corner in [1980, 1100], [2200, 1300]:  # it starts in field 4, and its centre is in field 5
         click(page, corner)
-    press(page, ".", "6", "m", "Shift+ArrowDown", ".", "x", ".", *"+" * 6)
+    press(page, ".", "6", "m", "Shift+ArrowDown", ".", "x", *"+" * 5)
     assert page.locator(".mark").count() < 5
-    y, x = np.unravel_index(pixels[790:830, 1120:1180].sum(axis=2).argmin(), (40, 60)) + np.array([790, 1120])
+    y, x = np.unravel_index(pixels[790:850, 1060:1160].sum(axis=2).argmin(), (60, 100)) + np.array([790, 1060])
     assert np.abs(shown_at(page, [x + 0.5, y + 0.5]) - pixels[y, x]).max() < 20
 
     press(page, "Escape", "Enter", "n")

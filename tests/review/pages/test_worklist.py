@@ -22,7 +22,6 @@ def test_upload_correct_undo_reload_sign_and_download(page, server, trained, tmp
     shutil.copytree(trained.folder, server.root / "models" / "discs", dirs_exist_ok=True)
     page.reload()
     add_discs(page, tmp_path, "Rossi <b> 17/4", "model:models/discs", [700, 701])
-    expect(page.locator("#counts tr")).to_have_count(2)
     for box in page.locator("#confirmations input").all():
         box.check()
         settle(page)

@@ -4,11 +4,12 @@ import { element, fill } from "./common/dom.js";
 import { clearMessage } from "./common/messages.js";
 import { ignoreSecondClicks } from "./common/widgets.js";
 import { showLab } from "./lab/page.js";
+import { showAdapting } from "./models/adapting.js";
 import { showTeaching } from "./models/teaching.js";
 import { showWorklist } from "./worklist/page.js";
 
 // Each takes its element, a signal that is aborted when the page is left, and the rest of the address.
-const PAGES = { case: showCase, teach: showTeaching, lab: showLab };
+const PAGES = { case: showCase, microscope: showAdapting, teach: showTeaching, lab: showLab };
 
 let visit = new AbortController();
 

@@ -68,7 +68,7 @@ function signedLead(review) {
   const { conclusion } = signatures.at(-1);
   return [
     conclusion ? element("h2", { id: "headline" }, conclusion) : draftLead(text),
-    status !== "signed" && caution("The case was edited after signing. Amend the report, or it will not say so."),
+    status !== "signed" && caution("Your latest edits are not in the signed report. Amend it to include them."),
     versions(review),
     element("h3", {}, "Findings as they stand"),
   ];

@@ -22,6 +22,7 @@ export class Seen {
   /** `inSight` gives the keys of what shows now, with its picture. */
   watch(inSight, signal) {
     let before = new Set();
+    let storing = null;
     const look = () => {
       const covered = document.hidden || document.querySelector("dialog[open]");
       const now = new Set(covered ? [] : inSight());
@@ -31,7 +32,11 @@ export class Seen {
       }
       before = now;
       // What could not be stored goes with the next, and at the latest before signing.
-      this.store().catch(() => null);
+      storing ??= this.store()
+        .catch(() => null)
+        .finally(() => {
+          storing = null;
+        });
     };
     const timer = setInterval(look, LOOK_MS);
     signal.addEventListener("abort", () => clearInterval(timer));

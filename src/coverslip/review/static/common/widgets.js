@@ -99,6 +99,7 @@ export function form(content, actions, submit) {
   const onsubmit = async (event) => {
     event.preventDefault();
     fill(problem);
+    const focused = document.activeElement;
     node.inert = true;
     try {
       await submit();
@@ -106,6 +107,7 @@ export function form(content, actions, submit) {
       fill(problem, error.message);
     } finally {
       node.inert = false;
+      focused.focus({ preventScroll: true });
     }
   };
   const node = element("form", { onsubmit }, controls, footer);

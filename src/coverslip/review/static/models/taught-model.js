@@ -70,6 +70,6 @@ export function taughtModel({ name, quality, against, cautions, problems }, sett
     against ? oldAgainstNew(against) : newAlone(quality),
     problemList(problems),
   ];
-  const url = `/api/teaching/${encodeURIComponent(name)}`;
-  return trialCard({ name, url, content, lost: against?.no_longer_assessed, settled });
+
+  return trialCard({ name, content, lost: against?.no_longer_assessed, settled });
 }

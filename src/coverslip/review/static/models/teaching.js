@@ -1,23 +1,11 @@
 // Teaches a model from the fully reviewed fields.
 import { get, send } from "../common/api.js";
-import { element, fill } from "../common/dom.js";
+import { element } from "../common/dom.js";
 import { plural } from "../common/format.js";
-import { showError, showingErrors } from "../common/messages.js";
-import {
-  button,
-  caution,
-  form,
-  hint,
-  labelled,
-  progressBar,
-  submitButton,
-  table,
-  textInput,
-} from "../common/widgets.js";
+import { caution, hint, labelled, table, textInput } from "../common/widgets.js";
 import { modelChoice } from "./model-choice.js";
-import { taughtModel } from "./taught-model.js";
+import { showModelWork } from "./work.js";
 
-const REFRESH_MS = 1000;
 const ABOUT =
   "It learns from the fields that are marked as fully reviewed, and needs them from at least two cases. In such a field, every object must be marked.";
 
@@ -40,47 +28,16 @@ export async function showTeaching(page, signal) {
   const model = modelChoice(worklist, "From the start");
   const name = textInput("name", { required: true, maxlength: 100 });
   const minutes = textInput("minutes", { type: "number", value: 5, min: 0.1, step: "any", required: true });
-  const start = submitButton("Teach");
-  const stop = button(
-    "Stop",
-    showingErrors(() => send("/api/teaching", {}, "DELETE")),
-  );
-  const status = element("div");
-  const trials = element("div");
-
-  async function refresh() {
-    const { progress, on_trial: onTrial, possible } = await get("/api/teaching");
-    const running = Boolean(progress?.stage);
-    stop.hidden = !running;
-    start.disabled = !possible || running;
-    fill(
-      status,
-      !possible && caution('Teaching needs the "train" extra: pip install ".[train]"'),
-      running && progressBar(progress),
-      progress?.error && caution(progress.error),
-    );
-    fill(trials, !running && onTrial.map((trial) => taughtModel(trial, refresh)));
-    if (running && !signal.aborted) {
-      setTimeout(() => refresh().catch((error) => showError(error.message)), REFRESH_MS);
-    }
-  }
-
-  async function teach() {
-    await send("/api/teaching", { name: name.value, minutes: Number(minutes.value), ...model.read() });
-    await refresh();
-  }
-
   const inputs = [
     labelled("Start from", model.select),
     labelled("The new model's name", name),
     labelled("Minutes", minutes),
   ];
-  const content = [hint(ABOUT), reviewedFields(worklist.cases), element("div", { class: "inputs" }, inputs)];
-  fill(
-    page,
-    element("h1", {}, "Teach a model"),
-    element("section", { class: "card" }, form(content, [start, stop, status], teach)),
-    trials,
-  );
-  await refresh();
+  await showModelWork(page, signal, {
+    title: "Teach a model",
+    content: [hint(ABOUT), reviewedFields(worklist.cases), element("div", { class: "inputs" }, inputs)],
+    action: "Teach",
+    start: () => send("/api/teaching", { name: name.value, minutes: Number(minutes.value), ...model.read() }),
+    trains: true,
+  });
 }

@@ -5,8 +5,9 @@ import { element } from "../common/dom.js";
 import { showingErrors, showNotice } from "../common/messages.js";
 import { button, caution } from "../common/widgets.js";
 
-/** `url` takes "/adopt" and "/discard". `settled` is called after either. `lost` are the classes that it drops. */
-export function trialCard({ name, url, content, lost = [], settled }) {
+/** `settled` is called once it is either. `lost` are the classes that it drops. */
+export function trialCard({ name, content, lost = [], settled }) {
+  const url = `/api/teaching/${encodeURIComponent(name)}`;
   const adopt = async () => {
     await send(`${url}/adopt`);
     await settled();

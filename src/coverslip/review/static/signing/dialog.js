@@ -22,7 +22,7 @@ class SigningForm {
     this.questions = new Questions(questions, last?.answers);
     this.checks = new Checks(last?.earlier);
     this.details = detailInputs(info);
-    this.comment = element("textarea", { name: "comment", rows: 3, maxlength: 5000 }, last?.comment);
+    this.comment = element("textarea", { name: "comment", rows: 4, maxlength: 5000 }, last?.comment);
     this.name = textInput("signer", { required: true, value: lastSigner || last?.name });
     this.language = element("select", { name: "language" }, options(Object.entries(languages), language));
     this.checks.show(offered);
@@ -86,7 +86,6 @@ class SigningForm {
       { onchange: check },
       this.questions.conclusion,
       element("div", { class: "inputs" }, this.questions.others),
-      labelled("Comment", this.comment),
     );
     const context = element(
       "div",
@@ -94,6 +93,7 @@ class SigningForm {
       last && hint(`This will supersede version ${last.number}, and say what changed. That version is kept.`),
       this.checks.elements,
       element("h3", {}, "Signature"),
+      labelled("Comment", this.comment),
       element(
         "div",
         { class: "inputs" },
