@@ -22,8 +22,8 @@ export class Seen {
   /** `inSight` gives the keys of what shows now, with its picture. */
   watch(inSight, signal) {
     let before = new Set();
-    let storing = null;
-    const look = () => {
+    let storing = false;
+    const look = async () => {
       const covered = document.hidden || document.querySelector("dialog[open]");
       const now = new Set(covered ? [] : inSight());
       for (const key of [...now].filter((each) => before.has(each) && !this.#keys.has(each))) {
@@ -31,12 +31,12 @@ export class Seen {
         this.#unstored.add(key);
       }
       before = now;
-      // What could not be stored goes with the next, and at the latest before signing.
-      storing ??= this.store()
-        .catch(() => null)
-        .finally(() => {
-          storing = null;
-        });
+      if (!storing) {
+        storing = true;
+        // What could not be stored goes with the next, and at the latest before signing.
+        await this.store().catch(() => null);
+        storing = false;
+      }
     };
     const timer = setInterval(look, LOOK_MS);
     signal.addEventListener("abort", () => clearInterval(timer));
