@@ -80,7 +80,7 @@ def test_an_unfamiliar_stain_gives_no_grade_pattern_or_negative(assay, fields):
 
 
 def test_a_model_adapted_on_normal_cases_says_that_its_sensitivity_is_unmeasured():
-    summary = summary_of("pap", ["negative"], notes=[Note(NoteCode.ADAPTED_ON_NORMAL)])
+    summary = summary_of("pap", ["negative"], notes=[Note(NoteCode.ADAPTED)])
     assert summary.conclusion.text == "No cell was flagged in 1 field" and "unmeasured" in summary.cautions[0]
 
 

@@ -79,6 +79,6 @@ def test_a_signed_summary_says_what_was_not_looked_at():
     blurred = field_of("pap", ["HSIL"], unfit=Reason.BLURRED)
     summary = summary_of("pap", ["LSIL", "HSIL!"], field_of("pap", ["LSIL"], reviewed=True), blurred, signed="HSIL")
     assert summary.cautions == [
-        "The signer did not look at 2 cells that the model flagged.",
+        "The signer did not look at 2 flagged cells.",
         "The signer did not look at 1 field that the model could not judge.",
     ]

@@ -27,7 +27,15 @@ def test_analyze_writes_every_output_without_torch_or_a_network(case, tmp_path):
     done = without_torch_or_network("analyze", case, "--out", tmp_path / "out", *options)
     assert done.returncode == 0, done.stderr
     written = {path.name for path in (tmp_path / "out").glob("[!.]*")}
-    assert written == {"report.html", "report.pdf", "result.json", "findings.csv", "findings.coco.json", "geojson"}
+    assert written - {"pictures.sqlite", "columns.npz"} == {
+        "report.html",
+        "report.pdf",
+        "report.fhir.json",
+        "result.json",
+        "findings.csv",
+        "findings.coco.json",
+        "geojson",
+    }
     assert json.loads((tmp_path / "out" / "result.json").read_text())["info"] == {"lab": "A=B"}
 
 

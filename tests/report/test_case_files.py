@@ -63,7 +63,7 @@ def test_names_and_notes_stay_text_in_the_page(page):
 
 
 def test_each_counted_cell_has_a_picture_that_leads_to_its_box(page, report):
-    links = page.locator(".gallery a:not(.weak)")
+    links = page.locator("#appendix .gallery a:not(.weak)")
     assert links.count() == page.locator(".box:not(.weak)").count() == sum(report[0].counts.values())
     links.first.click()
     page.wait_for_selector(".frame.zoomed .box:target")
@@ -74,7 +74,7 @@ def test_each_counted_cell_has_a_picture_that_leads_to_its_box(page, report):
 
 def test_a_class_can_be_hidden_and_a_field_zoomed(page, report):
     shown = page.locator(".box:visible").count()
-    page.get_by_label("epithelial").first.uncheck()
+    page.get_by_role("checkbox", name="epithelial").first.uncheck()
     assert page.locator(".box:visible").count() == shown - report[0].counts["epithelial"] < shown
     stage = page.locator(".stage").first
     width = stage.bounding_box()["width"]

@@ -28,8 +28,8 @@ def test_a_cell_marked_in_an_excluded_field_leads_the_report(server, made_up, si
     name = made_up("pap", ["negative"], ["negative"], ["negative"], unfit={3: Reason.BLURRED})
     report = signed(name, {"object/3/1": {"label": "HSIL", "box": BOX}})
     assert report["headline"] == "1 cell flagged as abnormal outside the counted fields (1 HSIL)"
-    assert "HSIL added, in a field that is not counted: 1" in report["pdf"]
-    assert "No cell was flagged" not in report["pdf"] and "HSIL</b> reviewer" in report["page"]
+    assert "HSIL added, in a field that is not counted 1" in report["pdf"]
+    assert "No cell was flagged" not in report["pdf"] and "HSIL · reviewer" in report["page"]
     assert [row["urgent"] for row in server.http.get("/api/cases").json()["cases"] if row["id"] == name] == [True]
 
 
@@ -49,32 +49,33 @@ def test_a_carcinoma_label_counts_in_an_excluded_field_and_still_leads_once_left
     assert signed(name, {"field/3": {"label": "oscc"}})["headline"] == "Carcinoma pattern flagged in 1 of 3 fields"
     report = signed(name, {"field/3": {"label": "oscc", "included": False}})
     assert report["headline"] == "Carcinoma pattern flagged in 1 uncounted field"
-    assert "normal changed to oscc, in a field that is not counted: 1" in report["pdf"]
+    assert "normal changed to oscc, in a field that is not counted 1" in report["pdf"]
 
 
 def test_a_dark_field_gives_no_suspects_and_needs_a_look_until_it_is_dismissed(server, made_up, signed):
     name = made_up("pap", ["negative"], ["negative"], ["HSIL"] * 30 + ["SCC?"], unfit={3: Reason.DARK})
-    assert server.state(name)["text"]["cautions"][0].startswith("1 field needs a human look")
+    assert server.state(name)["text"]["headline"] == "1 field needs a human look"
     assert 'href="#o3-' not in (server.root / name / "report.html").read_text()
     report = signed(name, {"field/3": {"included": False}})
     assert report["headline"] == "No cell was flagged in 2 fields" and "human look" not in report["pdf"]
-    assert "Fields left out: 1" in report["pdf"] and "It is too dark." in report["pdf"]
+    assert "Fields left out 1" in report["pdf"] and "It is too dark." in report["pdf"]
 
 
 def test_a_mostly_unfit_case_has_no_grade_until_the_reviewer_confirms_every_class(made_up, signed):
     name = made_up("oscc-grade", "well", "poor", "poor", unfit={2: Reason.BLURRED, 3: Reason.BLURRED})
     report = signed(name, {f"field/{number}": {"included": False} for number in (2, 3)})
-    assert (report["headline"], report["result"]["summary"]["worst"]) == ("Most of the fields are unfit", None)
+    assert report["cautions"][0].startswith("Most of the fields are unfit")
+    assert report["result"]["summary"]["worst"] is None
     report = signed(name, {f"class/{grade}": {"confirmed": True} for grade in ("well", "moderate", "poor")})
-    assert report["headline"].startswith("Predominantly well")
-    assert "Poorly differentiated in 2 uncounted fields." in report["cautions"]
+    assert report["result"]["summary"]["predominant"] == "well"
+    assert report["headline"] == "Poorly differentiated in 2 uncounted fields"
 
 
 def test_the_reviewer_s_positive_field_comes_first_and_is_named_as_theirs(made_up, signed):
     report = signed(made_up("oscc", "uncertain", "normal", "normal"), {"field/3": {"label": "oscc"}})
     page = report["page"]
-    assert page.index('id="field3"') < page.index('id="field1"') < page.index('id="field2"')
-    assert "Carcinoma pattern flagged (reviewer)</b> · The model gave: oscc 10%" in page
+    assert page.index('id="judged3"') < page.index('id="judged1"') < page.index('id="judged2"')
+    assert "Labelled by the reviewer." in report["pdf"] and "chance: oscc 10%" in report["pdf"]
     assert report["result"]["review"]["agreement"]["normal"] == {"model": 1, "kept": 0, "signed": 0}
 
 

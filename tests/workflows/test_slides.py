@@ -15,7 +15,7 @@ from coverslip.core import geometry
 from coverslip.core.findings import Findings
 from coverslip.images.photo import Photo
 from coverslip.images.prepare import prepare
-from coverslip.report import gallery
+from coverslip.report.case import page as case_page
 
 
 @pytest.fixture(scope="module")
@@ -58,11 +58,11 @@ def test_glass_is_no_field_and_the_report_says_how_fields_were_made(result, tmp_
         (x, y, x + 1024, y + 768) for y in (0, 768) for x in range(0, 4096, 1024)
     ]
     assert "divided into 4 × 5 fields of about 0.031 mm²" in result.save(tmp_path).read_text(encoding="utf-8")
-    assert "8 fields counted" in " ".join(PdfReader(tmp_path / "report.pdf").pages[0].extract_text().split())
+    assert "counted in 8 fields" in " ".join(PdfReader(tmp_path / "report.pdf").pages[0].extract_text().split())
 
 
 def test_the_page_shows_a_selection_and_the_tables_hold_all(result, tmp_path, monkeypatch):
-    monkeypatch.setattr(gallery, "_OF_A_CLASS", 2)
+    monkeypatch.setattr(case_page, "_SELECTION", replace(case_page._SELECTION, of_a_class=2))
     page, total = result.save(tmp_path).read_text(encoding="utf-8"), sum(result.counts.values())
     [entry] = json.loads((tmp_path / "result.json").read_text())["fields"]
     features = json.loads((tmp_path / "geojson" / "S 17.tiff.geojson").read_text())["features"]
@@ -163,5 +163,5 @@ def test_a_classifier_learns_from_areas_of_slides_and_maps_one(tmp_path):
     rows = mosaic([tissue(20 + i, i == 3, (768, 384)) for i in range(4)], 2)
     result = coverslip.analyze(write_slide(tmp_path / "case.tiff", rows, mpp=1), model, keep_unfit=True)
     assert max(result.fields, key=lambda field: field.probabilities["oscc"]).region == (768, 384, 1536, 768)
-    assert result.save(tmp_path / "out").read_text(encoding="utf-8").count('<img id="evidence-') == 4
+    assert result.save(tmp_path / "out").read_text(encoding="utf-8").count('<section id="judged') == 1 + 4
     assert len(json.loads((tmp_path / "out" / "geojson" / "case.tiff.geojson").read_text())["features"]) == 4

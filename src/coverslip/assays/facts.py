@@ -116,8 +116,11 @@ class CaseObjects:
     places: np.ndarray  # the index of each one's field
     rows: np.ndarray  # its row in that field's `objects`
     labels: np.ndarray
+    scores: np.ndarray
     by_reviewer: np.ndarray
+    in_counted_field: np.ndarray
     counted: np.ndarray
+    candidate: np.ndarray  # it is under its threshold, and no other photograph stands for it
     held: np.ndarray  # it would count if its excluded field did
     left_out: np.ndarray  # a reviewer left its field out
     marked: np.ndarray  # a reviewer marked it, or left it in a fully reviewed field
@@ -137,6 +140,8 @@ class CaseObjects:
         marked = by_reviewer | of_its_field([field.reviewed for field in fields])
         on_screen = np.concatenate([part.data.get("seen", np.zeros(len(part), bool)) for part in parts])
         excluded = of_its_field([field.status == "excluded" for field in fields])
+        in_counted_field = of_its_field([field.status == "ok" for field in fields])
+        twins = np.concatenate([field.is_twin for field in fields])
         noise = of_its_field([field.shows_nothing for field in fields]) & ~by_reviewer
         return cls(
             parts=parts,
@@ -144,8 +149,11 @@ class CaseObjects:
             places=places,
             rows=np.arange(len(places)) - (lengths.cumsum() - lengths)[places],
             labels=np.concatenate([part.labels for part in parts]),
+            scores=np.concatenate([part.scores for part in parts]),
             by_reviewer=by_reviewer,
-            counted=passes & of_its_field([field.status == "ok" for field in fields]),
+            in_counted_field=in_counted_field,
+            counted=passes & in_counted_field,
+            candidate=~passes & (in_counted_field | excluded) & ~noise & ~twins,
             held=passes & excluded & ~noise,
             left_out=of_its_field([field.reason is Reason.REVIEWER for field in fields]),
             marked=marked,
@@ -165,6 +173,6 @@ class CaseObjects:
         return self.class_scores @ np.isin(self.classes, names)
 
     def tally(self, which: np.ndarray) -> dict[str, int]:
-        """How many of each class the mask `which` holds."""
+        """How many of each class there are among `which`, a mask or indices."""
         counts = np.bincount(self.labels[which], minlength=len(self.classes))
         return dict(zip(self.classes, counts.tolist(), strict=True))

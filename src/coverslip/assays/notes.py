@@ -33,9 +33,14 @@ def note_text(note: Note, language: Language = ENGLISH) -> str:
             )
         case NoteCode.UNFAMILIAR_STAIN:
             return language.say("The stain is beyond the range on which the model was measured.")
-        case NoteCode.ADAPTED_ON_NORMAL:
+        case NoteCode.ADAPTED:
             return language.say(
-                "The model was set up for this microscope on normal cases only, so its sensitivity here is unmeasured."
+                "The model was set up for this microscope, and its sensitivity here is unmeasured until abnormal cases "
+                "have been reviewed."
+            )
+        case NoteCode.SPECIMEN_UNCHECKED:
+            return language.say(
+                "This model cannot tell whether the fields show its own kind of specimen. Check that they do."
             )
         case NoteCode.ESTIMATED_PIXEL_SIZE:
             return language.say("The pixel size is only estimated, so nothing is given in microns.")

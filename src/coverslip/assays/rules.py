@@ -113,6 +113,10 @@ class Count:
         return self.doubt is None or self.at_least
 
     @property
+    def status(self) -> str:
+        return ASSESSED if self.assessed else NOT_ASSESSED
+
+    @property
     def percent(self) -> float | None:
         if self.doubt or not 0 < self.total >= self.count:
             return None
@@ -127,7 +131,7 @@ class Count:
     def to_json(self, language: Language) -> dict[str, Any]:
         entry = {
             "count": self.count,
-            "status": ASSESSED if self.assessed else NOT_ASSESSED,
+            "status": self.status,
             "reason": self.doubt.text(language) if self.doubt and not self.assessed else None,
             "percent": self.percent,
             "interval": self.interval,

@@ -93,10 +93,9 @@ class Screened:
             )
             yield Statement(Code.CELLS_FLAGGED, text, self._limits(assay, language), self._by_group(assay, language))
         elif self.flagged.doubt:
-            text = language.say(
-                "Cells that are {name} were not assessed: {reason}", name=name, reason=self.flagged.doubt.text(language)
-            )
-            yield Statement(Code.NOT_ASSESSED, text)
+            reason = self.flagged.doubt.text(language)
+            text = language.say("{name} cells not assessed: {reason}", name=name, reason=reason)
+            yield Statement(Code.NOT_ASSESSED, capitalised(text))
         else:
             text = language.say("No cell was flagged in {fields}", fields=fields_of(fields, language))
             yield Statement(Code.NONE_FLAGGED, text)

@@ -12,6 +12,8 @@ from coverslip.cli.terminal import INCOMPLETE, say, say_table, showing_progress,
 if TYPE_CHECKING:
     from coverslip.report.analysis import Analysis
 
+_MOST_NAMED = 20  # fields that are not counted
+
 
 def analyze(
     case: Annotated[Path, typer.Argument(metavar="CASE", help="One specimen: its photographs' folder, or a slide.")],
@@ -31,7 +33,7 @@ def analyze(
     language: options.Language = None,
 ) -> None:
     """Count the cells of one specimen, or classify its fields, and write its report."""
-    from coverslip.report.case_files import check_report_folder
+    from coverslip.report.case.writing import check_report_folder
 
     check_report_folder(out)
     with showing_progress() as progress:
@@ -57,15 +59,24 @@ def analyze(
 
 
 def say_result(analysis: Analysis, out: Path) -> None:
-    from coverslip.report.wording import worded
+    from coverslip.assays.notes import field_notes
+    from coverslip.report.case.live import live_text
 
-    text = worded(analysis)
+    text = live_text(analysis)
+    language = analysis.summary.language
     for caution in text["cautions"]:
         tell(f"warning: {caution}")
-    for field in text["left_out"]:
-        tell(f"warning: {field['name']} is not counted. {field['reason']}")
-    say(f"{analysis.case}: {text['headline']}. {text['subline']}")
+    names = {field.id: field.name for field in analysis.fields}
+    left_out = [field for field in analysis.fields if field.status != "ok"]
+    left_out.sort(key=lambda field: field.status != "unreadable")
+    for field in left_out[:_MOST_NAMED]:
+        tell(f"warning: {field.name} is not counted. {' '.join(field_notes(field, names=names))}")
+    if len(left_out) > _MOST_NAMED:
+        tell(f"warning: and {len(left_out) - _MOST_NAMED:,} more fields, which result.json lists.")
+    if missing := language.untranslated():
+        tell(f"warning: {language.name} lacks {len(missing):,} sentences, which stay in English: “{missing[0]}”, ...")
+    say(f"{analysis.case}: {text['headline']}. {text['subline']}".strip())
     say_table([(row["name"], row["count"], row["percent"]) for row in text["classes"]])
-    for line in filter(None, [text["emphasis"] or text.get("grades_note"), *text["statements"]]):
+    for line in filter(None, [text["emphasis"], *text["statements"]]):
         say(line)
     say(f"Report: {out / 'report.html'} and report.pdf")

@@ -78,12 +78,12 @@ class Field:
     @cached_property
     def candidates(self) -> Findings:
         """The objects that are shown for review, and not counted."""
-        return self.objects[~self.objects.counted & ~self._is_twin] if self.reason is None else self.objects
+        return self.objects[~self.objects.counted & ~self.is_twin] if self.reason is None else self.objects
 
     @property
     def twins(self) -> Findings:
         """Its views of cells that another photograph stands for. They are neither findings nor candidates."""
-        return self.objects[self._is_twin]
+        return self.objects[self.is_twin]
 
     @property
     def cells(self) -> Findings:
@@ -105,7 +105,7 @@ class Field:
         return self.overlap.share if self.overlap else 1
 
     @property
-    def _is_twin(self) -> np.ndarray:
+    def is_twin(self) -> np.ndarray:
         if self.overlap is None:
             return np.zeros(len(self.objects), bool)
         return np.isin(self.objects.ids, list(self.overlap.twins))
@@ -133,26 +133,3 @@ class Field:
     def measured(self, findings: Findings, row: int) -> dict[str, float]:
         """The size of one of its objects, if that has an outline or the assay reports sizes."""
         return measures(findings, row, self.mpp) if findings.outline(row) or self.tissue is not None else {}
-
-    @property
-    def notes(self) -> list[str]:
-        said = [
-            self.reason is Reason.REVIEWER and "Left out by the reviewer.",
-            self.reason is Reason.REPEAT and f"The same field as field {self.repeat_of}, which stands in its place.",
-            self.error,
-            self.unfit and UNFIT_NOTES[self.unfit],
-            self.grey and GREY_NOTE,
-            self.restored and "Counted by the reviewer's choice.",
-            self.label_by is By.REVIEWER and "Labelled by the reviewer.",
-        ]
-        return [note for note in said if isinstance(note, str) and note]
-
-
-GREY_NOTE = "It is grey, and the model goes by colour."
-UNFIT_NOTES = {
-    Reason.DARK: "It is too dark.",
-    Reason.BLANK: "It is blank.",
-    Reason.BLURRED: "It is out of focus.",
-    Reason.OTHER_SPECIMEN: "It is unlike the model's training images: another specimen, stain or magnification.",
-    Reason.NO_TISSUE: "No tissue was found on it.",
-}

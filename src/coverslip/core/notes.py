@@ -12,7 +12,8 @@ class NoteCode(StrEnum):
     RESCALED = "rescaled"  # scale: as measured, in pixels for each pixel of the model's images
     OFF_SCALE = "off_scale"  # scale: as measured, over the one that the case was analysed at
     UNFAMILIAR_STAIN = "unfamiliar_stain"  # beyond the range on which the model was measured
-    ADAPTED_ON_NORMAL = "adapted_on_normal"  # the model's sensitivity on this microscope is unmeasured
+    ADAPTED = "adapted"  # the model's sensitivity on this microscope is unmeasured
+    SPECIMEN_UNCHECKED = "specimen_unchecked"  # the model cannot tell its own specimen from another
     ESTIMATED_PIXEL_SIZE = "estimated_pixel_size"  # so no field has an `mpp`
     SCALE_GIVEN = "scale_given"  # scale
     PIXEL_SIZE_GIVEN = "pixel_size_given"  # mpp

@@ -81,7 +81,7 @@ class Lab:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Lab:
-        return cls(**stored | {"logo": base64.b64decode(stored.get("logo", ""))})
+        return replace(cls(**stored), logo=base64.b64decode(stored.get("logo", "")))
 
 
 def load_lab(lab: Lab | str | Path | None = None, language: str | Path | None = None) -> Lab:

@@ -36,7 +36,7 @@ def placed(box: ArrayLike, width: float, height: float) -> str:
     return "inset:" + " ".join(f"{edge:.2%}" for edge in edges)
 
 
-def polygon(outline: Outline | None, box: np.ndarray) -> str:
+def polygon(outline: Outline | None, box: ArrayLike) -> str:
     """An SVG path along an outline, or else along its box."""
-    rings = [ring for part in outline or outlines.rectangle(box) for ring in part]
+    rings = [ring for part in outline or outlines.rectangle(np.asarray(box)) for ring in part]
     return "".join("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in ring.tolist()) + "Z" for ring in rings)

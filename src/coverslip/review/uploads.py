@@ -10,7 +10,7 @@ from pathlib import Path
 
 from coverslip.cases import layout
 from coverslip.core.errors import CoverslipError
-from coverslip.report.case_files import FILES
+from coverslip.report.case.writing import FILES
 from coverslip.review.bodies import NewCase
 from coverslip.review.served_folder import NotFoundError, ServedFolder, safe_name
 

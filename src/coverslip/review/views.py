@@ -16,13 +16,12 @@ from coverslip.cases.stored import StoredCase
 from coverslip.core.errors import CoverslipError
 from coverslip.core.field import Field
 from coverslip.files.reading import printable
-from coverslip.report.slide_pictures import heat_of
-from coverslip.report.wording import worded
+from coverslip.language import ENGLISH
+from coverslip.report.case.live import heat_of, live_text
 from coverslip.review.deep_zoom import TILE, levels
 
 _OF_A_FIELD = ("id", "name", "width", "height", "box", "status", "reason", "unfit", "repeat_of", "mpp")
 _OF_ITS_CONTENT = ("label", "probabilities", "shows_nothing")
-_FOR_EACH_FIELD = ("fields", "unjudged", "left_out")  # parts of a report's text that the page does not show
 
 
 def everything(case: ReviewedCase) -> dict[str, Any]:
@@ -50,7 +49,7 @@ def state(case: ReviewedCase, since: int) -> dict[str, Any]:
         log = stored.log.state(since, known_seen=2**62)
         result = case.current()
         status = case.status()
-    classes = result.summary["classes"]
+    classes = result.summary.classes
     return {
         "result": stored.log.result_sha256,
         "revision": log.revision,
@@ -61,8 +60,8 @@ def state(case: ReviewedCase, since: int) -> dict[str, Any]:
         "signatures": [_described_signature(signature, log.signatures, stored) for signature in log.signatures],
         "files": report_files(stored.folder),
         "info": result.details.info,
-        "text": {key: value for key, value in worded(result).items() if key not in _FOR_EACH_FIELD},
-        "not_assessed": {name: entry["reason"] for name, entry in classes.items() if entry["reason"]},
+        "text": live_text(result),
+        "not_assessed": {name: count.doubt.text(ENGLISH) for name, count in classes.items() if count.doubt},
         "counts": result.counts,
         "twins": {field.id: field.overlap.twins for field in result.fields if field.overlap},
         "missing": _missing(stored),
@@ -72,7 +71,7 @@ def state(case: ReviewedCase, since: int) -> dict[str, Any]:
 def heat(case: ReviewedCase) -> dict[str, Any]:
     """The report's heat map, as the review now stands. Too much to send with each edit."""
     case.catch_up()
-    heats, legend = heat_of(case.fields(), case.stored.result.assay)
+    heats, legend = heat_of(case.current())
     return {"heats": heats.round(3).tolist(), "legend": legend}
 
 

@@ -30,7 +30,7 @@ from coverslip.inference.tasks import scanner_of
 from coverslip.language.lab import Lab
 from coverslip.report.analysis import Analysis
 from coverslip.report.batch_index import Row
-from coverslip.report.case_files import check_report_folder
+from coverslip.report.case.writing import check_report_folder
 from coverslip.workflows.analysis import judge_for, of_photographs, of_slide, slide_of
 
 

@@ -9,7 +9,7 @@ from coverslip.images.preview import jpeg
 from coverslip.images.synthetic import FILE_PREFIX, nasal_field
 from coverslip.inference.storage import load_model
 from coverslip.report.analysis import Analysis
-from coverslip.report.case_files import check_report_folder
+from coverslip.report.case.writing import check_report_folder
 from coverslip.workflows.analysis import analyze
 
 _FIELDS = 50

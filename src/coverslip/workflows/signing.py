@@ -8,7 +8,7 @@ from coverslip.cases.stored import StoredCase
 from coverslip.cases.versions import Outcome
 from coverslip.core.errors import CoverslipError
 from coverslip.language.lab import Lab
-from coverslip.report.case_files import write_case
+from coverslip.report.case.writing import write_case
 from coverslip.workflows.batch_index import refresh_index
 
 

@@ -30,7 +30,8 @@ class ObjectFigures(Figures):
         assay = self.assay
         if self.screening:
             for statement in self.screening.statements(assay, self.fields_counted, language):
-                yield replace(statement, detail=sentences(self._counted(language), statement.detail))
+                counted = "" if statement.is_caution else self._counted(language)
+                yield replace(statement, detail=sentences(counted, statement.detail))
         elif uncounted := sum(self.uncounted.values()):
             text = language.count(
                 "Not counted: {n} object that the reviewer marked in a field that is left out",
@@ -53,12 +54,13 @@ class ObjectFigures(Figures):
             yield Statement(Code.COUNTED, text, emphasis=self.grades.line(language) if self.grades else "")
 
     def _counted(self, language: Language) -> str:
-        return language.say(
-            "Counted: {count} {objects} in {fields}.",
+        text = language.say(
+            "{objects} counted in {fields}: {count}.",
             count=self.whole.count,
             objects=language.term(self.assay.whole.name),
             fields=fields_of(self.fields_counted, language),
         )
+        return capitalised(text)
 
     def unjudged_text(self, language: Language) -> str:
         if not (self.screening and self.screening.unjudged):
@@ -69,8 +71,8 @@ class ObjectFigures(Figures):
 
     def unseen_text(self, language: Language) -> str:
         return language.count(
-            "The signer did not look at {n} cell that the model flagged.",
-            "The signer did not look at {n} cells that the model flagged.",
+            "The signer did not look at {n} flagged cell.",
+            "The signer did not look at {n} flagged cells.",
             self.unseen_flags,
         )
 
@@ -78,12 +80,14 @@ class ObjectFigures(Figures):
         shares = {pattern.name: set(pattern.over_percent) for pattern in self.assay.patterns}
         named = [choice.pattern for choice in chosen if choice.pattern in shares]
         clear = any(choice.clear for choice in chosen)
+        rows = self.assay.grading.rows if self.assay.grading else []
+        raised = {name for row in rows if self.grades and row.name in self.grades.raised for name in row.classes}
         objections = []
         for name, status in self.patterns.items():
             covered = any(shares[name] <= shares[str(other)] for other in named)
             if status == "present" and (clear or named) and not covered:
                 objections.append(language.say("The counts show the {name} pattern.", name=language.term(name)))
-            if status == "absent" and name in named:
+            if status == "absent" and name in named and not shares[name] <= raised:
                 objections.append(language.say("The counts do not reach the {name} pattern.", name=language.term(name)))
         if clear and self.grades and self.grades.raised:
             grades = self.grades.listed(self.grades.raised, language)

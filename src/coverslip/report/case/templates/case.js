@@ -1,13 +1,20 @@
 // The page reads and prints without this script, which adds folding, toggles and zoom.
-const FOLDED = 24, MAX_ZOOM = 8;
+const MAX_ZOOM = 8;
+const words = document.querySelector("#words").dataset;
 
 for (const gallery of document.querySelectorAll(".gallery")) {
-  const count = gallery.children.length, rest = [...gallery.children].slice(gallery.dataset.shown ?? FOLDED);
-  if (!rest.length) continue;
+  const count = gallery.children.length;
+  const rest = [...gallery.children].slice(gallery.dataset.shown);
+  if (!rest.length) {
+    continue;
+  }
   const button = Object.assign(document.createElement("button"), { className: "more" });
   button.onclick = () => {
-    for (const picture of rest) picture.classList.toggle("folded");
-    button.textContent = rest[0].classList.contains("folded") ? `Show ${document.querySelector("#overview") ? "the first" : "all"} ${count}` : "Show fewer";
+    for (const picture of rest) {
+      picture.classList.toggle("folded");
+    }
+    const folded = rest[0].classList.contains("folded");
+    button.textContent = folded ? words.more.replace("{count}", count) : words.fewer;
   };
   button.onclick();
   gallery.after(button);
@@ -32,21 +39,28 @@ function zoom(frame, factor, x, y) {
 for (const field of document.querySelectorAll(".field")) {
   const frame = field.querySelector(".frame");
   frame.zoom = 1;
-  for (const button of field.querySelectorAll("button")) button.onclick = () => zoom(frame, frame.zoom * button.value);
+  for (const button of field.querySelectorAll("button")) {
+    button.onclick = () => zoom(frame, frame.zoom * button.value);
+  }
   frame.ondblclick = (event) => {
     const stage = frame.firstElementChild.getBoundingClientRect();
     const factor = frame.zoom < MAX_ZOOM ? frame.zoom * 2 : 1;
     zoom(frame, factor, (event.clientX - stage.left) / stage.width, (event.clientY - stage.top) / stage.height);
   };
   frame.onpointermove = (event) => {
-    if (event.pointerType === "mouse" && event.buttons === 1) frame.scrollBy(-event.movementX, -event.movementY);
+    if (event.pointerType === "mouse" && event.buttons === 1) {
+      frame.scrollBy(-event.movementX, -event.movementY);
+    }
   };
 }
 
 function showTarget() {
   const box = document.querySelector(".box:target");
-  if (!box) return;
-  const stage = box.parentElement, frame = stage.parentElement;
+  if (!box) {
+    return;
+  }
+  const stage = box.parentElement;
+  const frame = stage.parentElement;
   const x = (box.offsetLeft + box.offsetWidth / 2) / stage.offsetWidth;
   const y = (box.offsetTop + box.offsetHeight / 2) / stage.offsetHeight;
   zoom(frame, Math.max(frame.zoom, 2), x, y);

@@ -1,0 +1,170 @@
+"""What a signed report says of its signer's answers, of her review, of amendments and of earlier visits."""
+
+import datetime
+
+from coverslip.assays.form import CONCLUSION, Verdict
+from coverslip.assays.phrases import fields_of, names_of
+from coverslip.assays.signing import chosen_in, form_of, headline_of
+from coverslip.cases.result import CaseResult
+from coverslip.cases.signatures import Amendment, Change, Difference, Review, Visit
+from coverslip.core.intervals import wilson
+from coverslip.language import Language, capitalised
+from coverslip.report.case.blocks import Block, Row, Table, Text, filled
+from coverslip.report.case.particulars import Entry, day_text, iso_day_text, label_of, shortened
+from coverslip.report.case.tasks.base import TaskReport
+
+_MOST_VISITS = 4
+
+
+def time_text(iso: str, language: Language) -> str:
+    moment = datetime.datetime.fromisoformat(iso)
+    return f"{language.date(moment.date())} {moment:%H:%M} {moment.tzname() or ''}".strip()
+
+
+def answers(result: CaseResult) -> list[Entry]:
+    """Her answers, but for those that are in the headline."""
+    language = result.summary.language
+    verdict = result.summary.verdict or Verdict()
+    entries = []
+    for question in form_of(result.assay):
+        chosen = verdict.chosen(question)
+        if chosen and question.key != CONCLUSION and not question.in_headline:
+            entries.append((language.term(question.label), "; ".join(language.term(choice.text) for choice in chosen)))
+    return entries
+
+
+def amendment_heading(amendment: Amendment, number: int, language: Language) -> str:
+    return language.say(
+        "Amended report: this version {number} supersedes version {earlier}, signed on {time}.",
+        number=number,
+        earlier=amendment.supersedes,
+        time=time_text(amendment.signed, language),
+    )
+
+
+def amendment_lines(amendment: Amendment, language: Language, longest: int) -> list[str]:
+    """Each value is cut to `longest` characters."""
+    lines = []
+    for difference in amendment.differences:
+        what = _changed(difference, language)
+        before = shortened(difference.before, longest)
+        after = shortened(difference.after, longest)
+        if before and after:
+            lines.append(
+                language.say("{what}: was “{before}”, is now “{after}”.", what=what, before=before, after=after)
+            )
+        elif after:
+            lines.append(language.say("{what}: “{after}” was added.", what=what, after=after))
+        else:
+            lines.append(language.say("{what}: “{before}” was removed.", what=what, before=before))
+    return lines or [language.say("The result is the same. Only marks on the fields changed.")]
+
+
+def _changed(difference: Difference, language: Language) -> str:
+    names = {
+        "detail": label_of(difference.name, language),
+        "count": language.say("Count of {name}", name=language.term(difference.name)),
+        "conclusion": language.say("Conclusion"),
+        "comment": language.say("Comment"),
+        "signer": language.say("Signer"),
+        "fields_counted": language.say("Fields counted"),
+        "language": language.say("Language"),
+    }
+    return names.get(difference.kind) or language.term(difference.name)
+
+
+def visits(report: TaskReport, earlier: list[Visit]) -> Table | None:
+    """The latest of the earlier visits, and then today's."""
+    if not earlier:
+        return None
+    result = report.result
+    language = report.language
+    counts = {name: count.count if count.assessed else None for name, count in report.summary.classes.items()}
+    grades = {name: row["grade"] for name, row in report.summary.get("grades", {}).items()}
+    today = report.compared(counts, grades)
+    if report.summary.disagreements:
+        today = dict.fromkeys(today, "")
+    earlier = earlier[-_MOST_VISITS:]
+    figures = [report.compared(visit.counts, visit.grades) for visit in earlier]
+    columns = [name for name in today if any(visit[name] for visit in (*figures, today))]
+    rows = []
+    for visit, own in zip(earlier, figures, strict=True):
+        case = shortened(visit.accession or visit.case, 30)
+        cells = [own[name] or "–" for name in columns]
+        rows.append(Row([iso_day_text(visit.date, language), case, _conclusion_of(visit, report), *cells]))
+    day = day_text(result.details.collected, language) or iso_day_text(result.date, language)
+    cells = [today[name] or "–" for name in columns]
+    rows.append(Row([day, language.say("This report"), report.summary.conclusion.text, *cells], strong=True))
+    headings = [language.say("Date"), language.say("Case"), language.say("Conclusion"), *map(capitalised, columns)]
+    title = language.say("Earlier results of this patient")
+    return Table(title, headings, "lll" + "r" * len(columns), rows, anchor="visits")
+
+
+def _conclusion_of(visit: Visit, report: TaskReport) -> str:
+    """In this report's language, unless it was in the signer's own words."""
+    verdict = Verdict(visit.answers)
+    chosen = chosen_in(report.assay, verdict)
+    if chosen and not chosen[0].free_text:
+        return headline_of(report.assay, verdict, report.language)
+    return visit.conclusion or report.language.say("Signed without a conclusion")
+
+
+def account(review: Review, language: Language) -> list[Block]:
+    """What she changed, and how far she agreed with the model."""
+    say = language.say
+    reviewed = language.count(
+        "{n} field was marked as fully reviewed.", "{n} fields were marked as fully reviewed.", review.fields_reviewed
+    )
+    lines = [reviewed]
+    if review.confirmed:
+        lines.append(say("The reviewer looked for, and confirms: {names}.", names=names_of(review.confirmed, language)))
+    if not review.changes:
+        lines.append(say("Nothing was changed."))
+    changes = [Row([_change_text(change, language), language.number(change.count)]) for change in review.changes]
+
+    rows = [
+        Row(
+            [
+                language.term(name),
+                *map(language.number, (row.model, row.kept, row.signed)),
+                _share(row.kept, row.model, language),
+            ]
+        )
+        for name, row in review.agreement.items()
+        if row.model or row.signed
+    ]
+    scope = say("No agreement is given: no counted field was corrected or marked as fully reviewed.")
+    if review.fields_compared:
+        scope = say(
+            "Agreement is over the counted fields that were corrected or marked as fully reviewed: {fields}.",
+            fields=fields_of(review.fields_compared, language),
+        )
+    headings = [say("Type"), say("The model's"), say("Of those kept"), say("Signed"), say("Agreement (95% interval)")]
+    return filled(
+        Text(say("The review"), [" ".join(lines)], small=False, anchor="review"),
+        Table("", [say("Correction"), say("Count")], "lr", changes),
+        Table(say("Agreement with the model"), headings, "lrrrr", rows, [scope], "agreement"),
+    )
+
+
+def _change_text(change: Change, language: Language) -> str:
+    before = language.term(change.before or "")
+    after = language.term(change.after or "")
+    texts = {
+        "added": language.say("{after} added", after=after),
+        "rejected": language.say("{before} rejected", before=before),
+        "relabelled": language.say("{before} changed to {after}", before=before, after=after),
+        "reshaped": language.say("Shapes adjusted"),
+        "field_left_out": language.say("Fields left out"),
+        "field_brought_back": language.say("Fields brought back"),
+    }
+    if change.counted or change.kind in ("field_left_out", "field_brought_back"):
+        return texts[change.kind]
+    return language.say("{change}, in a field that is not counted", change=texts[change.kind])
+
+
+def _share(kept: int, total: int, language: Language) -> str:
+    if not total:
+        return ""
+    share, low, high = (language.percent(100 * value, 0) for value in (kept / total, *wilson(kept, total)))
+    return f"{share} ({low}–{high})"

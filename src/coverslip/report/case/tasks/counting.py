@@ -1,0 +1,247 @@
+"""The report of a count: shares, grades and patterns, or sizes."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import chain, islice, zip_longest
+from typing import Any
+
+import numpy as np
+
+from coverslip.assays.grading import Grades
+from coverslip.assays.phrases import fields_of
+from coverslip.assays.rules import NOT_ASSESSED, Count
+from coverslip.assays.sizes import MICRONS
+from coverslip.language import capitalised
+from coverslip.report.case.blocks import Block, Gallery, Room, Row, Table, Text, filled
+from coverslip.report.case.counts import count_text, interval_text, is_given, not_assessed_line, share_text
+from coverslip.report.case.tasks.base import Measure
+from coverslip.report.case.tasks.objects import ObjectReport
+
+_EXAMPLES = 8
+_COMPARED = 4  # columns of a table of visits
+
+
+class CountReport(ObjectReport):
+    def first_page(self) -> list[Block]:
+        if not self.figures.fields_counted:
+            return []
+        if self.summary.disagreements:
+            line = self.language.say("The automated counts differ from this conclusion, and are in the appendix.")
+            return [Text("", [line])]
+        patterns = None if self.by_signer else self._patterns()
+        result = self._result()
+        if self.by_signer and result.rows:
+            checked = self.language.say(
+                "These are the software's counts, as corrected by the signer, who fully reviewed {count} of {fields}.",
+                count=sum(field.reviewed for field in self.summary.facts.counted),
+                fields=fields_of(self.figures.fields_counted, self.language),
+            )
+            result = replace(result, notes=[*result.notes, checked])
+        return filled(result, patterns, self._examples())
+
+    def appendix(self, room: Room) -> list[Block]:
+        moved = filled(
+            self._result() if self.summary.disagreements else None,
+            self._patterns() if self.by_signer else None,
+        )
+        return [*moved, *self.counts_table(), *self.class_galleries(room)]
+
+    def _result(self) -> Table:
+        if not self.figures.sizes:
+            return self._cells()
+        rows = [Row([name, value]) for name, value in self._sizes()]
+        return Table(self.language.say("Measurements"), [], "ll", rows, anchor="sizes")
+
+    def _cells(self) -> Table:
+        """The graded rows, and then the other classes."""
+        language = self.language
+        grades = self.figures.grades
+        graded = grades.rows if grades else {}
+        members = {row.name: row.classes for row in grades.grading.rows} if grades else {}
+        in_a_row = {name for classes in members.values() for name in classes}
+        counts = {name: row.cells for name, row in graded.items()}
+        counts |= {name: count for name, count in self.summary.classes.items() if name not in in_a_row | set(counts)}
+
+        headings = [language.say("Type"), language.say("Count"), self.share_heading()]
+        with_grades = bool(grades and not grades.withheld)
+        if grades and with_grades:
+            headings += [
+                language.say("In {fields}", fields=fields_of(grades.grading.fields, language)),
+                language.say("Provisional grade") if grades.provisional else language.say("Grade"),
+            ]
+        rows = []
+        for name, count in counts.items():
+            if not is_given(count):
+                continue
+            cells = [capitalised(language.term(name)), count_text(count, self.summary), share_text(count, language)]
+            grade = graded.get(name)
+            if with_grades and grade and grade.scaled_count is not None:
+                cells += [language.number(grade.scaled_count), grade.text(language)]
+            cells += [""] * (len(headings) - len(cells))
+            rows.append(Row(cells, self.colors[members.get(name, [name])[0]], strong=bool(grade and grade.raised)))
+
+        named = {language.term(name): count for name, count in counts.items()}
+        notes = not_assessed_line(named, self.assay, language, candidates=not self.by_signer)
+        if grades and rows and (with_grades or self.by_signer):  # a draft says it under its headline
+            notes.append(self._how_graded(grades))
+        title = language.say("Cell counts and grades") if with_grades else language.say("Counts")
+        return Table(title, headings, "l" + "r" * (len(headings) - 1), rows, notes, "grades")
+
+    def _how_graded(self, grades: Grades) -> str:
+        language = self.language
+        if reason := grades.why_withheld(self.assay, language):
+            return language.say("No grade is given: {reason}.", reason=reason)
+        source = language.say("Grades follow {source}.", source=language.term(grades.grading.source))
+        if not grades.scaled:
+            return source
+        scaled = language.say(
+            "Totals are scaled from the area of {read} fields to the protocol's {protocol}.",
+            read=language.number(grades.area, 0 if round(grades.area, 1).is_integer() else 1),
+            protocol=grades.grading.fields,
+        )
+        return f"{scaled} {source}"
+
+    def _patterns(self) -> Table:
+        """Those that are not assessed are named under the headline."""
+        rows = [
+            Row([capitalised(row["name"]), row["rule"], row["status"]], strong=row["found"])
+            for row in self._pattern_rows()
+            if row["assessed"]
+        ]
+        say = self.language.say
+        return Table(say("Patterns"), [say("Pattern"), say("Cut-off"), say("Result")], "llr", rows, anchor="patterns")
+
+    def _pattern_rows(self) -> list[dict[str, Any]]:
+        language = self.language
+        rows = []
+        for pattern in self.assay.patterns:
+            status = self.figures.patterns[pattern.name]
+            cuts = [
+                language.say("{name} over {share}", name=language.term(name), share=f"{language.rounded(cut)}%")
+                for name, cut in pattern.over_percent.items()
+            ]
+            rows.append(
+                {
+                    "name": language.term(pattern.name),
+                    "rule": language.listed(cuts),
+                    "status": language.term(getattr(self.assay.wording, status.replace(" ", "_"))),
+                    "assessed": status != NOT_ASSESSED,
+                    "found": status in ("present", "borderline"),
+                }
+            )
+        return rows
+
+    def _sizes(self) -> list[tuple[str, str]]:
+        language = self.language
+        say = language.say
+        sizes = self.figures.sizes
+        if not (sizes and sizes.diameter):
+            return []
+        in_microns = sizes.unit == MICRONS
+        unit = MICRONS if in_microns else say("pixels")
+        tissue = f"{language.rounded(sizes.tissue_area / 1e6)} {'mm²' if in_microns else say('megapixels')}"
+        count = language.number(sizes.count)
+        if not self.figures.everything.assessed:
+            count = language.count("{n} candidate", "{n} candidates", sizes.count)
+        rows = [(say("Count"), count), (say("Per field"), language.number(sizes.per_field or 0, 1))]
+        if sizes.per_mm2 is not None:
+            rows.append((say("Per mm² of tissue"), language.rounded(sizes.per_mm2)))
+        spread = say(
+            "{smallest} to {largest} {unit}",
+            smallest=round(sizes.diameter.smallest),
+            largest=round(sizes.diameter.largest),
+            unit=unit,
+        )
+        share = say("{share} of {whole}", share=language.percent(sizes.tissue_percent or 0), whole=tissue)
+        return [
+            *rows,
+            (say("Median diameter"), f"{language.number(sizes.diameter.median)} {unit}"),
+            (say("Smallest to largest"), spread),
+            (say("Share of the tissue"), share),
+        ]
+
+    def _examples(self) -> Gallery:
+        """The surest of each counted class in turn, beginning with the classes that decide the result."""
+        language = self.language
+        objects = self.summary.facts.objects
+        wanted = objects.counted & objects.seen if self.by_signer else objects.counted
+        deciding = {name for pattern in self.assay.patterns for name in pattern.over_percent}
+        names = [
+            name for name in self.assay.whole.classes if self.figures.sizes or is_given(self.summary.classes[name])
+        ]
+        names.sort(key=lambda name: (name not in deciding, -self.summary.classes[name].count))
+        of_each = []
+        for name in names:
+            indices = self.surest_first[name]
+            trusted = objects.marked if self.by_signer and self.summary.classes[name].doubt else objects.counted
+            of_each.append(indices[(wanted & trusted)[indices]][:_EXAMPLES].tolist())
+        in_turn = (index for index in chain.from_iterable(zip_longest(*of_each)) if index is not None)
+        entries = sorted(map(self.shown, islice(in_turn, _EXAMPLES)), key=lambda entry: names.index(entry.name))
+
+        pictures = []
+        for entry in entries:
+            place = entry.place(language)
+            lines = [place if self.by_signer else f"{entry.chance(language)} · {place}", entry.size(language)]
+            title = capitalised(language.term(entry.name)) if len(self.assay.classes) > 1 else ""
+            pictures.append(entry.picture(title, lines, self.colors[entry.name], language))
+        note = "" if self.by_signer else language.say("Each has the model's chance that it is of this type.")
+        return Gallery(language.say("Examples"), note, pictures, _EXAMPLES, anchor="examples")
+
+    def method(self) -> list[str]:
+        language = self.language
+        notes = super().method()
+        if self.assay.patterns:
+            borderline = language.term(self.assay.wording.borderline)
+            notes.append(language.say("A share whose interval spans its cut-off is {status}.", status=borderline))
+        if self.figures.sizes and self.figures.sizes.tissue_interval:
+            interval = interval_text(self.figures.sizes.tissue_interval, language)
+            notes.append(language.say("The share of the tissue has a 95% interval of {interval}%.", interval=interval))
+        return notes
+
+    def limits(self) -> list[str]:
+        grades = self.figures.grades
+        return (
+            [self._how_graded(grades)]
+            if grades and grades.withheld == "few_fields" and self.figures.fields_counted
+            else []
+        )
+
+    def panel(self) -> dict[str, Any]:
+        return super().panel() | {"sizes": self._sizes(), "patterns": self._pattern_rows()}
+
+    def heat(self) -> tuple[np.ndarray, str]:
+        return self.heat_of(self.assay.whole.classes, self.language.term(self.assay.whole.name))
+
+    def compared(self, counts: Mapping[str, int | None], grades: Mapping[str, str | None]) -> dict[str, str]:
+        language = self.language
+        if not self.assay.grading:
+            numbers = {name: counts.get(name) for name in self.assay.whole.classes[:_COMPARED]}
+            return {language.term(name): "" if n is None else language.number(n) for name, n in numbers.items()}
+        deciding = {name for pattern in self.assay.patterns for name in pattern.over_percent}
+        rows = [row for row in self.assay.grading.rows if deciding.intersection(row.classes) or not deciding]
+        given = {row.name: grades.get(row.name) for row in rows[:_COMPARED]}
+        return {language.term(name): grade if grade and grade != NOT_ASSESSED else "" for name, grade in given.items()}
+
+    def measures(self) -> list[Measure]:
+        language = self.language
+        if self.summary.disagreements or not self.figures.fields_counted:
+            return []
+        found = [measure for name, count in self.summary.classes.items() for measure in self._measured(name, count)]
+        for name, row in (self.figures.grades.rows if self.figures.grades else {}).items():
+            title = language.say("{name}: grade", name=language.term(name))
+            found.append(Measure(title, row.text(language) or None))
+        sizes = self.figures.sizes
+        if sizes and sizes.diameter and self.figures.everything.assessed:
+            found.append(Measure(language.say("Share of the tissue"), sizes.tissue_percent, "%"))
+            if sizes.unit == MICRONS:
+                found.append(Measure(language.say("Median diameter"), sizes.diameter.median, "um"))
+                found.append(Measure(language.say("Per mm² of tissue"), sizes.per_mm2, "/mm2"))
+        return found
+
+    def _measured(self, name: str, count: Count) -> list[Measure]:
+        found = [self.counted_measure(self.language.term(name), count)]
+        if count.percent is not None:
+            whole = self.language.term(self.assay.whole.name)
+            title = self.language.say("{name}: share of {objects}", name=self.language.term(name), objects=whole)
+            found.append(Measure(title, count.percent, "%"))
+        return found

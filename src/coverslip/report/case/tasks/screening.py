@@ -1,0 +1,294 @@
+"""The report of a screening: the few suspicious cells among many, the worst first."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from coverslip.assays.screening import Screened
+from coverslip.core import geometry
+from coverslip.inference.counting import as_suspects
+from coverslip.language import capitalised
+from coverslip.report.case.blocks import Block, Gallery, Room, Row, Table, filled
+from coverslip.report.case.counts import count_text, is_given, not_assessed_line, panel_row, share_text
+from coverslip.report.case.shown import Shown
+from coverslip.report.case.tasks.base import Measure, Sheet
+from coverslip.report.case.tasks.objects import ObjectReport
+
+_FIRST = 12  # pictures on the first page
+_ACROSS = 6
+_SAME_CELL = 0.2  # IoU
+_OF_A_COUNT = ["level", "name", "count", "status", "percent", "percent_low", "percent_high"]
+_OF_A_FLAG = ["rank", "group", "label", "suspicion", "score", "field", "file", "page", "center_x", "center_y"]
+
+
+class ScreeningReport(ObjectReport):
+    @property
+    def screened(self) -> Screened:
+        assert self.figures.screening
+        return self.figures.screening
+
+    @property
+    def class_order(self) -> list[str]:
+        return list(reversed(self.assay.class_names))
+
+    @cached_property
+    def _suspicions(self) -> np.ndarray:
+        return self.summary.facts.objects.chance_of(self.assay.flagged)
+
+    def _worst_first(self, which: np.ndarray) -> list[int]:
+        """Those flagged cells that the mask holds: from the worst group down, and the most suspicious first."""
+        objects = self.summary.facts.objects
+        ranks = sum(rank * objects.are(names) for rank, names in enumerate(self.assay.flagged_groups.values(), 1))
+        indices = np.flatnonzero(which & objects.are(self.assay.flagged))
+        return indices[np.lexsort((-self._suspicions[indices], -np.asarray(ranks)[indices]))].tolist()
+
+    def _ranked(self, indices: list[int]) -> list[Shown]:
+        return [self.shown(index, suspicion=float(self._suspicions[index])) for index in indices]
+
+    @cached_property
+    def _flagged(self) -> list[int]:
+        return self._worst_first(self.summary.facts.objects.counted)
+
+    @cached_property
+    def _held(self) -> list[int]:
+        return self._worst_first(self.summary.facts.objects.held)
+
+    @cached_property
+    def _unflagged(self) -> list[Shown]:
+        """The most suspicious of the other cells, each as what it would be flagged as."""
+        assert self.assay.screening
+        objects = self.summary.facts.objects
+        flags = objects.are(self.assay.flagged) & (objects.counted | objects.held)
+        rest = np.flatnonzero((objects.counted | objects.held | objects.candidate) & ~objects.left_out & ~flags)
+        rest = rest[self._suspicions[rest] > 0]
+        found: list[Shown] = []
+        for index in rest[np.argsort(-self._suspicions[rest], kind="stable")].tolist():
+            if len(found) == self.assay.screening.candidates:
+                break
+            own = self.result.fields[objects.places[index]].objects
+            cell = own[[objects.rows[index]]]
+            beside = own.boxes[own.counted & own.are(self.assay.flagged)]
+            if (geometry.iou(cell.boxes, beside) < _SAME_CELL).all():  # a faint second box is no other cell
+                name = as_suspects(cell, self.assay).names[0]
+                found.append(self.shown(index, name, float(self._suspicions[index]), counted=False))
+        return found
+
+    @cached_property
+    def _agreed(self) -> list[int]:
+        """The flagged cells that the signer has seen, and that her conclusion allows."""
+        objects = self.summary.facts.objects
+        allowed = self._seen & ~objects.are(self.ruled_out)
+        named = [name for choice in self.summary.chosen for name in choice.finds if name in objects.classes]
+        if named and not (allowed & objects.are(named)).any():  # the milder cells alone would speak against her
+            return []
+        return self._worst_first(allowed)
+
+    @cached_property
+    def _seen(self) -> np.ndarray:
+        """Which objects are flagged cells that the signer has seen."""
+        objects = self.summary.facts.objects
+        return (objects.counted | objects.held) & objects.seen & objects.are(self.assay.flagged)
+
+    def first_page(self) -> list[Block]:
+        if self.by_signer:
+            return self._as_signed()
+        language = self.language
+        cells = (self._ranked((self._flagged + self._held)[:_FIRST]) + self._unflagged)[:_FIRST]
+        note = self._chance_note()
+        if not all(cell.counted for cell in cells):
+            note += " " + language.say("A dashed one is not flagged, or lies in a field that was not counted.")
+        gallery = self._gallery(language.say("The most suspicious cells"), note, cells, "suspicious")
+        return filled(gallery, self.uncounted_fields(_ACROSS, brief=True), self._groups())
+
+    def _as_signed(self) -> list[Block]:
+        language = self.language
+        rows = [Row([language.say("Fields analysed"), language.number(self.figures.fields_counted)])]
+        if self.figures.whole.count:
+            rows.append(Row([language.say("Cells counted by the software"), language.number(self.figures.whole.count)]))
+        for name, count in self._agreed_counts().items():
+            title = language.say("{name}, seen by the signer", name=capitalised(language.term(name)))
+            rows.append(Row([title, language.number(count)], self.colors[name], strong=True))
+        notes = []
+        if against := int(self._seen.sum()) - len(self._agreed):
+            notes.append(
+                language.count(
+                    "The appendix shows {n} flagged cell on which this conclusion does not rest.",
+                    "The appendix shows {n} flagged cells on which this conclusion does not rest.",
+                    against,
+                )
+            )
+        pictures = [
+            cell.picture(language.term(cell.name), [self._place(cell)], self.colors[cell.name], language)
+            for cell in self._ranked(self._agreed[:_ACROSS])
+        ]
+        return filled(
+            Table(language.say("Microscopy"), [], "ll", rows, notes, "microscopy"),
+            Gallery(language.say("Cells seen by the signer"), "", pictures, _ACROSS, anchor="seen"),
+        )
+
+    def _agreed_counts(self) -> dict[str, int]:
+        counts = self.summary.facts.objects.tally(np.array(self._agreed, np.intp))
+        return {name: counts[name] for name in self.class_order if counts[name]}
+
+    def appendix(self, room: Room) -> list[Block]:
+        say = self.language.say
+        # On paper, what the first page pictures is not pictured again.
+        skipped = _FIRST if room.printed and not self.by_signer else 0
+        flagged = self._ranked(self._flagged[skipped : skipped + room.suspects])
+        skipped = max(0, skipped - len(self._flagged))
+        held = self._ranked(self._held[skipped : skipped + room.suspects])
+        unflagged = self._unflagged[max(0, skipped - len(self._held)) :]
+        return [
+            *filled(
+                self.uncounted_fields(room.fields),
+                self._gallery(say("Suspicious cells in those fields"), self._of(held, self._held), held, "held"),
+                self._gallery(say("Flagged cells"), self._of(flagged, self._flagged), flagged, "flagged"),
+                self._gallery(say("The most suspicious of the other cells"), self._chance_note(), unflagged, "others"),
+                self._list(room) if room.printed else None,
+                self._groups() if self.by_signer else None,
+            ),
+            *self.counts_table(),
+            *([] if room.printed else self.class_galleries(room)),
+        ]
+
+    def marks(self, room: Room) -> list[Shown]:
+        ranked = self._ranked(self._flagged[: room.suspects] + self._held[: room.suspects]) + self._unflagged
+        return ranked + super().marks(room)
+
+    def _chance_note(self) -> str:
+        return self.language.say(
+            "Worst group first. Each has the model's chance that it is {name}, its field and its centre X, Y.",
+            name=self.language.term(self.screened.name),
+        )
+
+    def _of(self, shown: list[Shown], every: list[int]) -> str:
+        if len(shown) == len(every):
+            return self._chance_note()
+        part = self.language.say("These are {shown} of {count}.", shown=len(shown), count=len(every))
+        return f"{self._chance_note()} {part}"
+
+    def _place(self, cell: Shown) -> str:
+        return f"{cell.place(self.language)} · {cell.center[0]}, {cell.center[1]}"
+
+    def _gallery(self, title: str, note: str, cells: list[Shown], anchor: str) -> Gallery:
+        language = self.language
+        pictures = [
+            cell.picture(
+                f"{language.term(cell.name)} · {cell.chance(language)}",
+                [self._place(cell), cell.size(language)],
+                self.colors[cell.name],
+                language,
+            )
+            for cell in cells
+        ]
+        return Gallery(title, note, pictures, _ACROSS, anchor=anchor)
+
+    @cached_property
+    def _group_order(self) -> list[str]:
+        return list(dict.fromkeys([*reversed(self.assay.flagged_groups), *self.assay.groups]))
+
+    def _groups(self) -> Table | None:
+        language = self.language
+        if not self.figures.whole.count:
+            return None
+        rows = []
+        unseen = {}
+        for name in self._group_order:
+            count = self.screened.groups[name]
+            members = self.assay.groups[name]
+            title = capitalised(language.term(name))
+            if members != [name]:
+                title += f" ({', '.join(map(language.term, members))})"
+            if is_given(count):
+                cells = [title, count_text(count, self.summary), share_text(count, language)]
+            elif count.count:
+                cells = [title, language.count("{n} candidate", "{n} candidates", count.count), ""]
+            else:
+                unseen[language.term(name)] = count
+                continue
+            strong = name in self.assay.flagged_groups and count.count > 0
+            rows.append(Row(cells, self.colors[members[-1]], strong))
+        notes = not_assessed_line(unseen, self.assay, language, candidates=False)
+        headings = [language.say("Group"), language.say("Count"), self.share_heading()]
+        return Table(language.say("Counts by group"), headings, "lrr", rows, notes, "groups")
+
+    def _list(self, room: Room) -> Table | None:
+        """For finding each cell again under the microscope, where not all are pictured."""
+        language = self.language
+        say = language.say
+        if len(self._flagged) <= room.suspects:
+            return None
+        cells = self._ranked(self._flagged[: room.rows])
+        rows = [
+            Row([language.term(c.name), c.chance(language), f"{c.number}: {c.field.name}", *map(str, c.center)])
+            for c in cells
+        ]
+        notes = [say("The file flagged.csv lists them all.")] if len(cells) < len(self._flagged) else []
+        headings = [say("Type"), say("Chance"), say("Field"), "X", "Y"]
+        return Table(say("List of the flagged cells"), headings, "lrlrr", rows, notes)
+
+    @cached_property
+    def _suspicion_by_field(self) -> np.ndarray:
+        objects = self.summary.facts.objects
+        flagged = self._flagged + self._held
+        return np.bincount(objects.places[flagged], self._suspicions[flagged], minlength=len(self.result.fields))
+
+    def urgency_of(self, index: int) -> float:
+        return float(self._suspicion_by_field[index])
+
+    def limits(self) -> list[str]:
+        assert self.assay.screening
+        return [self.language.term(statement) for statement in self.assay.screening.statements]
+
+    def panel(self) -> dict[str, Any]:
+        rows = [
+            panel_row(
+                self.language.term(name),
+                self.colors[self.assay.groups[name][-1]],
+                self.screened.groups[name],
+                self.summary,
+            )
+            for name in self._group_order
+        ]
+        return super().panel() | {"groups": rows}
+
+    def heat(self) -> tuple[np.ndarray, str]:
+        return self.heat_of(self.assay.flagged, self.language.say("flagged cells"))
+
+    def measures(self) -> list[Measure]:
+        language = self.language
+        if self.by_signer:
+            return [
+                Measure(language.say("{name}, seen by the signer", name=language.term(name)), count)
+                for name, count in self._agreed_counts().items()
+            ]
+        if not self.figures.fields_counted:
+            return []
+        flagged = Measure(language.say("flagged cells"), self.screened.flagged.count)
+        groups = [self.counted_measure(language.term(name), self.screened.groups[name]) for name in self._group_order]
+        return [flagged, *groups] if self.screened.flagged.count or self.screened.flagged.assessed else groups
+
+    def sheets(self) -> list[Sheet]:
+        header = [*_OF_A_FLAG, *self.size_columns, *self.by_column("by")]
+        return [
+            *super().sheets(),
+            Sheet("counts.csv", _OF_A_COUNT, self._count_rows()),
+            Sheet("flagged.csv", header, self._flag_rows()),
+        ]
+
+    def _count_rows(self) -> Iterator[list[object]]:
+        for level, counts in ("group", self.screened.groups), ("class", self.summary.classes):
+            for name, count in counts.items():
+                low, high = count.interval or (None, None)
+                yield [level, name, count.count, count.status, count.percent, low, high]
+
+    def _flag_rows(self) -> Iterator[list[object]]:
+        group_of = {name: group for group, names in self.assay.groups.items() for name in names}
+        for rank, cell in enumerate(self._ranked(self._flagged), 1):
+            chances = round(cell.suspicion or 0, 4), round(cell.score, 4)
+            place = cell.number, cell.field.file, cell.field.page, *cell.center
+            sizes = map(cell.measures.get, self.size_columns)
+            by = self.by_column(cell.field.objects.by[cell.row])
+            yield [rank, group_of[cell.name], cell.name, *chances, *place, *sizes, *by]
