@@ -111,7 +111,7 @@ class Corrections:
 
 def without_rejected(corrected: Field) -> Field:
     objects = corrected.objects
-    rejected = objects.by_reviewer & ~objects.counted
+    rejected = objects.by_reviewer & ~np.isin(objects.ids, corrected.cells.ids) & ~objects.counted
     return replace(corrected, objects=objects[~rejected]) if rejected.any() else corrected
 
 

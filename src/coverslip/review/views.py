@@ -64,6 +64,7 @@ def state(case: ReviewedCase, since: int) -> dict[str, Any]:
         "not_assessed": {name: count.doubt.text(ENGLISH) for name, count in classes.items() if count.doubt},
         "counts": result.counts,
         "twins": {field.id: field.overlap.twins for field in result.fields if field.overlap},
+        "counted": {field.id: _counted_labels(field) for field in result.fields if field.overlap},
         "missing": _missing(stored),
     }
 
@@ -79,6 +80,12 @@ def report_files(folder: Path) -> list[str]:
     """The names of the files of a draft or a signed version that can be downloaded."""
     names = (path.name for path in folder.glob("[!.]*"))
     return sorted(name for name in names if name.endswith((".html", ".pdf", ".csv", ".json")) and name != LAB)
+
+
+def _counted_labels(field: Field) -> dict[int, str]:
+    """Where photographs overlap, an edit in one field changes which objects count in the others."""
+    counted = field.objects[field.objects.counted]
+    return dict(zip(counted.ids.tolist(), counted.names, strict=True))
 
 
 def _described_signature(signature: Signature, signatures: list[Signature], stored: StoredCase) -> dict[str, Any]:

@@ -9,6 +9,7 @@ export class Field {
   #objects = null;
   #highestId;
   #twins = new Map();
+  #countedLabels = null;
 
   constructor(stored, number, classNames) {
     this.#stored = stored;
@@ -81,8 +82,12 @@ export class Field {
     this.#objects = null;
   }
 
-  /** `twins` has, by the id of an object here, the `field`, `id` and `label` of the one that stands for it. */
-  setTwins(twins) {
+  /**
+   * `twins` has, by the id of an object here, the `field`, `id` and `label` of the one that stands for it.
+   * `countedLabels` has the label of each that is counted here, which edits in overlapping photographs change.
+   */
+  setTwins(twins, countedLabels) {
+    this.#countedLabels = countedLabels;
     this.#twins = twins;
     this.#objects = null;
   }
@@ -97,11 +102,11 @@ export class Field {
       key: this.#objectKey(id),
       field: this,
       id,
-      label: this.#classNames[labels[index]],
+      label: this.#countedLabels?.[id] ?? this.#classNames[labels[index]],
       box: boxes[index],
       polygon: polygons?.[index] ?? null,
       edited: false,
-      candidate: !counted[index],
+      candidate: this.#countedLabels ? !(id in this.#countedLabels) : !counted[index],
       score: scores[index],
       suspicion: suspicion?.[index] ?? 1,
     };

@@ -66,7 +66,7 @@ export class Review extends EventTarget {
     this.state = state;
     const changes = Object.entries(state.changes).map(([key, value]) => this.#apply(key, value));
     for (const [id, twins] of Object.entries(state.twins)) {
-      this.#setTwins(this.fieldsById.get(Number(id)), twins);
+      this.#setTwins(this.fieldsById.get(Number(id)), twins, state.counted[id]);
     }
     this.dispatchEvent(new Event("change"));
     if (action === "undo" || action === "redo") {
@@ -136,12 +136,12 @@ export class Review extends EventTarget {
     return this.fieldsNear(field, box).flatMap((near) => near.marked.filter((object) => !object.candidate));
   }
 
-  #setTwins(field, twins) {
+  #setTwins(field, twins, counted) {
     const entries = Object.entries(twins).map(([id, twin]) => [
       Number(id),
       { field: this.fieldsById.get(twin.field), id: twin.finding, label: twin.label },
     ]);
-    field.setTwins(new Map(entries));
+    field.setTwins(new Map(entries), counted);
   }
 
   #edit(makeChanges) {
