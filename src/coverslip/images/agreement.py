@@ -55,7 +55,7 @@ def agreement(new: Sketch, earlier: Sketch, registration: Registration) -> Agree
     first = cv2.warpAffine(unmoved, matrix, size)
     inside = lit_second & cv2.warpAffine(lit, matrix, size, flags=cv2.INTER_NEAREST)
     covered = cv2.countNonZero(inside) / max(cv2.countNonZero(lit_second), 1)
-    if registration.moved and unmoved.shape == second.shape:
+    if unmoved.shape == second.shape:
         dust = _on_the_camera(unmoved, second, first)
         inside[(dust | cv2.warpAffine(dust, matrix, size, flags=cv2.INTER_NEAREST)) > 0] = 0
     left, top, width, height = cv2.boundingRect(inside)
@@ -99,7 +99,7 @@ def _compared(first: np.ndarray, second: np.ndarray, inside: np.ndarray, covered
 def _on_the_camera(unmoved: np.ndarray, second: np.ndarray, first: np.ndarray) -> np.ndarray:
     """The mask of what stayed in its place while the slide moved: dust, a pointer, a scale bar."""
     stayed = _correlations(unmoved, second)
-    fixed = (stayed > 0.7) & (stayed > _correlations(first, second)) & (_block_means(second**2) > _FAINTEST**2)
+    fixed = (stayed > 0.7) & (stayed > _correlations(first, second) + 0.1) & (_block_means(second**2) > _FAINTEST**2)
     mask = fixed.astype(np.uint8).repeat(_BLOCK, axis=0).repeat(_BLOCK, axis=1)
     return cv2.dilate(mask[: second.shape[0], : second.shape[1]], np.ones((5, 5), np.uint8))
 
