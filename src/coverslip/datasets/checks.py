@@ -23,7 +23,9 @@ _MANY_IMAGES = 20  # in a smaller split every class sits in few images
 
 def checked(dataset: Dataset, progress: Progress = silent) -> Dataset:
     """Decode every image. The result has more `problems`, and samples with `fingerprint` and `picture`."""
-    samples, likenesses, problems = [], [], list(dataset.problems)
+    samples = []
+    likenesses = []
+    problems = list(dataset.problems)
     for outcome in each(_fingerprinted, dataset.samples, "Checking images", progress):
         if isinstance(outcome, Problem):
             problems.append(outcome)
@@ -82,7 +84,8 @@ def _shared_groups(dataset: Dataset) -> Iterator[Problem]:
 
 def _rare(dataset: Dataset) -> Iterator[Problem]:
     split = next((name for name in ("test", "valid") if dataset.split(name)), None)
-    judged, where = (dataset.split(split), f"the {split} split") if split else (dataset.samples, "the dataset")
+    judged = dataset.split(split) if split else dataset.samples
+    where = f"the {split} split" if split else "the dataset"
     images = sum((sample.findings.counts() > 0 for sample in judged), np.zeros(len(dataset.classes), int))
     for (name, count), spread in zip(dataset.counts(judged).items(), images, strict=True):
         file = dataset.named_in.get(name, ".")

@@ -1,6 +1,7 @@
 """Gathers what a format's reader finds into a dataset. Every format gets the same repairs and reports."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -229,7 +230,7 @@ class Collector:
 
     def _class(self, spelling: str, source: Path) -> int:
         if spelling not in self._by_spelling:
-            name = " ".join(re.sub(r"[\x00-\x1f]", " ", spelling).split()) or UNNAMED
+            name = " ".join(re.sub(r"[\x00-\x1f]", " ", unicodedata.normalize("NFC", spelling)).split()) or UNNAMED
             if class_key(name) not in self._by_key:
                 self._by_key[class_key(name)] = len(self._by_key)
                 self._named_in[name] = self.folder.name(source)

@@ -8,18 +8,14 @@ from coverslip.datasets.dataset import Sample
 
 def by_region(samples: Sequence[Sample]) -> list[Sample]:
     """An image with a class stays as it is. Any other becomes one sample for each of its regions, in its split."""
-    return [
-        example
-        for sample in samples
-        for example in (
-            [sample]
-            if sample.label
-            else [
-                replace(sample, label=name, findings=sample.findings[[row]])
-                for row, name in enumerate(sample.findings.names)
-            ]
-        )
-    ]
+    examples = []
+    for sample in samples:
+        if sample.label:
+            examples.append(sample)
+            continue
+        for row, name in enumerate(sample.findings.names):
+            examples.append(replace(sample, label=name, findings=sample.findings[[row]]))
+    return examples
 
 
 def scale_of(sample: Sample, scale: float | None = None) -> float | None:

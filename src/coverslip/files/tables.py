@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -94,7 +95,7 @@ def heading_key(heading: str) -> str:
 
 def number(text: object) -> float:
     """A number with a decimal point or comma, and any thousands separator that cannot be one. Raises ValueError."""
-    plain = _THOUSANDS.sub("", str(text))
+    plain = _THOUSANDS.sub("", unicodedata.normalize("NFKC", str(text)))
     return float(plain.replace(",", "."))
 
 

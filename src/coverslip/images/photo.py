@@ -81,7 +81,8 @@ def read_photo(path: Path, header: Header | None = None, enough_pixels: float = 
         return Photo(slide.open_slide(path).read(header.window, size), header.width, header.height)
     with _reading(path) as kind:
         pixels, profile = _decode(path, kind, header, enough_pixels)
-    if (step := int(math.sqrt(pixels.shape[0] * pixels.shape[1] / enough_pixels))) > 1:
+    step = int(math.sqrt(pixels.shape[0] * pixels.shape[1] / enough_pixels))
+    if step > 1:
         size = max(1, pixels.shape[1] // step), max(1, pixels.shape[0] // step)
         pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
     return Photo(turn_pixels(in_srgb(pixels, profile), header.orientation), header.width, header.height)

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from drawn import save, texture, write
 
@@ -29,6 +30,8 @@ def test_class_folders_may_lie_in_a_folder_of_their_own(tmp_path):
     ("name", "content", "remedy"),
     [
         ("ann/RoiSet.zip", "", "ImageJ"),
+        ("annotations.7z", "", "Unpack"),
+        ("ann/a.xml", "", "Export it again"),
         ("labels.xlsx", "", "Save it as CSV"),
         ("ann/a_seg.npy", "", "Cellpose"),
         ("ann/a.jpg.ndpa", "<annotations/>", "NDP"),
@@ -52,9 +55,16 @@ def test_folders_never_stand_in_for_labels_that_are_not_read(tmp_path, name, con
 def test_notes_and_a_cameras_settings_do_not_stop_class_folders(tmp_path):
     for number, name in enumerate(["normal", "oscc"]):
         save(texture(number), tmp_path / name / "a.jpg")
+    write(tmp_path / "download.tar", "")
     write(tmp_path / "README.txt", "Taken in 2024, at 400x. See a.jpg.")
     write(tmp_path / "oscc" / "a.xml", "<Metadata><Exposure>12</Exposure></Metadata>")
     assert read_dataset(tmp_path).classes == ("normal", "oscc")
+
+
+def test_cut_out_cells_in_a_class_that_is_named_like_masks_are_no_masks(tmp_path):
+    for number, name in enumerate(["band", "seg"]):
+        save(np.pad(texture(number, (40, 40)), [(40, 40), (40, 40), (0, 0)]), tmp_path / name / "1.png")
+    assert read_dataset(tmp_path).classes == ("band", "seg")
 
 
 def test_patients_folders_are_no_classes(tmp_path):

@@ -102,6 +102,15 @@ def test_a_table_names_the_values(tmp_path, name, table, values):
     assert (objects_of(dataset), dataset.problems) == ([("blue", BOXES[1]), ("red", BOXES[0])], [])
 
 
+@pytest.mark.parametrize(
+    ("name", "table"), [("labelmap.txt", "Our classes\nbackground:0,0,0::"), ("_classes.csv", "value,class\none,red")]
+)
+def test_a_table_that_could_shift_the_names_is_refused(tmp_path, name, table):
+    write(tmp_path / name, table)
+    with pytest.raises(CoverslipError, match="line"):
+        read_masks(tmp_path, painted([1, 2]))
+
+
 def test_a_table_can_make_zero_a_class(tmp_path):
     write(tmp_path / "_classes.csv", "value,class\n0,stroma\n1,tumour")
     assert read_masks(tmp_path, painted([1, 1])).counts() == {"stroma": 1, "tumour": 2}

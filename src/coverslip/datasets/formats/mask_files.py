@@ -1,5 +1,6 @@
 """Which pictures are masks, and of which photograph, under the names that labelling tools give them."""
 
+import os
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -9,9 +10,9 @@ import numpy as np
 from coverslip.core.errors import UnreadableError
 from coverslip.datasets.finder import ImageFinder
 from coverslip.datasets.folder import MASK_WORDS, Folder, split_named, without_role
-from coverslip.datasets.formats.mask_values import read_mask
+from coverslip.datasets.formats.mask_values import is_smoothed, read_mask
 
-_OWN_FOLDER = re.compile(r"masks?|labels|annotations|segmentation(class|object)\w*", re.IGNORECASE)
+_OWN_FOLDER = re.compile(r"masks?|segmentation(class|object)\w*", re.IGNORECASE)
 _LIKELY_FOLDER = re.compile(rf"(?<![a-z])({MASK_WORDS})(?![a-z])|annot$", re.IGNORECASE)
 _AFFIX = re.compile(rf"(_cp)?[ _.-]({MASK_WORDS})$|^(masks?|labels?|gt)([ _-]|(?=\d)|$)", re.IGNORECASE)
 _BY_PRODUCT = re.compile(r"_(flows(_cp)?|outlines(_cp)?|cp_output|dP(_cp)?)$|^label_viz$")  # of Cellpose and LabelMe
@@ -20,11 +21,12 @@ _IMAGE_NAMES = ("{}", "{}_img", "{}_image", "image_{}", "img_{}", "image{}", "im
 
 def find_masks(folder: Folder) -> list[Path]:
     """The masks, and the pictures that tools save beside them."""
-    certain = {path for path in folder.images if any(map(_OWN_FOLDER.fullmatch, folder.parts(path)[:-1]))}
-    if len(certain) == len(folder.images):  # photographs that were labelled in a folder of such a name
-        certain = set()
+    if not folder.images:
+        return []
+    shared = len(Path(os.path.commonpath([path.parent for path in folder.images])).parts)  # such folders tell nothing
+    certain = {path for path in folder.images if any(map(_OWN_FOLDER.fullmatch, path.parts[shared:-1]))}
     others = [path for path in folder.images if path not in certain]
-    likely = [p for p in others if _AFFIX.search(p.stem) or any(map(_LIKELY_FOLDER.search, folder.parts(p)[:-1]))]
+    likely = [p for p in others if _AFFIX.search(p.stem) or any(map(_LIKELY_FOLDER.search, p.parts[shared:-1]))]
     finder = ImageFinder(folder.with_masks([*certain, *likely]))
     if not any(photograph_of(mask, finder) and _looks_like_mask(mask) for mask in likely[:20]):
         likely = []  # a lone slide_label.jpg is no mask
@@ -72,9 +74,11 @@ def _in_twin_folders(folder: Folder) -> set[Path]:
 
 
 def _looks_like_mask(path: Path) -> bool:
-    """A photograph has noise. In a mask nearly every pixel equals the next."""
+    """A photograph has noise. A mask has none, or is black and white but for what smoothing or JPEG added."""
     try:
         values = read_mask(path, lossy_too=True).values
     except UnreadableError:
         return False
-    return bool(np.mean(values[:, 1:] == values[:, :-1]) > 0.7)
+    is_flat = np.mean(values[:, 1:] == values[:, :-1]) > 0.7
+    is_black_and_white = values.max() <= 255 and np.mean((values < 16) | (values > 240)) > 0.9
+    return bool(is_black_and_white or (is_flat and not is_smoothed(values)))

@@ -7,19 +7,21 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from coverslip.core.errors import UnreadableError
+from coverslip.core.errors import CoverslipError, UnreadableError
 from coverslip.datasets.labels import IGNORE
 from coverslip.files.reading import read_text
-from coverslip.files.tables import open_table
+from coverslip.files.tables import number, open_table
 from coverslip.images.photo import read_headers
 
 COLOUR = 1 << 24  # added to a colour's 0xRRGGBB, to tell it from a grey value
 VOID = (255, 65535, COLOUR + 0xE0E0C0)  # the last is how VOC shows its 255
-TABLES = ("labelmap.txt", "label_colors.txt", "_classes.csv", "class_dict.csv", "classes.csv")
+TABLES = ("labelmap.txt", "label_colors.txt", "_classes.csv", "class_dict.csv")
 LISTS = ("class_names.txt", "label_names.txt", "classes.txt", "labels.txt")
-_CVAT_LINE = re.compile(r"(?P<name>[^:]+):(?P<colour>\d+,\d+,\d+)?(:.*)?")
-_CAMVID_LINE = re.compile(r"(?P<colour>\d+\s+\d+\s+\d+)\s+(?P<name>.+)")
-_NUMBERED_LINE = re.compile(r"(?P<value>\d+)\s*[:,;=\s]\s*(?P<name>\D.*)")
+_LINES = (
+    re.compile(r"(?P<name>[^:]+):\s*(?P<colour>\d+\s*,\s*\d+\s*,\s*\d+)?\s*(:.*)?"),  # CVAT's labelmap.txt
+    re.compile(r"(?P<colour>\d+\s+\d+\s+\d+)\s+(?P<name>.+)"),  # CamVid's
+    re.compile(r"(?P<value>\d{1,9})\s*[:,;=\s]\s*(?P<name>\D.*)"),
+)
 _HEADINGS = {
     "value": ("pixelvalue", "value", "id", "index", "classid"),
     "name": ("class", "name", "classname", "label"),
@@ -80,26 +82,47 @@ def _packed(pixels: np.ndarray) -> np.ndarray:
     return values
 
 
-def read_names(path: Path) -> Names:
-    by_value: dict[int, str] = {}
-    if path.suffix.lower() == ".csv":
-        table = open_table(path, _HEADINGS, [{"value", "name"}, {"name", "r", "g", "b"}])
-        for _, row in table.rows() if table else ():
-            if row.get("value"):
-                by_value[int(row["value"])] = row["name"]
-            if row.get("r"):
-                by_value[_colour(*(int(row[channel]) for channel in "rgb"))] = row["name"]
-        return Names(path, by_value, [])
+def is_smoothed(values: np.ndarray) -> bool:
+    """Smoothing puts a pixel of a value of its own wherever two values meet. Noise does so everywhere."""
+    changes = values[:, 1:] != values[:, :-1]
+    return bool((changes[:, 1:] & changes[:, :-1]).sum() > changes.sum() / 3)
 
+
+def read_names(path: Path) -> Names:
+    return _from_table(path) if path.suffix.lower() == ".csv" else _from_lines(path)
+
+
+def _from_table(path: Path) -> Names:
+    if not (table := open_table(path, _HEADINGS, [{"value", "name"}, {"name", "r", "g", "b"}])):
+        raise CoverslipError(f"{path} needs a header with the columns value and class, or class, r, g and b.")
+    by_value = {}
+    for line, row in table.rows():
+        try:
+            if "value" in row:
+                by_value[int(number(row["value"]))] = row["name"]
+            if row.keys() >= set("rgb"):
+                by_value[_colour(*(int(number(row[channel])) for channel in "rgb"))] = row["name"]
+        except (ValueError, OverflowError) as error:
+            raise CoverslipError(f"{path}, line {line}, has no whole number for its class. Mend it.") from error
+    return Names(path, {value: name for value, name in by_value.items() if name}, [])
+
+
+def _from_lines(path: Path) -> Names:
+    lines = [line.strip() for line in read_text(path).splitlines()]
+    lines = [line for line in lines if line and not line.startswith("#") and line != IGNORE]
+    pattern = next((pattern for pattern in _LINES if any(map(pattern.fullmatch, lines))), None)
+    if pattern is None:
+        return Names(path, {}, lines)
+    by_value = {}
     by_position = []
-    for line in map(str.strip, read_text(path).splitlines()):
-        if not line or line.startswith("#") or line == IGNORE:
+    for line in lines:
+        if not (found := pattern.fullmatch(line)):
+            raise CoverslipError(f'{path} has the line "{line[:60]}", which is unlike its others. Mend or remove it.')
+        parts = found.groupdict()
+        if "value" in parts:
+            by_value[int(parts["value"])] = parts["name"]
             continue
-        if not (coloured := _CAMVID_LINE.fullmatch(line)) and (numbered := _NUMBERED_LINE.fullmatch(line)):
-            by_value[int(numbered["value"])] = numbered["name"]
-            continue
-        coloured = coloured or _CVAT_LINE.fullmatch(line)
-        by_position.append(coloured["name"] if coloured else line)
-        if coloured and coloured["colour"]:
-            by_value[_colour(*map(int, re.split(r"[,\s]+", coloured["colour"])))] = coloured["name"]
+        by_position.append(parts["name"])
+        if parts["colour"]:
+            by_value[_colour(*map(int, re.findall(r"\d+", parts["colour"])))] = parts["name"]
     return Names(path, by_value, by_position)

@@ -16,7 +16,16 @@ from coverslip.datasets.folder import Folder
 from coverslip.datasets.formats import mask_meaning as meaning
 from coverslip.datasets.formats import voc, yolo
 from coverslip.datasets.formats.mask_files import class_of, is_by_product, photograph_of
-from coverslip.datasets.formats.mask_values import COLOUR, LISTS, TABLES, VOID, Names, read_mask, read_names
+from coverslip.datasets.formats.mask_values import (
+    COLOUR,
+    LISTS,
+    TABLES,
+    VOID,
+    Names,
+    is_smoothed,
+    read_mask,
+    read_names,
+)
 from coverslip.datasets.labels import UNNAMED, Label, Role
 from coverslip.datasets.placing import Canvas
 
@@ -113,8 +122,7 @@ def _tables(collector: Collector) -> dict[Path, Names]:
     for wanted in reversed(TABLES + LISTS):
         for path in collector.folder.files:
             if path.name.lower() == wanted:
-                with collector.reading(path):
-                    tables[path.parent] = read_names(path)
+                tables[path.parent] = read_names(path)
     return tables
 
 
@@ -185,7 +193,7 @@ def _trace(source: Path, image: Path, background: int | None, class_mask: Path |
     background = 0 if by_class else background
     marked = np.ones(mask.values.shape, bool) if background is None else mask.values != background
     distinct, ranks = np.unique(mask.values[marked], return_inverse=True)
-    if (distinct % 1).any() or (len(distinct) > _MANY_VALUES and _is_smoothed(mask.values)):
+    if (distinct % 1).any() or (len(distinct) > _MANY_VALUES and is_smoothed(mask.values)):
         raise UnreadableError(source, "its edges are smoothed, which changes its values. Save it without smoothing.")
     numbers = np.zeros(mask.values.shape, np.int32)
     numbers[marked] = ranks + 1
@@ -200,9 +208,3 @@ def _trace(source: Path, image: Path, background: int | None, class_mask: Path |
             classes[value] = int(kinds[counts.argmax()])
     folder_class = class_of(source, image, collector.folder)
     return _Traced(source, image, (width, height), parts, (by_class or mask).colours, classes, folder_class)
-
-
-def _is_smoothed(values: np.ndarray) -> bool:
-    """Smoothing puts a pixel of a value of its own wherever two values meet."""
-    changes = values[:, 1:] != values[:, :-1]
-    return bool((changes[:, 1:] & changes[:, :-1]).sum() > changes.sum() / 3)

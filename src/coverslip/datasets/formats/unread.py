@@ -2,13 +2,14 @@
 
 import os
 import re
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from coverslip.core.errors import CoverslipError
 from coverslip.datasets import groups
 from coverslip.datasets.finder import ImageFinder
-from coverslip.datasets.folder import Folder, mentions
+from coverslip.datasets.folder import MASK_WORDS, Folder, mentions
 from coverslip.files.reading import read_text
 
 _TRIED_IMAGES = 50
@@ -28,7 +29,6 @@ _BY_NAME = (
     (r"\.(npy|npz|mat|h5|hdf5|nrrd|mha|nii|nii\.gz)", "an array", _AS_MASKS),
     (r"\.(shp|gpkg|wkt)", "shapes of a mapping program", "Save them as GeoJSON"),
     (r"\.(tfrecords?|record|pkl|pickle|sqlite|ndjson|jsonl)", "a program's own records", _AS_COCO),
-    (r"\.(zip|tar|tgz|gz|7z|rar)", "an archive", "Unpack it"),
 )
 _BY_CONTENT = (
     (rb'"shape_attributes"|"_via_', "labels of the VGG Image Annotator", _AS_COCO),
@@ -41,6 +41,8 @@ _BY_CONTENT = (
         _AS_COCO,
     ),
 )
+_ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".7z", ".rar")
+_LABEL_SUFFIXES = (".json", ".geojson", ".xml", ".roi", ".csv")
 _NUMBERS = rb"(?m)^[^\n]{0,60}?(?:-?\d[\d.]*[ \t,;]+)+-?\d[\d.]*\s*$"
 
 
@@ -59,6 +61,12 @@ def _unread(folder: Folder) -> Iterator[tuple[Path, str, str]]:
         yield from ((path, kind, remedy) for path in folder.mentioning((".json", ".xml"), words))
 
     images = ImageFinder(folder)
+    for path in folder.ending(*_ARCHIVES):
+        if images.named_like(path) or re.search(MASK_WORDS, path.name.lower()) or _holds_labels(path):
+            yield path, "an archive", "Unpack it"
+    for path in folder.ending(".json", ".xml"):
+        if path.is_file() and not mentions(path, rb"\S"):
+            yield path, "an empty or broken file", "Export it again"
     for path in folder.ending(".txt", ".csv", ".tsv", ".pts"):
         if images.named_like(path) and mentions(path, _NUMBERS):
             yield path, "numbers for one image, in an unknown format", _AS_COCO
@@ -66,6 +74,15 @@ def _unread(folder: Folder) -> Iterator[tuple[Path, str, str]]:
         if path.name.lower() != groups.FILE_NAME and _is_table_of_labels(path, folder):
             kind = "a table with no header that names the columns file and class"
             yield path, kind, "Add or rename them, and for objects also x, y or xmin, ymin, xmax, ymax"
+
+
+def _holds_labels(path: Path) -> bool:
+    """Or else it may be the download that the class folders came from."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return any(name.lower().endswith(_LABEL_SUFFIXES) for name in archive.namelist())
+    except (OSError, zipfile.BadZipFile):
+        return False
 
 
 def _is_table_of_labels(path: Path, folder: Folder) -> bool:

@@ -54,7 +54,8 @@ def overview(facts: dict[str, Any]) -> str:
 
 def class_table(facts: dict[str, Any]) -> list[list[object]]:
     """A heading, the images per split, then each class's usable labels per split and its sizes."""
-    splits, sizes = facts["splits"], facts["object_sizes"]
+    splits = facts["splits"]
+    sizes = facts["object_sizes"]
     heading = [
         "",
         *("no split" if name == "none" else name for name in splits),
