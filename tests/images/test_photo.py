@@ -13,7 +13,7 @@ from PIL import Image, ImageCms, ImageOps
 from coverslip.core.errors import UnreadableError
 from coverslip.core.findings import Findings
 from coverslip.images.orientation import ORIENTATIONS, as_stored, turn_pixels, turn_points
-from coverslip.images.photo import is_image, read_headers, read_photo
+from coverslip.images.photo import is_image, read_header, read_headers, read_photo
 
 PIXELS = texture()
 
@@ -197,6 +197,7 @@ def test_every_plane_and_second_field_of_an_ome_file_is_read_but_not_its_label(t
         file.write(PIXELS, photometric="rgb")
     headers = read_headers(path)
     assert [(header.stack, header.mpp) for header in headers] == [(0, 0.25), (0, 0.25), (None, None)]
+    assert read_header(path, headers[-1].page + 1) == headers[-1]
     assert np.array_equal([read_photo(path, header).pixels for header in headers], [texture(1), texture(2), PIXELS])
 
 

@@ -24,7 +24,7 @@ from coverslip.core.field import Field
 from coverslip.files.locks import locked
 from coverslip.files.output import is_half_written, output_folder, replacing
 from coverslip.files.reading import read_json
-from coverslip.images.photo import Photo, read_headers, read_photo
+from coverslip.images.photo import Photo, read_header, read_photo
 from coverslip.images.preview import PREVIEW_PIXELS, fitted, jpeg
 from coverslip.images.slide import Slide
 from coverslip.language.lab import Lab
@@ -189,7 +189,7 @@ def _parsing(path: Path) -> Iterator[None]:
 
 
 def _page_of(path: Path, field: Field, enough_pixels: float) -> Photo:
-    return read_photo(path, read_headers(path)[(field.page or 1) - 1], enough_pixels)
+    return read_photo(path, read_header(path, field.page), enough_pixels)
 
 
 def _no_pictures(folder: Path) -> NoReturn:

@@ -1,10 +1,10 @@
 """`groups.csv`, which names each image's patient or slide, and any other trait to break results down by."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
+from coverslip.core.details import comparable
 from coverslip.core.errors import CoverslipError
 from coverslip.datasets.collector import Collector
 from coverslip.datasets.dataset import Sample
@@ -15,11 +15,6 @@ FILE_HEADINGS = ("file", "filename", "imagefilename", "imagename", "image", "ima
 GROUP_HEADINGS = ("patient", "patientid", "slide", "slideid", "case", "caseid")
 _HEADINGS = {"file": FILE_HEADINGS, "group": ("group", *GROUP_HEADINGS)}
 _MAGNIFICATION = re.compile(r"(?<![a-z\d.])(\d{1,4})[x×](?![a-z\d])", re.IGNORECASE)
-
-
-def group_key(name: str) -> str:
-    """What two spellings of one patient have in common. Case, spacing and the Unicode form do not matter."""
-    return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).split())
 
 
 def read_groups(collector: Collector) -> tuple[dict[Path, str], dict[Path, dict[str, str]]]:
@@ -33,7 +28,7 @@ def read_groups(collector: Collector) -> tuple[dict[Path, str], dict[Path, dict[
         if not (table := open_table(path, _HEADINGS, [{"file", "group"}])):
             raise CoverslipError(f'{path} needs a header with the columns "file" and "group".')
         for line, row in table.with_every_column().rows():
-            group = group_key(row["group"])
+            group = comparable(row["group"])
             if not (image := collector.images.referred_to(path, row["file"])):
                 collector.problem(path, f'Line {line}: the image "{row["file"]}" is missing, or several have its name.')
             elif group and groups.setdefault(image, group) != group:

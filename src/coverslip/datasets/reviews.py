@@ -16,7 +16,7 @@ from coverslip.core.errors import CoverslipError, UnreadableError
 from coverslip.core.field import Field
 from coverslip.core.findings import Findings
 from coverslip.datasets.dataset import REVIEWS, Dataset, Problem, Sample
-from coverslip.images.photo import read_headers
+from coverslip.images.photo import read_header
 
 _LEAST_INSIDE = 0.25  # of a box that the field's edge cuts. With its centre inside, it has that much.
 
@@ -69,7 +69,7 @@ def _samples(case: ReviewedCase, classes: tuple[str, ...]) -> Iterator[Sample | 
         try:
             if not path.exists():
                 raise UnreadableError(path, "its photograph has been changed or removed since the analysis.")
-            header = read_headers(path)[(field.page or 1) - 1 if photograph else 0]
+            header = read_header(path, field.page if photograph else None)
         except UnreadableError as error:
             yield Problem.unreadable(file, error)
             continue

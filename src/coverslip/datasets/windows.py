@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from coverslip.core import geometry, outlines
+from coverslip.core.details import comparable
 from coverslip.core.findings import Findings
 from coverslip.datasets.collector import ignored_places
 from coverslip.datasets.dataset import Dataset, Problem, Sample
-from coverslip.datasets.groups import group_key
 from coverslip.datasets.labels import Label
 from coverslip.datasets.shapes import outside_of
 from coverslip.images.photo import Header
@@ -53,7 +53,7 @@ def in_windows(dataset: Dataset, regions: Mapping[Path, Sequence[Label]], needs_
             own = regions.get(sample.path, ())
             step = steps[sample]
             boxes = list(_in_regions(own, side * step)) if own else _around_labels(sample, side * step)
-            group = sample.group or (group_key(sample.file) if len(slides) > 1 else None)
+            group = sample.group or (comparable(sample.file) if len(slides) > 1 else None)
             whole = replace(sample, group=group, header=replace(sample.header, mpp=sample.header.mpp and mpp))
             windows = [_window(whole, box, step, side, own) for box in boxes]
             samples += [window for window in windows if own or len(window.findings)]

@@ -72,6 +72,14 @@ def read_headers(path: Path) -> list[Header]:
     return headers
 
 
+def read_header(path: Path, page: int | None) -> Header:
+    """Of a field's `page`, which counts from 1 and past any thumbnails. None is the only page."""
+    for header in read_headers(path):
+        if page in (None, header.page + 1):
+            return header
+    raise UnreadableError(path, f"it has no page {page}.")
+
+
 def read_photo(path: Path, header: Header | None = None, enough_pixels: float = math.inf) -> Photo:
     """Decode one page, by default the first. The copy may be reduced, but not below `enough_pixels`."""
     header = header or read_headers(path)[0]

@@ -25,7 +25,7 @@ def read(sources: list[Path], collector: Collector) -> None:
             collector.missing_image(source, source.stem)
             continue
         with collector.reading(source):
-            layers = read_xml(source).iterfind("Annotation")
+            layers = read_xml(source).findall("Annotation")
             layers_of[image, source] = [layer for layer in layers if layer.get("Type") != _RESULTS]
     # People who leave layers unnamed still keep each class in a layer of its own.
     by_number = any(sum(not _name_of(layer) for layer in layers) > 1 for layers in layers_of.values())

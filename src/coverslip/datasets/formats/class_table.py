@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from coverslip.core.details import comparable
 from coverslip.core.errors import CoverslipError, UnreadableError
 from coverslip.datasets import groups
 from coverslip.datasets.collector import Collector
@@ -52,7 +53,7 @@ def read(sources: list[Path], collector: Collector) -> None:
                 split = split_named([row.get("split", "")]) or collector.folder.split_of_listing(source)
                 if not (own := images.of(row, split)):
                     collector.missing_image(source, row[images.column])
-                group = groups.group_key(row.get("group", "")) or None
+                group = comparable(row.get("group", "")) or None
                 for image in own:
                     if tags := list(_classes(row, columns)):
                         collector.add(image, source, split=split, group=group, tags=tags)
@@ -70,14 +71,14 @@ class _Images:
         self._source = table.path
         self._by_folder: dict[str, list[Path]] = defaultdict(list)
         for image in folder.images:
-            for name in dict.fromkeys(map(groups.group_key, folder.parts(image)[:-1])):
+            for name in dict.fromkeys(map(comparable, folder.parts(image)[:-1])):
                 self._by_folder[name].append(image)
 
     def of(self, row: Row, split: str | None = None) -> list[Path]:
         name = row[self.column]
         if image := self._finder.referred_to(self._source, name, split):
             return [image]
-        return self._by_folder.get(groups.group_key(name), [])
+        return self._by_folder.get(comparable(name), [])
 
 
 def _open(path: Path, column: str = "") -> Table | None:

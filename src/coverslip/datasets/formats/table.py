@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from coverslip.core import geometry
+from coverslip.core.details import comparable
 from coverslip.core.errors import CoverslipError
 from coverslip.datasets import groups
 from coverslip.datasets.collector import Collector
@@ -119,7 +120,7 @@ def _read_table(table: Table, collector: Collector) -> None:
         elif header := collector.header(image):
             first_row = first_rows.get(name, {})
             labels, size = _with_image_size(labels, first_row, shape, header)
-            group = groups.group_key(first_row.get("group", "")) or None
+            group = comparable(first_row.get("group", "")) or None
             collector.add(image, source, labels, Canvas(size), split=split, group=group)
 
 
