@@ -83,7 +83,7 @@ def write_ome(path, pixels, axes="YXS", **options):
     with tifffile.TiffWriter(path, ome=True) as file:
         file.write(stored[0], subifds=1, metadata={"axes": axes, "PhysicalSizeX": 0.25}, **options)
         file.write(stored[1], subfiletype=1, **options)
-        file.write(texture(2, (900, 400)), photometric="rgb", metadata={"Name": "macro"})
+        file.write(texture(2, (900, 400)), photometric="rgb", tile=(144, 144))  # a macro image, with no name
     return path
 
 
@@ -105,6 +105,14 @@ def test_an_ome_slide_is_read_at_its_levels_with_its_pixel_size_under_any_name(t
     assert np.abs(part - PIXELS[200:, 300:]).mean() <= tolerance
     assert np.abs(opened.read((0, 0, 1024, 768), (256, 192)).astype(int) - ~PIXELS[::4, ::4]).mean() <= 2 * tolerance
     assert (opened.read((-50, -50, 50, 50), (100, 100), glass=(1, 2, 3))[:50] == (1, 2, 3)).all()
+
+
+def test_of_two_scans_in_one_file_neither_is_dropped_in_silence(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "a.ome.tif") as file:
+        for _ in range(2):
+            file.write(PIXELS, photometric="rgb", tile=(256, 256))
+    with pytest.raises(CoverslipError, match="2 scans"):
+        open_slide(tmp_path / "a.ome.tif")
 
 
 def test_a_slide_of_twelve_bits_has_one_brightness_throughout(tmp_path):

@@ -75,6 +75,11 @@ class Folder:
         return self.split_of(path) or split_named(words[-1:] + words[:1])
 
 
+def xml_root(tag: bytes) -> bytes:
+    """A pattern for XML whose outermost element is `tag`. A camera's settings may have one of that name inside."""
+    return rb"\A[^<]*(?:<[?!][^>]*>[^<]*)*<" + tag + rb"[\s/>]"
+
+
 def mentions(path: Path, pattern: bytes) -> bool:
     try:
         content = read_bytes(path).replace(b"\0", b"")  # so that a wrong encoding is named later

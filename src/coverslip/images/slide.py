@@ -107,11 +107,11 @@ def is_slide(path: Path, among_photographs: bool = False) -> bool:
         return False
     if vendor_of(path) not in (None, GENERIC) or stored.pixels > _LARGEST_DECODED:
         return True
-    if stored.pictures > 1 or (stored.is_deep and not stored.is_ome):
+    if stored.is_deep and not stored.is_ome:
         return False
     if stored.is_tiled and stored.pixels > _LARGEST_PHOTOGRAPH:
         return True
-    if among_photographs:
+    if among_photographs or stored.pictures > 1:
         return False
     if stored.cut_short:
         return stored.is_tiled

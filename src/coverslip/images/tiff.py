@@ -20,7 +20,7 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())  # a broken file
 
 _THUMBNAIL = 8  # times smaller than the largest picture, by area
 _DECODED_AS_RGB = (COMPRESSION.JPEG, COMPRESSION.JPEG2000, COMPRESSION.APERIO_JP2000_RGB)
-_OF_A_SLIDE = re.compile(r"(label|macro|thumbnail|overview|preview)( image)?$", re.IGNORECASE)
+_OF_A_SLIDE = re.compile(r"(?<![a-z])(label|macro|thumbnail|overview|preview)([ _]?image)?$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ def pictures(file: tifffile.TiffFile) -> list[Picture]:
         found = list(_in_series(file))
     else:
         found = [Picture(number, [[page.aspage()]], place=number) for number, page in enumerate(file.pages)]
-    found = [picture for picture in found if not _OF_A_SLIDE.match(picture.name)] or found
+    found = [picture for picture in found if not _OF_A_SLIDE.search(picture.name)] or found
     largest = max(picture.area for picture in found)
     return [p for p in found if p.area == largest or not (p.page.is_reduced or p.area * _THUMBNAIL < largest)]
 

@@ -60,7 +60,8 @@ def _scans(pictures: list[tiff.Picture]) -> list[tiff.Picture]:
     for picture in sorted(pictures, key=lambda picture: -picture.area):
         places.setdefault(picture.place, []).append(picture)
     middles = [planes[len(planes) // 2] for planes in places.values()]
-    return [picture for picture in middles if picture.page.is_tiled == middles[0].page.is_tiled]
+    storage = [(picture.page.is_tiled, len(picture.levels) > 1) for picture in middles]
+    return [picture for picture, own in zip(middles, storage, strict=True) if own == storage[0]]
 
 
 class TiffPyramid:

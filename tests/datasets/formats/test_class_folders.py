@@ -57,7 +57,7 @@ def test_notes_and_a_cameras_settings_do_not_stop_class_folders(tmp_path):
         save(texture(number), tmp_path / name / "a.jpg")
     write(tmp_path / "download.tar", "")
     write(tmp_path / "README.txt", "Taken in 2024, at 400x. See a.jpg.")
-    write(tmp_path / "oscc" / "a.xml", "<Metadata><Exposure>12</Exposure></Metadata>")
+    write(tmp_path / "oscc" / "a.xml", "<Metadata><Exposure>12</Exposure><Annotations/></Metadata>")
     assert read_dataset(tmp_path).classes == ("normal", "oscc")
 
 

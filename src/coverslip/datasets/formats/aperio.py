@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 from coverslip.datasets import shapes
 from coverslip.datasets.areas import Drawing, add_drawings, as_class
 from coverslip.datasets.collector import Collector
-from coverslip.datasets.folder import Folder
+from coverslip.datasets.folder import Folder, xml_root
 from coverslip.datasets.labels import Label, ring
 from coverslip.files.reading import read_xml
 from coverslip.files.tables import number
@@ -15,7 +15,7 @@ _RESULTS = "3"  # the type of a layer in which an analysis repeats the regions t
 
 
 def sources(folder: Folder) -> list[Path]:
-    return folder.mentioning((".xml", ".annotations"), rb"<Annotations[\s/>]")
+    return folder.mentioning((".xml", ".annotations"), xml_root(b"Annotations"))
 
 
 def read(sources: list[Path], collector: Collector) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from coverslip.core import outlines
 from coverslip.datasets import shapes
 from coverslip.datasets.collector import Collector
-from coverslip.datasets.folder import Folder, split_named
+from coverslip.datasets.folder import Folder, split_named, xml_root
 from coverslip.datasets.labels import Label, ring
 from coverslip.datasets.placing import Canvas, DrawnOn
 from coverslip.files.reading import read_xml
@@ -19,7 +19,7 @@ _IGNORING = ("difficult", "ignore", "is_crowd", "iscrowd")  # attributes that CV
 
 
 def sources(folder: Folder) -> list[Path]:
-    return folder.mentioning((".xml",), rb"(?s)\A.{0,4096}?<annotations[\s>].*?<(?:image|track)\s")
+    return folder.mentioning((".xml",), xml_root(b"annotations") + rb"(?s:.*?)<(?:image|track)\s")
 
 
 def read(sources: list[Path], collector: Collector) -> None:

@@ -14,7 +14,7 @@ from coverslip.files.tables import number, open_table
 from coverslip.images.photo import read_headers
 
 COLOUR = 1 << 24  # added to a colour's 0xRRGGBB, to tell it from a grey value
-VOID = (255, 65535, COLOUR + 0xE0E0C0)  # the last is how VOC shows its 255
+VOID = (255, 65535, -1, COLOUR + 0xE0E0C0)  # the last is how VOC shows its 255
 TABLES = ("labelmap.txt", "label_colors.txt", "_classes.csv", "class_dict.csv")
 LISTS = ("class_names.txt", "label_names.txt", "classes.txt", "labels.txt")
 _LINES = (

@@ -55,7 +55,9 @@ def read(sources: list[Path], collector: Collector) -> None:
     undecided = [mask for mask in masks if not (mask.classes or mask.folder_class)]
     parts = [{value: own for value, own in mask.parts.items() if value != void} for mask in undecided]
     class_values = {value for own in parts for value in own}.union(*(mask.classes.values() for mask in masks))
-    are_classes = meaning.are_classes(parts)
+    paths = [collector.folder.name(mask.source).lower() for mask in undecided]
+    are_objects = all("segmentationobject" in path or "_cp_masks" in path for path in paths)
+    are_classes = not are_objects and (all("segmentationclass" in path for path in paths) or meaning.are_classes(parts))
 
     splits = voc.image_sets(collector, "segmentation")
     doubts: dict[str, Path] = {}
@@ -69,8 +71,8 @@ def read(sources: list[Path], collector: Collector) -> None:
             doubts.setdefault(f"{_spelt(void)} marks places to ignore. If it is a class,", mask.source)
 
         is_named = names.keys() >= class_values or len(names) > max(1, len(class_values) / 2)
-        is_semantic = are_classes or is_named or "segmentationclass" in collector.folder.name(mask.source).lower()
-        if table and is_semantic and not mask.folder_class:
+        is_semantic = are_classes or (is_named and not are_objects)
+        if table and (is_semantic or mask.classes) and not mask.folder_class:
             for value in class_values - names.keys() - {0, *VOID}:
                 doubts.setdefault(f"{_spelt(value)} has no name in {table.path.name}. To name it,", mask.source)
         labels = list(_labels(mask, names, void, is_semantic))
