@@ -11,6 +11,8 @@ from coverslip.images.prepare import Preprocessing, TrainingField
 from coverslip.images.squares import Framing
 from coverslip.inference.network import FINDER_OUTPUTS, OUTPUTS
 
+Intervals = dict[str, list[float]]  # the 95% interval of each figure, where they come from cross-validation
+
 
 class Decoding(Schema):
     """How the network's many overlapping boxes become one finding per object."""
@@ -65,6 +67,8 @@ class ClassQuality(Schema):
 class ObjectClassQuality(ClassQuality):
     ap50: float | None
     count_error: float | None
+    false_per_50_fields_without: float | None = None  # counted in fields that have no label of the class
+    intervals: Intervals = Field(default_factory=dict)
 
 
 class Quality(Schema):
@@ -98,6 +102,7 @@ class FlagQuality(Schema):
     recall: float | None  # flagged at all
     recall_in_group: float | None  # flagged, and put in this group
     false_flags_per_field: float | None
+    intervals: Intervals = Field(default_factory=dict)
 
 
 class Flagging(Schema):

@@ -27,7 +27,7 @@ def read_single_cells(folder: Path, assay: Assay, zoom: float) -> list[SingleCel
     members = {class_key(group): names for groups in assay.groupings.values() for group, names in groups.items()}
     members |= {spelling: [name] for spelling, name in assay.spellings.items() if name}
     cells = []
-    for sample in read_dataset(folder).samples:
+    for sample in read_dataset(folder, "folders").samples:
         if not sample.label or class_key(sample.label) not in members:
             raise CoverslipError(
                 f"{sample.path} is not in a folder that is named for a class or a group of the assay. "

@@ -19,6 +19,7 @@ from coverslip.training.thresholds import flag_threshold, threshold
 from coverslip.training.validation import OVERLAPS, HeldOut, figures
 
 _FLAG_THRESHOLDS = np.arange(1, 20) / 20  # at which the card gives the sensitivity
+_RESAMPLES = 300
 
 
 class Calibration(Protocol):
@@ -27,6 +28,7 @@ class Calibration(Protocol):
 
 
 C = TypeVar("C", bound=Calibration)
+Q = TypeVar("Q", FlagQuality, ObjectClassQuality)
 # From each field's findings and, for each finding, the class of the label that it lies on or else -1.
 Calibrating = Callable[[Sequence[Findings], np.ndarray], C]
 
@@ -88,7 +90,8 @@ class Tuning(Generic[C]):
     def judged(self, image: HeldOut, assay: Assay) -> Judged:
         found = self.calibration(image.found[self.overlap])
         found = decide(found, assay, self.thresholds, self.flag_thresholds.get(tuple(assay.flagged)))
-        return Judged.of(found, found[found.counted], image.sample.findings, assay.point_radius)
+        sample = image.sample
+        return Judged.of(found, found[found.counted], sample.findings, assay.point_radius, group=sample.group)
 
 
 @dataclass(frozen=True)
@@ -122,34 +125,38 @@ class Evidence(Generic[C]):
     def judged(self, assay: Assay) -> list[Judged]:
         return [tuning.judged(image, assay) for image, tuning in self.scored_by]
 
+    @property
+    def _resamples(self) -> int:
+        """A split that tuned itself gets no intervals, which would hide its bias."""
+        return _RESAMPLES if self.folds else 0
+
     def _flagging(self, assay: Assay) -> Flagging:
         fields = self.judged(assay)
-        measured = measure_screening(fields, assay, resamples=0)
-        overall, *groups = (
-            FlagQuality(**{key: row[key] for key in FlagQuality.model_fields})
-            for row in (measured["overall"], *measured["groups"].values())
-        )
+        measured = measure_screening(fields, assay, self._resamples)
         return Flagging(
             classes=assay.flagged,
             threshold=self.tuning.flag_thresholds[tuple(assay.flagged)],
-            overall=overall,
-            groups=dict(zip(measured["groups"], groups, strict=True)),
+            overall=_picked(FlagQuality, measured["overall"]),
+            groups={name: _picked(FlagQuality, row) for name, row in measured["groups"].items()},
             sensitivity=_sensitivity(fields, assay),
         )
 
     def _quality(self) -> ObjectQuality:
-        measured = measure(self.judged(self.assay), self.assay, resamples=0)
+        measured = measure(self.judged(self.assay), self.assay, self._resamples)
         return ObjectQuality(
             split="train and valid" if self.folds else "valid",
             folds=self.folds,
             images=len(self.scored_by),
             any_cell_ap50=measured["any_cell"]["ap50"],
             ap50=measured["overall"]["ap50"],
-            classes={
-                name: ObjectClassQuality(**{key: row[key] for key in ObjectClassQuality.model_fields})
-                for name, row in measured["classes"].items()
-            },
+            classes={name: _picked(ObjectClassQuality, row) for name, row in measured["classes"].items()},
         )
+
+
+def _picked(kind: type[Q], row: dict[str, Any]) -> Q:
+    """Those of the measured figures that the card keeps."""
+    intervals = {key: ends for key, ends in row["intervals"].items() if ends and key in kind.model_fields}
+    return kind(**{key: row[key] for key in kind.model_fields} | {"intervals": intervals})
 
 
 def _screenings(assay: Assay) -> list[Assay]:

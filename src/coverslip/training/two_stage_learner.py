@@ -29,6 +29,7 @@ from coverslip.training.validation import HeldOut, held_out
 
 _FINDER = export.Outputs(FINDER_OUTPUTS, {1: "n"}, lambda a, b: export.object_gaps(a[:2], b[:2]), makes_choices=False)
 _SURE = 0.45  # a finding this sure that lies on no label is likely to be an unlabelled cell
+_FAINTEST_MISTAKE = 0.1
 _MOST_SEARCHED = 400  # training images in which the finder's mistakes are sought
 _MOST_WATCHED = 30  # validation images behind the typer's curve,
 _MOST_TYPED = 50  # and cells in each
@@ -117,6 +118,7 @@ class TwoStageLearner(Learner):
         task = self.objects
         settings = self.recipe.settings
         detector = self._detector()
+        detector = replace(detector, stages=detector.stages.model_copy(update={"faintest": _FAINTEST_MISTAKE}))
         searched = set(_some(self.job.train, _MOST_SEARCHED))
         cells = []
         mistakes = []

@@ -31,17 +31,18 @@ class TwoStageSettings(CentersSettings, Sampling):
 
     zoom: float | None = Field(default=None, gt=0, le=4)
     stride: Literal[8] = 8
-    crop: Side = 160
+    crop: Side = 192
     stain: Strength = 1.2
     fade: Share = 0.35
     hue: Share = 0.1
     sharpen: Share = 0.15
     magnify: Share = 0.3
-    faintest: float = Field(default=0.08, gt=0, lt=1)  # what the finder gives a lower chance is not typed
+    unlabelled_from: float = Field(default=0.6, gt=0, le=1)
+    faintest: float = Field(default=0.12, gt=0, lt=1)  # what the finder gives a lower chance is not typed
     typer_backbone: str = _TYPER
     typer_steps: base.Rate = 0.8  # for each of the finder's
     square: int = Field(default=112, ge=32, le=512, multiple_of=2)  # side of what the typer sees of a cell,
-    square_pixels: int = Field(default=80, ge=48, le=512, multiple_of=16)  # and the side that it is brought to
+    square_pixels: int = Field(default=64, ge=48, le=512, multiple_of=16)  # and the side that it is brought to
     single_cells: str = ""  # a folder of further cells for the typer
     teacher: str = ""  # a DINOv2 that the typer learns to mimic
 
@@ -66,8 +67,11 @@ class TwoStage(base.Finder):
     def losses(self, network: Any, images: Tensor, examples: list[Crop]) -> dict[str, Tensor]:
         maps = network.backbone(images)
         targets = Targets.of(examples, network.stride, images.device)
-        losses = finding_losses(network.raw(network.merge(maps)), targets, self.settings)
-        return losses | {"scale": _SCALE_WEIGHT * _scale_loss(network.log_scales(maps).float(), targets, examples)}
+        raw = network.raw(network.merge(maps))
+        # The scale is read at whatever the finder takes for a cell, so it must be right at its mistakes too.
+        read_at = targets.peak.square() + raw[0].detach().sigmoid().square()
+        scale = _SCALE_WEIGHT * _scale_loss(network.log_scales(maps).float(), read_at, examples)
+        return finding_losses(raw, targets, self.settings) | {"scale": scale}
 
     @functools.cached_property
     def teacher(self) -> Teacher | None:
@@ -117,11 +121,11 @@ class Typing(base.Stepwise):
         return losses
 
 
-def _scale_loss(log_scales: Tensor, targets: Targets, crops: list[Crop]) -> Tensor:
-    """At the cells of the magnified pieces alone, whose scales are evenly spread and so teach no bias."""
+def _scale_loss(log_scales: Tensor, read_at: Tensor, crops: list[Crop]) -> Tensor:
+    """Of the magnified pieces alone, whose scales are evenly spread and so teach no bias."""
     wanted = torch.tensor([crop.log_scale or 0.0 for crop in crops], device=log_scales.device)
     magnified = torch.tensor([crop.log_scale is not None for crop in crops], device=log_scales.device)
     # A piece of small cells holds more of them, and must not weigh more for that.
-    weights = magnified[:, None] * targets.share / targets.share.sum(dim=1, keepdim=True).clamp(min=1)
+    weights = magnified[:, None] * read_at / read_at.sum(dim=1, keepdim=True).clamp(min=1)
     errors = functional.smooth_l1_loss(log_scales, wanted[:, None].expand_as(log_scales), reduction="none", beta=0.2)
     return (errors * weights).sum() / weights.sum().clamp(min=2)
