@@ -75,15 +75,20 @@ def write_discs(folder, count, first_seed=0, size=(224, 160), names=None):
     return folder
 
 
+def labelme_circles(objects, image):
+    """A LabelMe file that outlines the disc in each box."""
+    circle = np.column_stack([f(np.linspace(0, 2 * np.pi, 24, endpoint=False)) for f in (np.cos, np.sin)])
+    rings = [(name, (np.add(box[:2], box[2:]) + circle * (box[2] - box[0])) / 2) for name, box in objects]
+    shapes = [{"label": name, "shape_type": "polygon", "points": ring.tolist()} for name, ring in rings]
+    return {"imagePath": image, "shapes": shapes}
+
+
 def write_outlined_discs(folder, count, first_seed=0):
     """The same discs, outlined in LabelMe files."""
-    circle = np.column_stack([f(np.linspace(0, 2 * np.pi, 24, endpoint=False)) for f in (np.cos, np.sin)])
     for seed in range(first_seed, first_seed + count):
         pixels, objects = discs_field(seed)
         save(pixels, folder / f"{seed}.jpg")
-        rings = [(name, (np.add(box[:2], box[2:]) + circle * (box[2] - box[0])) / 2) for name, box in objects]
-        shapes = [{"label": name, "shape_type": "polygon", "points": ring.tolist()} for name, ring in rings]
-        write(folder / f"{seed}.json", {"imagePath": f"{seed}.jpg", "shapes": shapes})
+        write(folder / f"{seed}.json", labelme_circles(objects, f"{seed}.jpg"))
     return folder
 
 

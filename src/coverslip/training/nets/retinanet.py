@@ -12,6 +12,7 @@ from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.ops import FeaturePyramidNetwork, box_iou, sigmoid_focal_loss
 
 from coverslip.training.nets.backbone import Backbone
+from coverslip.training.nets.ignoring import in_ignored_place
 from coverslip.training.nets.outputs import locations, shared_out
 
 _STRIDES = (8, 16, 32, 64, 128)
@@ -44,7 +45,8 @@ class Pyramid(nn.Module):
     ) -> None:
         """`attended` names the maps that get attention, among c3, c4 and c5."""
         super().__init__()
-        self.backbone, self.out_channels = backbone, width
+        self.backbone = backbone
+        self.out_channels = width
         self.attention = nn.ModuleList(
             ChannelAttention(channels, reduction) if name in attended else nn.Identity()
             for name, channels in zip(("c3", "c4", "c5"), backbone.channels, strict=True)
@@ -69,27 +71,34 @@ class RetinaNetNet(nn.Module):
         counted = AnchorGenerator(((1,) * anchor_sizes.shape[1],), ((1,),))  # the heads need only their number
         self.whole = RetinaNet(pyramid, classes, anchor_generator=counted)
         # torchvision's name for the pyramid would give all of it the backbone's learning rate.
-        self.pyramid, self.whole.backbone = pyramid, None
+        self.pyramid = pyramid
+        self.whole.backbone = None
         for layer in list(self.whole.head.modules()):
             if isinstance(layer, nn.Conv2d):
-                layer.kernel_size, layer.padding = (kernel, kernel), (kernel // 2, kernel // 2)
+                layer.kernel_size = (kernel, kernel)
+                layer.padding = (kernel // 2, kernel // 2)
                 drawn = torch.randn(layer.out_channels, layer.in_channels, kernel, kernel)
                 layer.weight = nn.Parameter(drawn * _HEAD_GAIN / math.sqrt(drawn[0].numel()))
 
     def losses(self, images: Tensor, targets: list[dict[str, Tensor]]) -> dict[str, Tensor]:
         """Per matched anchor of the whole batch: image by image, an empty piece would outweigh all the others.
 
-        Each target also says which of its objects are `whole`. Anchors that match the others are not judged.
+        Each target also says which of its objects are `whole`. Anchors that match the others are not judged, nor are
+        those in an ignored place that match nothing.
         """
         answers, anchors = self._raw(images)
-        logits, moves = answers["cls_logits"], answers["bbox_regression"]
-        wanted, true_moves = torch.zeros_like(logits), torch.zeros_like(moves)
-        judged, matcher = torch.ones_like(logits[..., 0], dtype=torch.bool), self.whole.proposal_matcher
+        logits = answers["cls_logits"]
+        moves = answers["bbox_regression"]
+        wanted = torch.zeros_like(logits)
+        true_moves = torch.zeros_like(moves)
+        judged = ~torch.stack([in_ignored_place(anchors, target) for target in targets])
+        matcher = self.whole.proposal_matcher
         for row, target in enumerate(targets):
             if len(target["boxes"]):
                 owners = matcher(box_iou(target["boxes"], anchors))
                 taught = (owners >= 0) & target["whole"][owners.clamp(min=0)]
-                judged[row], owners = taught | (owners == matcher.BELOW_LOW_THRESHOLD), owners[taught]
+                judged[row] = taught | (judged[row] & (owners == matcher.BELOW_LOW_THRESHOLD))
+                owners = owners[taught]
                 wanted[row, taught, target["labels"][owners]] = 1
                 true_moves[row, taught] = self.whole.box_coder.encode_single(target["boxes"][owners], anchors[taught])
         taught = wanted.sum(dim=2) > 0
@@ -99,14 +108,16 @@ class RetinaNetNet(nn.Module):
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         answers, anchors = self._raw(images)
-        moves, sizes = answers["bbox_regression"], anchors[:, 2:] - anchors[:, :2]
+        moves = answers["bbox_regression"]
+        sizes = anchors[:, 2:] - anchors[:, :2]
         middle = anchors[:, :2] + sizes * (0.5 + moves[..., :2])
         half = sizes * moves[..., 2:].clamp(max=math.log(16)).exp() / 2
         return torch.cat([middle - half, middle + half], dim=2), shared_out(answers["cls_logits"])
 
     def _raw(self, images: Tensor) -> tuple[dict[str, Tensor], Tensor]:
         """torchvision rounds its anchors, and spaces them by the image's size. These keep their size and stride."""
-        levels, anchors = self.pyramid(images), []
+        levels = self.pyramid(images)
+        anchors = []
         for features, stride, sizes in zip(levels, _STRIDES, self.anchor_sizes, strict=True):
             middles = (locations(features)[:, None] + 0.5) * stride
             anchors.append(torch.cat([middles - sizes / 2, middles + sizes / 2], dim=2).reshape(-1, 4))

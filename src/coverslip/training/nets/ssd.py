@@ -8,6 +8,7 @@ from torchvision.models.detection.ssd import SSD
 from torchvision.ops import box_iou
 
 from coverslip.training.nets.backbone import Backbone
+from coverslip.training.nets.ignoring import as_background, in_ignored_place
 
 _EXTRA_WIDTHS = (512, 256, 256)
 _RATIOS = [[2], [2, 3], [2, 3], [2, 3], [2], [2]]  # of each level's default boxes, and their scales, as in SSD300
@@ -19,7 +20,8 @@ class _Levels(nn.Module):
 
     def __init__(self, backbone: Backbone) -> None:
         super().__init__()
-        self.backbone, self.out_channels = backbone, [*backbone.channels, *_EXTRA_WIDTHS]
+        self.backbone = backbone
+        self.out_channels = [*backbone.channels, *_EXTRA_WIDTHS]
         self.norms = nn.ModuleList(nn.BatchNorm2d(channels) for channels in backbone.channels)
         self.extras = nn.ModuleList(
             nn.Sequential(nn.Conv2d(inputs, width // 2, 1), nn.ReLU(), nn.Conv2d(width // 2, width, 3, 2, 1), nn.ReLU())
@@ -52,6 +54,8 @@ class SsdNet(nn.Module):
             for target in targets
         ]
         answers = self.whole.head(self.levels(images))
+        ignored = torch.stack([in_ignored_place(self.anchors, target) for target in targets])
+        answers["cls_logits"] = as_background(answers["cls_logits"], ignored & (torch.stack(matches) < 0), background=0)
         losses = self.whole.compute_loss(targets, answers, [self.anchors] * len(targets), matches)
         return {"class": losses["classification"], "box": losses["bbox_regression"]}
 

@@ -157,11 +157,12 @@ def warmed(done: float) -> float:
 
 
 def box_targets(crops: Sequence[Crop], device: torch.device, first_label: int = 0) -> list[dict[str, Tensor]]:
-    """Labels as torchvision's detectors take them."""
+    """Labels as torchvision's detectors take them, and the boxes of the ignored places."""
     return [
         {
             "boxes": torch.tensor(crop.found.boxes, dtype=torch.float32, device=device),
             "labels": torch.tensor(crop.found.labels + first_label, device=device),
+            "ignored": torch.tensor(crop.ignored, dtype=torch.float32, device=device),
         }
         for crop in crops
     ]

@@ -6,11 +6,12 @@ from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
-from torchvision.ops import box_convert
+from torchvision.ops import box_convert, box_iou
 from transformers import DetrConfig, DetrForObjectDetection
 from transformers.utils import logging
 
 from coverslip.training.crops import Crop, Side
+from coverslip.training.nets.ignoring import as_background, in_ignored_place
 from coverslip.training.nets.pretrained import unavailable
 from coverslip.training.recipes import base
 
@@ -19,6 +20,7 @@ logging.disable_progress_bar()
 
 _PRETRAINED = "facebook/detr-resnet-50"
 _QUERIES = 100
+_NEAR = 0.3  # the IoU with a label from which a query may be meant for it
 _NEW_LAYER_RATE = 10  # the classes start alike, and at the rate that suits tuning they are slow to part
 _FIRST_STAGE = re.compile(r"backbone\.model\.(conv1|layer1|embedder|encoder\.stages\.0)\.")  # timm's, or transformers'
 _IMAGENET = 255 * torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])  # mean and deviation
@@ -45,7 +47,8 @@ class DetrNet(nn.Module):
         With transformers' own `auxiliary_loss`, the last normalisation also runs between the layers, which is not
         the network that the COCO weights are of.
         """
-        ran, decoder = self.whole.model(_normalised(images), output_hidden_states=True), self.whole.model.decoder
+        ran = self.whole.model(_normalised(images), output_hidden_states=True)
+        decoder = self.whole.model.decoder
         states = [*map(decoder.layernorm, ran.decoder_hidden_states[-len(decoder.layers) : -1]), ran.last_hidden_state]
         return [(self.whole.class_labels_classifier(s), self.whole.bbox_predictor(s).sigmoid()) for s in states]
 
@@ -83,11 +86,13 @@ class Detr(base.Finder):
         except (OSError, ValueError) as error:
             raise unavailable(source, "huggingface.co", error) from error
         # Each class starts as COCO's mean object, and the background as itself, so the queries keep their order.
-        learnt, head = whole.class_labels_classifier.state_dict(), nn.Linear(whole.config.d_model, classes + 1)
+        learnt = whole.class_labels_classifier.state_dict()
+        head = nn.Linear(whole.config.d_model, classes + 1)
         head.load_state_dict(
             {key: torch.stack([rows[:-1].mean(dim=0)] * classes + [rows[-1]]) for key, rows in learnt.items()}
         )
-        whole.class_labels_classifier, whole.config.num_labels = head, classes
+        whole.class_labels_classifier = head
+        whole.config.num_labels = classes
         return DetrNet(whole)
 
     def rate_of(self, network: DetrNet, name: str) -> float:
@@ -96,14 +101,28 @@ class Detr(base.Finder):
         return _NEW_LAYER_RATE if name in self.CLASS_WEIGHTS else super().rate_of(network, name)
 
     def losses(self, network: DetrNet, images: Tensor, examples: list[Crop]) -> dict[str, Tensor]:
+        targets = base.box_targets(examples, images.device)
         labels = [
             {"class_labels": target["labels"], "boxes": box_convert(target["boxes"], "xyxy", "cxcywh") / self.tile}
-            for target in base.box_targets(examples, images.device)
+            for target in targets
         ]
-        config, loss = network.whole.config, network.whole.loss_function
-        layers = [loss(logits, labels, images.device, boxes, config)[1] for logits, boxes in network.by_layer(images)]
-        weights = {"class": ("loss_ce", 1), "box": ("loss_bbox", config.bbox_loss_coefficient)}
-        weights["overlap"] = "loss_giou", config.giou_loss_coefficient
+        config = network.whole.config
+        layers = []
+        for logits, boxes in network.by_layer(images):
+            placed = box_convert(boxes.detach(), "cxcywh", "xyxy") * self.tile
+            excused = torch.stack([_excused(*pair) for pair in zip(placed, targets, strict=True)])
+            judged = as_background(logits, excused, background=-1)
+            layers.append(network.whole.loss_function(judged, labels, images.device, boxes, config)[1])
+
+        def mean(key: str) -> Tensor:
+            return torch.stack([losses[key] for losses in layers]).mean()
+
         return {
-            name: weight * torch.stack([of[key] for of in layers]).mean() for name, (key, weight) in weights.items()
+            "class": mean("loss_ce"),
+            "box": config.bbox_loss_coefficient * mean("loss_bbox"),
+            "overlap": config.giou_loss_coefficient * mean("loss_giou"),
         }
+
+
+def _excused(boxes: Tensor, target: dict[str, Tensor]) -> Tensor:
+    return in_ignored_place(boxes, target) & (box_iou(boxes, target["boxes"]) < _NEAR).all(dim=1)

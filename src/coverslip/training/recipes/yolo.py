@@ -11,11 +11,12 @@ from typing import Annotated, Any, ClassVar
 import torch
 from pydantic import StringConstraints
 from torch import Tensor, nn
-from torchvision.ops import box_convert
+from torchvision.ops import box_convert, box_iou
 
 from coverslip.core.errors import CoverslipError
 from coverslip.training.augment import Share
 from coverslip.training.crops import Crop, Pasted, Side
+from coverslip.training.nets.ignoring import as_background, in_ignored_place
 from coverslip.training.nets.outputs import locations, shared_out
 from coverslip.training.recipes import base
 
@@ -53,15 +54,18 @@ class YoloNet(nn.Module):
         answers = self.whole(images.permute(0, 3, 1, 2).float() / 255)
         return answers if self.training else answers[1]
 
+    def grid(self, answers: dict[str, Any]) -> tuple[Tensor, Tensor]:
+        """Each location's middle, in its own level's cells, and that level's stride."""
+        middles = [locations(level) + 0.5 for level in answers["feats"]]
+        steps = self.whole.model[-1].stride.tolist()
+        strides = [torch.ones_like(grid[:, :1]) * step for grid, step in zip(middles, steps, strict=True)]
+        return torch.cat(middles), torch.cat(strides)
+
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """Ultralytics' own decoding keeps the grid of the last image's size, which an export would fix."""
-        answers, head = self.raw(images), self.whole.model[-1]
-        levels = [
-            (locations(level) + 0.5, step) for level, step in zip(answers["feats"], head.stride.tolist(), strict=True)
-        ]
-        middles = torch.cat([grid for grid, _ in levels])
-        strides = torch.cat([torch.ones_like(grid[:, :1]) * step for grid, step in levels])
-        reach = head.dfl(answers["boxes"]).transpose(1, 2)
+        answers = self.raw(images)
+        middles, strides = self.grid(answers)
+        reach = self.whole.model[-1].dfl(answers["boxes"]).transpose(1, 2)
         boxes = torch.cat([middles - reach[..., :2], middles + reach[..., 2:]], dim=2) * strides
         return boxes, shared_out(answers["scores"].transpose(1, 2))
 
@@ -80,7 +84,8 @@ class Yolo(base.Finder):
         whole: Any = DetectionModel(f"{self.settings.model}.yaml", nc=classes, verbose=False)
         whole.args = get_cfg()  # the weights of its losses
         if weights != "random":
-            stored, fresh = _stored(weights), whole.state_dict()
+            stored = _stored(weights)
+            fresh = whole.state_dict()
             fitting = {key: value for key, value in stored.items() if key in fresh and fresh[key].shape == value.shape}
             if len(fitting) < 0.8 * len(fresh):
                 raise CoverslipError(f"{weights} is not of a {self.settings.model}. Name its size with --set model.")
@@ -101,8 +106,19 @@ class Yolo(base.Finder):
             "bboxes": box_convert(torch.cat([target["boxes"] for target in targets]), "xyxy", "cxcywh")
             / images.shape[1],
         }
-        box, kind, edges = self._loss(network.raw(images), batch)[0] / len(examples)
+        answers = network.raw(images)
+        middles, strides = network.grid(answers)
+        excused = torch.stack([_excused(middles * strides, strides, target) for target in targets])
+        scores = as_background(answers["scores"].transpose(1, 2), excused, background=None).transpose(1, 2)
+        box, kind, edges = self._loss({**answers, "scores": scores}, batch)[0] / len(examples)
         return {"box": box, "class": kind, "edge": edges}
+
+
+def _excused(points: Tensor, strides: Tensor, target: dict[str, Tensor]) -> Tensor:
+    """The locations in an ignored place that are too far from every label to be assigned to it."""
+    ignored = in_ignored_place(torch.cat([points - 0.5, points + 0.5], dim=1), target)
+    cells = torch.cat([points - strides / 2, points + strides / 2], dim=1)
+    return ignored & (box_iou(cells, target["boxes"]) == 0).all(dim=1)
 
 
 def _stored(weights: str) -> dict[str, Tensor]:
