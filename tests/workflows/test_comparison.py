@@ -47,8 +47,29 @@ def test_classifiers_are_compared_over_folds_several_at_once(tmp_path):
         "fusion:backbones=handcrafted,side=64,rounds=1",
     ]
     comparison = coverslip.compare(write_tissues(tmp_path / "data", 32), entries, tmp_path / "out", folds=2, jobs=2)
+    folds = list(csv.DictReader((tmp_path / "out" / "folds.csv").read_text(encoding="utf-8-sig").splitlines()))
+    assert [(row["entry"], row["fold"], row["images"]) for row in folds] == [
+        (e, n, "16") for e in entries for n in "12"
+    ]
+    mean_accuracy = (float(folds[0]["accuracy"]) + float(folds[1]["accuracy"])) / 2
+    assert comparison.rows[0]["accuracy"] == pytest.approx(mean_accuracy, abs=1e-3)
     assert comparison.rows[0]["AUC"] > 0.9 and "Scored on 32 images" in comparison.page.read_text()
     assert comparison.telling and "Too few" not in comparison.page.read_text()
+
+
+def test_a_lone_entry_on_one_magnification_is_not_called_best_and_trains_again_under_other_code(tmp_path, monkeypatch):
+    def compare():
+        entry = "fusion:backbones=handcrafted,side=64,copies=0,rounds=1"
+        return coverslip.compare(data, [entry], tmp_path / "out", only={"Magnification": "400×"})
+
+    data = write_tissues(tmp_path / "data", 32)
+    first = compare()
+    card = coverslip.load_model(tmp_path / "out" / first.rows[0]["model"]).card
+    assert card.data.images + card.quality.images < 16
+    assert first.rows[0]["AUC verdict"] == "" and "best" not in first._repr_html_()
+    assert compare().rows[0]["model"] == first.rows[0]["model"]
+    monkeypatch.setattr("coverslip.workflows.comparison.code_digest", lambda: "a later version")
+    assert compare().rows[0]["model"] != first.rows[0]["model"]
 
 
 def test_folds_test_each_image_once_and_never_part_a_patient(tmp_path):
@@ -65,6 +86,8 @@ def test_folds_test_each_image_once_and_never_part_a_patient(tmp_path):
         (["centers:zoom"], {}, "KEY=VALUE"),
         (["centers", "ssd:colour=1"], {}, "colour"),
         (["centers"], {"folds": 1}, "2 or more"),
+        (["centers"], {"only": {"stain": "Giemsa"}}, 'no column "stain"'),
+        (["centers"], {"only": {"group": "ann"}}, 'No image has the group "ann"'),
     ],
 )
 def test_a_mistake_is_refused_before_any_training(discs, tmp_path, entries, options, message):

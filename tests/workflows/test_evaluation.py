@@ -1,9 +1,10 @@
 import json
 import shutil
 
+import cv2
 import numpy as np
 import pytest
-from drawn import save, write_discs
+from drawn import discs_field, save, voc, write, write_discs
 from PIL import Image
 
 import coverslip
@@ -32,10 +33,70 @@ def test_the_bundled_model_refuses_its_own_training_split(data):
         coverslip.evaluate(data / "nasal" / "train", "nasal")
 
 
-def test_the_bundled_model_has_its_published_accuracy(data, tmp_path):
+def test_nasal_has_its_published_accuracy(data, tmp_path):
     evaluation = coverslip.evaluate(data / "nasal", "nasal")
     metrics = evaluation.metrics
     four = [metrics["classes"][name]["ap50"] for name in ("epithelial", "neutrophil", "eosinophil", "muciparous")]
     assert metrics["any_cell"]["ap50"] == pytest.approx(0.82, abs=0.01)  # as docs/measurements.md publishes
     assert np.mean(four) == pytest.approx(0.71, abs=0.01)
     assert "The worst mistakes" in evaluation.save(tmp_path).read_text(encoding="utf-8")
+
+
+def test_pap_has_its_published_accuracy(data):
+    metrics = coverslip.evaluate(data / "pap-cric", "pap").metrics
+    flags = metrics["screening"]["overall"]
+    assert (metrics["images"], flags["examples"]) == (32, 171)
+    assert [metrics["any_cell"]["ap50"], flags["ap50"], flags["recall"]] == pytest.approx([0.86, 0.75, 0.86], abs=0.01)
+    assert flags["false_flags_per_field"] == pytest.approx(3.5, abs=0.1)
+
+
+def test_oscc_has_its_published_accuracy_and_says_what_its_exclusions_did_to_each_class(data):
+    evaluation = coverslip.evaluate(data / "oral", "oscc")
+    published = evaluation.metrics["with_known_patients"]
+    assert (published["images"], published["overall"]["called_negative"]) == (193, 0)
+    assert published["overall"]["auc"] == pytest.approx(0.88, abs=0.01)
+    assert "27 of 42 normal, 15 of 156 oscc" in evaluation.cautions[0]
+    assert evaluation.cautions[1].startswith("Go by AUC 0.88")
+
+
+def test_a_finished_model_forces_out_the_other_images_of_its_patients_and_their_labels_are_named(
+    discs, trained, tmp_path
+):
+    seen = coverslip.evaluate(discs, trained).metrics["not_scored"][0]["file"]
+    for name in seen, seen.replace(".jpg", ".xml"):
+        shutil.copy(discs / name, tmp_path / name)
+    write_discs(tmp_path, 3, first_seed=100)
+    write(tmp_path / "groups.csv", f"file,group\n{seen},ann\n100.jpg,ann\n101.jpg,bob\n102.jpg,cy\n")
+    evaluation = coverslip.evaluate(tmp_path, trained)
+    metrics = evaluation.metrics
+    assert {entry["file"]: entry["code"] for entry in metrics["not_scored"]} == {
+        seen: "seen",
+        "100.jpg": "same_patient",
+    }
+    assert (metrics["images"], metrics["with_known_patients"]["images"]) == (2, 3)
+    red = [[name for name, _ in discs_field(seed)[1]].count("red") for seed in (int(seen[:-4]), 100, 101, 102)]
+    assert f"{sum(red[:2])} of {sum(red)} red" in evaluation.cautions[0]
+    assert "too few patients or slides (2)" in evaluation.cautions[-1]
+
+
+def test_fields_that_an_analysis_would_leave_out_are_scored_and_named(trained, tmp_path):
+    data = write_discs(tmp_path / "data", 3, first_seed=100)
+    save(discs_field(100)[0] // 12, data / "100.jpg")
+    save(cv2.GaussianBlur(discs_field(101)[0], (0, 0), 5), data / "101.jpg")
+    evaluation = coverslip.evaluate(data, trained)
+    metrics = evaluation.metrics
+    left_out = {field.file: field.reason for field in coverslip.analyze(data, trained).fields if field.reason}
+    assert {entry["file"]: entry["code"] for entry in metrics["unfit"]} == left_out
+    assert left_out == {"100.jpg": "dark", "101.jpg": "blurred"}
+    assert (metrics["images"], metrics["without_unfit"]["images"]) == (3, 1)
+    page = evaluation.save(tmp_path / "out").read_text(encoding="utf-8")
+    assert "would have left out 2 of these images" in page and "No patient is named for 3 of the images" in page
+
+
+def test_a_finding_on_a_difficult_box_is_not_false(trained, tmp_path):
+    pixels, objects = discs_field(100)
+    save(pixels, tmp_path / "a.jpg")
+    write(tmp_path / "a.xml", voc(objects, (224, 160)).replace("</name>", "</name><difficult>1</difficult>", 2))
+    metrics = coverslip.evaluate(tmp_path, trained).metrics
+    overall = metrics["overall"]
+    assert (metrics["ignored_places"], overall["examples"], overall["precision"]) == (2, len(objects) - 2, 1)
