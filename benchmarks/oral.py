@@ -1,4 +1,4 @@
-"""The oscc model on every test image and on full photographs, and its speed against a `fusion` model.
+"""The oscc model on full photographs, and its speed against a `fusion` model.
 
 python benchmarks/oral.py ../shared/data FUSION_MODEL
 """
@@ -12,7 +12,6 @@ import cv2
 import numpy as np
 from measuring import timed
 from PIL import Image
-from sklearn.metrics import roc_auc_score
 
 import coverslip
 from coverslip.assays.decisions import label_for
@@ -26,12 +25,6 @@ def chance(pixels: np.ndarray) -> tuple[float, str]:
     chances = model.probabilities(model.answer(Photo(pixels, *pixels.shape[1::-1])))
     return round(chances["oscc"], 3), label_for(chances, model.card.thresholds)
 
-
-tested = sorted((data / "oral" / "test").glob("*/*.jpg"))
-chances, labels = map(np.array, zip(*(chance(read_photo(path).pixels) for path in tested), strict=True))
-ill = np.array([path.parent.name == "OSCC" for path in tested])
-print(f"All {len(tested)} test images, copies and all: AUC {roc_auc_score(ill, chances):.3f}, ", end="")
-print(f"uncertain {(labels == 'uncertain').mean():.1%}, carcinoma called normal {(labels[ill] == 'normal').mean():.1%}")
 
 originals = {path.name: read_photo(path).pixels for path in sorted((data / "oral-fullsize").glob("*.jpg"))}
 for name, pixels in originals.items():
