@@ -1,12 +1,19 @@
 import csv
 import json
+from dataclasses import replace
 
 import pytest
 from drawn import save, write
 from pycocotools.coco import COCO
 from pypdf import PdfReader
+from reports import revised
+from serving import made_up_case
 
 import coverslip
+from coverslip.report.case.document import documents_of
+from coverslip.report.case.page import Page, room_on_page
+from coverslip.report.case.pictures import Jpegs
+from coverslip.report.case.tasks import report_of
 
 NAMES = ["=SUM(A1) #1 50%.jpg", "<b>é 细胞.jpg", "<img src=x onerror=alert(1)>.jpg"]
 NOTE = '#panic("x") *bold* <script>alert(1)</script>'
@@ -87,3 +94,13 @@ def test_the_page_fits_a_phone_and_prints_every_picture(page):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     page.emulate_media(media="print")
     assert page.locator(".gallery a:visible").count() == page.locator(".gallery a").count()
+
+
+def test_the_page_of_five_thousand_photographs_is_bounded_and_shows_the_worst(tmp_path):
+    case = made_up_case("pap", ["negative", "LSIL"], ["HSIL"])
+    fields = [replace(case.fields[number == 4321], id=number, file=f"{number}.jpg") for number in range(1, 5001)]
+    report = report_of(revised(case, fields=fields))
+    page = Page.of(report, documents_of(report, room_on_page(report.result))[0])
+    page.write(Jpegs(report.result, page.own_pictures), tmp_path / "report.html")
+    assert (tmp_path / "report.html").stat().st_size < 8e6
+    assert 4321 in page.embedded and page.document.first_page[0].pictures[0].number == 4321

@@ -1,9 +1,10 @@
-"""What a signed report says of fields that are not counted, and of whose finding is whose."""
+"""What a review and its signed report say of fields that are not counted, and of whose finding is whose."""
 
 import json
 
 import pytest
 from pypdf import PdfReader
+from serving import answers_for
 
 import coverslip
 from coverslip.core.field import Reason
@@ -15,11 +16,13 @@ BOX = [500, 500, 540, 540]
 def signed(server):
     def sign(name, changes):
         server.edit(name, changes).raise_for_status()
-        state = server.send(name, "signatures", name="A").raise_for_status().json()
+        before = server.state(name)["text"]
+        answers = answers_for(coverslip.load_result(server.root / name).assay, "other")
+        state = server.send(name, "signatures", name="A", comment="Seen.", answers=answers).raise_for_status().json()
         folder = server.root / name / "signed" / str(state["signatures"][-1]["number"])
         pdf = " ".join(" ".join(page.extract_text() for page in PdfReader(folder / "report.pdf").pages).split())
         files = {"pdf": pdf, "page": (folder / "report.html").read_text()}
-        return state["text"] | files | {"result": json.loads((folder / "result.json").read_text())}
+        return before | files | {"result": json.loads((folder / "result.json").read_text())}
 
     return sign
 

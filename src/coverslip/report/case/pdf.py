@@ -17,7 +17,7 @@ from coverslip.report.case.pictures import Jpegs
 ON_PAPER = Room(printed=True, of_a_class=9, suspects=48, fields=24, rows=300)
 _TEMPLATE = Path(__file__).parent / "templates" / "report.typ"
 _STANDARD: Any = "a-2b"
-_UNUSUAL = re.compile(r"[^\n -~\xa0-\u017f\u2010-\u2027]")  # beyond what Typst's own fonts are known to have
+_UNUSUAL = re.compile(r"[^\t\r\n -~\xa0-\u017f\u2010-\u2027]")  # beyond what Typst's own fonts are known to have
 
 
 def write_pdf(document: Document, lab: Lab, jpegs: Jpegs, path: Path) -> None:

@@ -1,0 +1,91 @@
+"""A draft speaks for the model, and a signed report for its signer."""
+
+from dataclasses import replace
+
+import pytest
+from reports import PATIENT, document_of, first_page, revised, words_in
+from serving import made_up_case
+from summaries import UNPROVEN
+
+from coverslip.cases.signatures import Amendment, Difference, Visit
+from coverslip.core.field import Reason
+from coverslip.report.case.blocks import ScaleBar
+
+SMEAR = [["neutrophil"] * 3 + ["eosinophil"] + ["epithelial"] * 6] * 10
+
+
+def test_a_case_signed_as_negative_shows_nothing_of_the_model_s_flags():
+    case = made_up_case("pap", ["negative", "LSIL", "ASC-H"], ["ASC-US"])
+    signed = revised(case, "NILM", reviewed=[2])
+    words, pictures = first_page(signed)
+    assert "Negative for intraepithelial lesion" in words and "did not look at 2 flagged cells" in words
+    assert not pictures and not any(name in words for name in ("LSIL", "ASC-", "not sought", "not assessed"))
+    assert "ASC-H" in words_in(document_of(signed).appendix)
+
+
+def test_only_cells_that_she_saw_and_that_her_conclusion_allows_are_pictured():
+    case = made_up_case("pap", ["HSIL", "HSIL", "LSIL", "SCC"], ["HSIL"])
+    words, pictures = first_page(revised(case, "HSIL", reviewed=[1], weak={"HSIL": UNPROVEN}))
+    assert [(picture.number, picture.title) for picture in pictures] == [(1, "HSIL"), (1, "HSIL"), (1, "LSIL")]
+    assert "HSIL, seen by the signer 2" in words and "SCC" not in words and "%" not in words
+
+
+def test_a_signed_report_needs_no_further_confirmation():
+    case = made_up_case("oscc", "oscc", "normal")
+    assert "to be confirmed" in first_page(case)[0]
+    words, pictures = first_page(revised(case, "no-carcinoma", reviewed=[1, 2]))
+    assert "research and decision support" in words and "to be confirmed" not in words
+    assert [picture.number for picture in pictures] == [2] and "flagged" not in words
+
+
+def test_counts_that_contradict_the_signer_move_to_the_appendix():
+    case = made_up_case("nasal", *SMEAR)
+    assert "4+" in first_page(revised(case, "neutrophilic"))[0]
+    normal = revised(case, "normal")
+    assert "4+" not in first_page(normal)[0] and "4+" in words_in(document_of(normal).appendix)
+
+
+def test_classes_that_are_not_assessed_share_one_line():
+    weak = dict.fromkeys(["mast cell", "lymphocyte", "bacteria"], UNPROVEN)
+    case = made_up_case("nasal", *SMEAR)
+    table = document_of(revised(case, weak=weak)).first_page[0]
+    assert not {"Mast cell", "Lymphocyte", "Bacteria"} & {row.cells[0] for row in table.rows}
+    assert table.notes[0] == "Not assessed, which does not mean absent: mast cell, lymphocyte, bacteria."
+    looked = revised(case, "mixed", reviewed=[1, 2, 3], confirmed=["mast cell"], weak=weak)
+    assert "Mast cell none seen in 3 fields" in first_page(looked)[0]
+
+
+def test_a_draft_shows_the_fields_that_need_a_look_with_their_suspects():
+    words, pictures = first_page(made_up_case("pap", ["negative"], ["SCC"], unfit={2: Reason.BLURRED}))
+    assert "1 field needs a human look" in words and "chance that it is abnormal" in words
+    assert [(picture.number, picture.is_cut_out) for picture in pictures] == [(2, True), (2, False)]
+
+
+@pytest.mark.parametrize(("mpp", "bar"), [(None, None), (0.5, ScaleBar(round(10 / (0.5 * 55.2), 4), "10 µm"))])
+def test_a_picture_has_a_scale_bar_only_where_the_pixel_size_is_known(mpp, bar):
+    case = made_up_case("nasal", ["neutrophil"])
+    [picture] = first_page(revised(case, fields=[replace(case.fields[0], mpp=mpp)]))[1]
+    assert picture.box[2] - picture.box[0] == pytest.approx(55.2) and picture.scale == bar
+
+
+def test_an_amendment_says_what_it_supersedes_and_what_changed():
+    renamed = Difference("detail", "patient_name", "Zoe Muller", "Zoë Müller")
+    amendment = Amendment(1, "2026-01-01T09:00:00+00:00", [renamed])
+    heading = document_of(revised(made_up_case("oscc", "oscc"), "carcinoma", amendment=amendment)).heading
+    assert heading.status == "Amended report, version 2"
+    assert heading.amended == [
+        "Amended report: this version 2 supersedes version 1, signed on 2026-01-01 09:00 UTC.",
+        "Patient: was “Zoe Muller”, is now “Zoë Müller”.",
+    ]
+
+
+def test_earlier_visits_stand_beside_today_s_result():
+    answers = {"conclusion": ["eosinophilic"]}
+    visit = Visit("0311", "", "2025-06-01", "Dr B", "Quadro eosinofilo", answers, {}, {}, {"eosinophil": "2+"})
+    signed = revised(made_up_case("nasal", *SMEAR), "mixed", info=PATIENT, earlier=[visit])
+    table = document_of(signed).first_page[1]
+    assert table.headings[3:] == ["Neutrophil", "Eosinophil", "Mast cell"]
+    assert [row.cells for row in table.rows] == [
+        ["2025-06-01", "0311", "Eosinophilic pattern", "–", "2+", "–"],
+        ["2025-12-30", "This report", "Inflammatory cells, with no predominant pattern", "4+", "4+", "0"],
+    ]
