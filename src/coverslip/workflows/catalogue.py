@@ -2,11 +2,12 @@
 
 from coverslip.assays.storage import built_in_assays, load_assay
 from coverslip.inference.storage import bundled_models, read_card
+from coverslip.language.catalogue import TEMPLATE, built_in_languages
 from coverslip.training.recipes import RECIPES
 
 
 def catalogue() -> dict[str, dict[str, list[str]]]:
-    """The built-in assays, models and recipes, each by name with some lines about it."""
+    """The built-in assays, models, recipes and languages, each by name with some lines about it."""
     assays = {name: (load_assay(name), path) for name, path in built_in_assays().items()}
     cards = {name: read_card(folder) for name, folder in bundled_models().items()}
     return {
@@ -22,4 +23,8 @@ def catalogue() -> dict[str, dict[str, list[str]]]:
             for name, card in cards.items()
         },
         "Recipes": {name: [f"{entry.summary} ({entry.task})"] for name, entry in RECIPES.items()},
+        "Languages": {
+            "built in": [", ".join(built_in_languages())],
+            "template": [str(TEMPLATE)],
+        },
     }

@@ -33,10 +33,12 @@ class Page:
     @classmethod
     def of(cls, report: TaskReport, document: Document) -> "Page":
         result = report.result
-        indices = [index for index, field in enumerate(result.fields) if field.preview and not result.scan]
-        if len(indices) > (most := room_on_page(result).fields):
-            indices = sorted(sorted(indices, key=report.urgency_of, reverse=True)[:most])
-        return cls(report, document, [index + 1 for index in indices])
+        numbers = [number for number, field in enumerate(result.fields, 1) if field.preview and not result.scan]
+        if len(numbers) > (most := room_on_page(result).fields):
+            pictured = [picture.number for picture in pictures_in(document.first_page + document.appendix)]
+            with_preview = set(numbers)
+            numbers = sorted([number for number in dict.fromkeys(pictured + numbers) if number in with_preview][:most])
+        return cls(report, document, numbers)
 
     @property
     def own_pictures(self) -> list[Picture]:
@@ -49,7 +51,7 @@ class Page:
         report = self.report
         result = report.result
         marks: dict[int, dict[int, Shown]] = defaultdict(dict)
-        for entry in report.marks(room_on_page(result)):
+        for entry in report.marks(room_on_page(result), self.embedded):
             marks[entry.number].setdefault(entry.row, entry)
         names = {name: report.language.term(name) for name in report.assay.class_names}
         short = tags(tuple(names.values()))

@@ -86,8 +86,8 @@ class TaskReport(ABC):
     def result_in(self, field: Field) -> tuple[str, object]:
         """The heading and the value of the last column of a slide's fields.csv."""
 
-    def marks(self, room: Room) -> list[Shown]:
-        """The objects that the page draws in their fields."""
+    def marks(self, room: Room, whole: Sequence[int]) -> list[Shown]:
+        """The objects that the page can point to: those that it pictures, and all counted in the fields `whole`."""
         return []
 
     def limits(self) -> list[str]:
@@ -95,7 +95,7 @@ class TaskReport(ABC):
         return []
 
     def urgency_of(self, index: int) -> float:
-        """By which the fields that get a picture are chosen, the highest first."""
+        """By which the excluded fields that get a picture are chosen, the highest first."""
         return 0
 
     def suspected_in(self, field: Field) -> str:

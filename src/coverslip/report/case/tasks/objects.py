@@ -27,6 +27,7 @@ from coverslip.report.case.tasks.base import Sheet, TaskReport
 
 MEASURES = ("area", "perimeter", "diameter", "roundness", "area_um2", "perimeter_um", "diameter_um")
 _PLACE = ("x0", "y0", "x1", "y1", "center_x", "center_y")
+_MOST_MARKS = 10_000
 _MOST_PICTURES = 600  # of all classes, where a medium shows only some of each
 
 
@@ -77,8 +78,11 @@ class ObjectReport(TaskReport, ABC):
             chosen[name] = [self.shown(index) for index in indices[:most].tolist()]
         return chosen
 
-    def marks(self, room: Room) -> list[Shown]:
-        return [entry for entries in self.of_each_class(room).values() for entry in entries]
+    def marks(self, room: Room, whole: Sequence[int]) -> list[Shown]:
+        objects = self.summary.facts.objects
+        pictured = [entry for entries in self.of_each_class(room).values() for entry in entries]
+        counted = np.flatnonzero(objects.counted & np.isin(objects.places + 1, whole))
+        return pictured + [self.shown(index) for index in counted[:_MOST_MARKS].tolist()]
 
     def class_galleries(self, room: Room) -> list[Block]:
         language = self.language
@@ -152,9 +156,6 @@ class ObjectReport(TaskReport, ABC):
             for name in self.class_order
         ]
         return {"classes": rows}
-
-    def urgency_of(self, index: int) -> float:
-        return len(self.result.fields[index].findings)
 
     def heat_of(self, names: Sequence[str], objects: str) -> tuple[np.ndarray, str]:
         found = self.summary.facts.objects

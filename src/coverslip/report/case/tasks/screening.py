@@ -1,6 +1,6 @@
 """The report of a screening: the few suspicious cells among many, the worst first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -153,9 +153,9 @@ class ScreeningReport(ObjectReport):
             *([] if room.printed else self.class_galleries(room)),
         ]
 
-    def marks(self, room: Room) -> list[Shown]:
+    def marks(self, room: Room, whole: Sequence[int]) -> list[Shown]:
         ranked = self._ranked(self._flagged[: room.suspects] + self._held[: room.suspects]) + self._unflagged
-        return ranked + super().marks(room)
+        return ranked + super().marks(room, whole)
 
     def _chance_note(self) -> str:
         return self.language.say(
