@@ -45,6 +45,12 @@ def test_the_signature_stays_on_the_first_page_however_long_the_rest_is(lab, tmp
     assert all(words in " ".join(appendix) for words in ("Cells seen by the signer", "Line 199 of", "Key 29"))
 
 
+def test_an_accession_number_that_is_broken_over_two_lines_gains_no_hyphen(tmp_path):
+    accession = "-".join(["2027"] * 12)
+    result = revised(made_up_case("oscc", "normal"), lab=load_lab(language="pt"), info={"accession": accession})
+    assert accession in printed(result, tmp_path)[0].replace(" ", "").partition("Data")[0]
+
+
 def test_a_character_that_no_font_has_is_spelt_out_with_a_notice(tmp_path):
     case = made_up_case("oscc", "normal")
     first = printed(replace(case, info={"patient_name": "Жанна \U00011f04", "site": "left\tcheek\r\n"}), tmp_path)[0]

@@ -91,11 +91,20 @@ class ScreeningReport(ObjectReport):
         objects = self.summary.facts.objects
         return (objects.counted | objects.held) & objects.seen & objects.are(self.assay.flagged)
 
+    @cached_property
+    def _first(self) -> tuple[list[int], list[Shown]]:
+        """What a draft's first page pictures: the worst, whether their fields are counted or not, and then others."""
+        objects = self.summary.facts.objects
+        room = _ACROSS if self.summary.facts.unjudged and self.figures.fields_counted else _FIRST
+        worst = self._worst_first(objects.counted | objects.held)[:room]
+        return worst, self._unflagged[: room - len(worst)]
+
     def first_page(self) -> list[Block]:
         if self.by_signer:
             return self._as_signed()
         language = self.language
-        cells = (self._ranked((self._flagged + self._held)[:_FIRST]) + self._unflagged)[:_FIRST]
+        worst, others = self._first
+        cells = self._ranked(worst) + others
         note = self._chance_note()
         if not all(cell.counted for cell in cells):
             note += " " + language.say("A dashed one is not flagged, or lies in a field that was not counted.")
@@ -135,11 +144,10 @@ class ScreeningReport(ObjectReport):
     def appendix(self, room: Room) -> list[Block]:
         say = self.language.say
         # On paper, what the first page pictures is not pictured again.
-        skipped = _FIRST if room.printed and not self.by_signer else 0
-        flagged = self._ranked(self._flagged[skipped : skipped + room.suspects])
-        skipped = max(0, skipped - len(self._flagged))
-        held = self._ranked(self._held[skipped : skipped + room.suspects])
-        unflagged = self._unflagged[max(0, skipped - len(self._held)) :]
+        worst, others = self._first if room.printed and not self.by_signer else ([], [])
+        flagged = self._ranked([index for index in self._flagged if index not in worst][: room.suspects])
+        held = self._ranked([index for index in self._held if index not in worst][: room.suspects])
+        unflagged = self._unflagged[len(others) :]
         return [
             *filled(
                 self.uncounted_fields(room.fields),

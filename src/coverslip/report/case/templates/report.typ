@@ -35,6 +35,8 @@
 })
 // A long identifier or file name may break anywhere, rather than run off the page.
 #show regex("[^\s]{22}"): it => it + sym.zws
+// Portuguese and others repeat a hyphen that ends a line, which would change an accession number.
+#show "-": set text(lang: "en")
 
 // Blocks
 
