@@ -13,14 +13,17 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import shapely
 
 import coverslip
+from coverslip.core.counting import count_once
+from coverslip.core.field import Field
+from coverslip.core.findings import Findings
 from coverslip.images.illumination import GLASS, balance_white
 from coverslip.images.mosaics import Mosaics
 from coverslip.images.photo import Photo, read_photo
 from coverslip.images.prepare import prepare
 from coverslip.images.sketch import SKETCH, Sketch
+from coverslip.inference.overlaps import Overlaps
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from camera import Camera, sweep
@@ -67,9 +70,9 @@ def sweeps(data: Path) -> None:
     for model, folder, size in ("nasal", "nasal/test", (1024, 768)), ("pap", "pap-cric/test", (1280, 960)):
         smear = smear_of(pictures(data / folder)[:12], size, 3, 2)
         camera = Camera(size, **FAULTS)
-        truth, _ = analysed((camera.shoot(smear, *corner)[0] for corner in sweep(size, 3, 2, 1)), model)
-        print(f"{model}: {truth} cells in 6 photographs that do not overlap")
-        for run, (columns, rows) in enumerate([(4, 3), (4, 3), (5, 3), (9, 5), (21, 2)]):
+        apart = [analysed((camera.shoot(smear, *at)[0] for at in sweep(size, 3, 2, 1)), model)[0] for _ in range(3)]
+        print(f"{model}: {apart} cells in 6 photographs that do not overlap, shot three times")
+        for run, (columns, rows) in enumerate([(4, 3), (5, 3), (21, 2)]):
             corners = [(x * 2 / (columns - 1), y / (rows - 1)) for x, y in sweep(size, columns, rows, 1)]
             corners = np.random.default_rng(run).permutation(corners) if run % 2 else corners
             cells, area = analysed((camera.shoot(smear, *corner)[0] for corner in corners), model)
@@ -160,29 +163,37 @@ def dust(data: Path) -> None:
             )
 
 
-def drawn_sweep(count: int) -> Iterator[np.ndarray]:
+def drawn_sweep(side: int, classes: tuple[str, ...]) -> Iterator[tuple[Field, np.ndarray]]:
     """Synthetic, since no real smear is this large: rows and back, each photograph a third over the last."""
-    side = int(np.ceil(np.sqrt(count)))
     specks = np.random.default_rng(0).integers(60, 255, (25 * side + 40, 33 * side + 50), np.uint8)
-    for left, top in sweep((48, 36), side, side, 2 / 3)[:count]:
+    centers = np.array([(x, y) for x in range(32, 384, 64) for y in range(48, 288, 96)], float)
+    found = Findings.labelled(classes, np.hstack([centers - 12, centers + 12]), [0] * len(centers))
+    for left, top in sweep((48, 36), side, side, 2 / 3):
         part = cv2.resize(specks[round(top) :, round(left) :][:36, :48], (384, 288), interpolation=cv2.INTER_CUBIC)
-        yield cv2.merge([part] * 3)
+        yield Field("drawn", 384, 288, found), cv2.merge([part] * 3)
 
 
-def growth(_: Path) -> None:
-    for count in 500, 5000:
+def growth(data: Path) -> None:
+    """Processor time: for 50 real fields that are unrelated, and then for ever larger sweeps."""
+    model = coverslip.load_model("nasal")
+    views = [prepare(read_photo(path), model.card.preprocessing) for path in pictures(data / SPECIMENS["nasal"])[:50]]
+    started = time.process_time()
+    joined(map(Sketch.of, views))
+    print(f"50 nasal fields: {time.process_time() - started:.2f} s")
+    for side in 22, 71:
         started = time.process_time()
-        mosaics = Mosaics()
-        for pixels in drawn_sweep(count):
-            mosaics.add(sketch_of(pixels))
-        places = mosaics.places()
-        seconds = time.process_time() - started
-        outlines = [move(mosaics.sketches[number].outline) for number, move in places[0].items()]
-        union = shapely.union_all([shapely.Polygon(np.column_stack([o.real, o.imag])) for o in outlines])
-        megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        overlaps = Overlaps(model.assay)
+        for field, pixels in drawn_sweep(side, model.assay.class_names):
+            overlaps.add(field, sketch_of(pixels))
+        fields = overlaps.fields()
+        registered = time.process_time()
+        count_once(fields)
         print(
-            f"{count} photographs: {len(places)} mosaic of {union.area / SKETCH.network_pixels:.1f} fields, "
-            f"{1000 * seconds / count:.1f} ms of processor time each, {megabytes:.0f} MB"
+            f"{len(fields)} photographs: {sum(len(field.findings) for field in fields)} cells "
+            f"of {(4 * side + 2) * (2 * side + 1)} in {sum(field.area for field in fields):.1f} fields "
+            f"of {((2 * side + 1) / 3) ** 2:.1f}; {1000 * (registered - started) / len(fields):.0f} ms each, "
+            f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB; "
+            f"counting again takes {time.process_time() - registered:.1f} s"
         )
 
 
@@ -192,6 +203,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", help="all of them, unless some are named")
     options = parser.parse_args()
+    cv2.setNumThreads(1)
     for name in options.parts or parts:
         parts[name](options.data)
 

@@ -20,6 +20,7 @@ _MOST_GLANCES = 10  # proposals of one kind, still or moved, that a rough look r
 _MOST_FAILURES = 2  # and those that only a close one does
 _MOST_DRIFT = 80  # pixels by which a further link may differ from what the first implies
 _MIRRORED_KEYPOINTS = 64
+_MIRRORED_BITS_APART = 12
 
 
 class Mosaics:
@@ -78,6 +79,8 @@ class Mosaics:
             return sketch, links
         # A mirror image can only be a copy, which has many matches.
         matches = self._index.matches(sketch.keypoints[:_MIRRORED_KEYPOINTS].mirrored(sketch.width))
+        if np.bincount(matches.photographs[matches.bits_apart <= _MIRRORED_BITS_APART]).max(initial=0) < 4:
+            return sketch, []
         if strong := [proposal for proposal in islice(proposals(matches), 2) if len(proposal.points) >= 6]:
             mirrored = sketch.mirrored()
             if links := self._links_from(mirrored, strong):
