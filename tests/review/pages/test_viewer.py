@@ -202,3 +202,19 @@ def test_a_cell_in_two_photographs_is_in_the_gallery_once_and_leads_to_where_it_
     press(page, "6", "]")
     expect(page.locator(".mark.elsewhere")).to_contain_text("eosin")
     assert (counts(page)["neutrophil"], counts(page)["eosinophil"]) == (0, 1)
+
+
+def test_two_fingers_zoom_and_draw_nothing(page, server, made_up):
+    name = made_up("nasal", [])
+    open_case(page, server, name, field=1)
+    press(page, "b")
+    scale = "svg => svg.getScreenCTM().a"
+    before = page.locator(".viewer").evaluate(scale)
+    session = page.context.new_cdp_session(page)
+    for kind, apart in ("touchStart", 50), ("touchMove", 75), ("touchMove", 100):
+        fingers = [{"x": 600 + side * apart, "y": 450 + side * apart} for side in (-1, 1)]
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    settle(page)
+    assert page.locator(".viewer").evaluate(scale) == pytest.approx(2 * before, rel=0.02)
+    assert changes(server, name) == {}
