@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from browsing import click, counts, open_case, settle
+from browsing import click, counts, open_case, press, settle
 from playwright.sync_api import expect
 from serving import made_up_case
 
@@ -24,8 +24,10 @@ def overlapping_case(folder):
 def test_a_shared_cell_counts_once_through_a_review(page, server, tmp_path):
     name = tmp_path.name
     overlapping_case(server.root / name)
-    open_case(page, server, name, 1)
-    expect(page.locator(".mark.elsewhere")).to_have_count(2)
+    open_case(page, server, name)
+    expect(page.locator(".tile")).to_have_count(2)
+    press(page, "f")
+    expect(page.locator(".mark.elsewhere")).to_contain_text(["counted in field 2"] * 2)
     assert (counts(page)["neutrophil"], counts(page)["eosinophil"]) == (1, 1)
 
     click(page, (88, 40))

@@ -8,9 +8,7 @@ from playwright.sync_api import expect
 from serving import made_up_case
 
 import coverslip
-from coverslip.core.counting import count_once
 from coverslip.core.field import Reason
-from coverslip.core.overlap import Overlap
 
 
 def shapes(server, name):
@@ -183,25 +181,6 @@ def test_a_repeated_field_shows_its_findings_and_can_be_restored(page, server, t
     button(page, "Bring back").click()
     settle(page)
     assert counts(page)["HSIL"] == 1
-
-
-def test_a_cell_in_two_photographs_is_in_the_gallery_once_and_leads_to_where_it_counts(page, server, tmp_path):
-    case = made_up_case("nasal", ["neutrophil"], ["neutrophil"])
-    outline = (0, 0), (1024, 0), (1024, 768), (0, 768)
-    fields = []
-    for field, left in zip(case.fields, (0, 400), strict=True):
-        overlap = Overlap(mosaic=1, matrix=((1, 0, left), (0, 1, 0)), outline=outline, area_alone=1)
-        fields.append(replace(field, overlap=overlap, objects=field.objects.shifted(460 - left, 340)))
-    replace(case, fields=count_once(fields, [])).save(server.root / tmp_path.name)
-    open_case(page, server, tmp_path.name)
-    expect(page.locator(".tile")).to_have_count(1)
-    press(page, "f", "]")
-    expect(page.locator(".mark.elsewhere")).to_contain_text("counted in field 1")
-    click(page, [100, 380])
-    expect(page.locator("#field")).to_have_text("synthetic-1.jpg")
-    press(page, "6", "]")
-    expect(page.locator(".mark.elsewhere")).to_contain_text("eosin")
-    assert (counts(page)["neutrophil"], counts(page)["eosinophil"]) == (0, 1)
 
 
 def test_two_fingers_zoom_and_draw_nothing(page, server, made_up):
