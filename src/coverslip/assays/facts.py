@@ -47,6 +47,10 @@ class CaseFacts:
         return float(sum(field.area for field in self.counted))
 
     @cached_property
+    def overlapping(self) -> int:
+        return sum(field.share < 1 for field in self.counted)
+
+    @cached_property
     def unjudged(self) -> list[Field]:
         return list(filter(needs_a_look, self.fields))
 

@@ -95,11 +95,18 @@ class Grades:
             return language.say("Provisional grades: {grades}.", grades=grades)
         return language.say("Grades: {grades}.", grades=grades)
 
+    def area_text(self, language: Language) -> str:
+        return language.number(self.area, 0 if round(self.area, 1).is_integer() else 1)
+
     def why_withheld(self, assay: Assay, language: Language) -> str | None:
         if self.withheld == "no_cells":
             return language.say("no {objects} were found", objects=language.term(assay.whole.name))
         if self.withheld == "few_fields":
-            return language.say("grading needs at least {count} fields", count=self.grading.min_fields)
+            return language.say(
+                "grading needs at least {count} fields, and the area read is that of {area}",
+                count=self.grading.min_fields,
+                area=self.area_text(language),
+            )
         return None
 
     def to_json(self, assay: Assay, language: Language) -> dict[str, Any]:

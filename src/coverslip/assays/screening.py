@@ -11,7 +11,7 @@ import numpy as np
 
 from coverslip.assays.assay import Assay
 from coverslip.assays.facts import CaseFacts
-from coverslip.assays.phrases import counts_of, fields_of, sentences
+from coverslip.assays.phrases import counts_of, sentences
 from coverslip.assays.ranking import Code, Statement
 from coverslip.assays.rules import ALL_FLAGS, NOT_ASSESSED, Count, doubt
 from coverslip.language import Language, capitalised
@@ -71,7 +71,8 @@ class Screened:
             suspicion=suspicion_of_smear(np.asarray(gravity)[flagged], area),
         )
 
-    def statements(self, assay: Assay, fields: int, language: Language) -> Iterator[Statement]:
+    def statements(self, assay: Assay, fields: str, language: Language) -> Iterator[Statement]:
+        """`fields` says in how many the cells were counted."""
         name = language.term(self.name)
         if uncounted := sum(self.uncounted.values()):
             text = language.count(
@@ -89,7 +90,7 @@ class Screened:
                 "{n} cells flagged as {name} in {fields}",
                 self.flagged.count,
                 name=name,
-                fields=fields_of(fields, language),
+                fields=fields,
             )
             yield Statement(Code.CELLS_FLAGGED, text, self._limits(assay, language), self._by_group(assay, language))
         elif self.flagged.doubt:
@@ -97,7 +98,7 @@ class Screened:
             text = language.say("{name} cells not assessed: {reason}", name=name, reason=reason)
             yield Statement(Code.NOT_ASSESSED, capitalised(text))
         else:
-            text = language.say("No cell was flagged in {fields}", fields=fields_of(fields, language))
+            text = language.say("No cell was flagged in {fields}", fields=fields)
             yield Statement(Code.NONE_FLAGGED, text)
 
     def _by_group(self, assay: Assay, language: Language) -> str:

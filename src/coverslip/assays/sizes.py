@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from coverslip.assays.phrases import fields_of, nothing_follows
+from coverslip.assays.phrases import nothing_follows
 from coverslip.assays.ranking import Code, Statement
 from coverslip.assays.rules import Count
 from coverslip.core.field import Field
@@ -64,9 +64,8 @@ class Measured:
             per_mm2=round(len(across) / total * 1e6, 2) if known and total else None,
         )
 
-    def statement(self, noun: str, found: Count, fields: int, language: Language) -> Statement:
-        """`noun` names one object."""
-        where = fields_of(fields, language)
+    def statement(self, noun: str, found: Count, where: str, language: Language) -> Statement:
+        """`noun` names one object, and `where` the fields that were counted."""
         if not self.tissue_area:
             text = language.say("No tissue was found in {fields}", fields=where)
             return Statement(Code.NOTHING_FOUND, text, nothing_follows(language))

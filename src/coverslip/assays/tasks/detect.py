@@ -21,6 +21,7 @@ from coverslip.language import Language, capitalised
 class ObjectFigures(Figures):
     whole: Count  # the objects that percentages are a share of
     everything: Count
+    covered: float | None  # the fields' area, if they overlap
     patterns: dict[str, PatternStatus]
     grades: Grades | None
     screening: Screened | None
@@ -29,7 +30,7 @@ class ObjectFigures(Figures):
     def statements(self, language: Language) -> Iterator[Statement]:
         assay = self.assay
         if self.screening:
-            for statement in self.screening.statements(assay, self.fields_counted, language):
+            for statement in self.screening.statements(assay, self._where(language), language):
                 counted = "" if statement.is_caution else self._counted(language)
                 yield replace(statement, detail=sentences(counted, statement.detail))
         elif uncounted := sum(self.uncounted.values()):
@@ -40,9 +41,9 @@ class ObjectFigures(Figures):
             )
             yield Statement(Code.LEFT_OUT, text, may_lead=False)
 
-        values = {"objects": language.term(assay.whole.name), "fields": fields_of(self.fields_counted, language)}
+        values = {"objects": language.term(assay.whole.name), "fields": self._where(language)}
         if self.sizes and assay.sizes:
-            yield self.sizes.statement(assay.sizes.noun, self.everything, self.fields_counted, language)
+            yield self.sizes.statement(assay.sizes.noun, self.everything, self._where(language), language)
         elif not self.whole.count:
             text = language.say("No {objects} were found in {fields}", **values)
             yield Statement(Code.NOTHING_FOUND, text, nothing_follows(language))
@@ -53,12 +54,17 @@ class ObjectFigures(Figures):
             text = language.say("{count} {objects} in {fields}", count=self.whole.count, **values)
             yield Statement(Code.COUNTED, text, emphasis=self.grades.line(language) if self.grades else "")
 
+    def _where(self, language: Language) -> str:
+        if self.covered is None:
+            return fields_of(self.fields_counted, language)
+        return language.say("{area} fields", area=language.number(self.covered, 1))
+
     def _counted(self, language: Language) -> str:
         text = language.say(
             "{objects} counted in {fields}: {count}.",
             count=self.whole.count,
             objects=language.term(self.assay.whole.name),
-            fields=fields_of(self.fields_counted, language),
+            fields=self._where(language),
         )
         return capitalised(text)
 
@@ -149,6 +155,7 @@ class Detect:
             unseen_flags=screening.unseen if screening else 0,
             suspicion=screening.suspicion if screening else 0,
             whole=whole,
+            covered=facts.area if facts.overlapping else None,
             everything=facts.count(assay.class_names, counts, marked, 0),
             patterns={pattern.name: pattern_status(assay, pattern, classes, whole.count) for pattern in assay.patterns},
             grades=grades,

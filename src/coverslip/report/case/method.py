@@ -14,10 +14,10 @@ def remarks(report: TaskReport) -> list[str]:
     language = report.language
     facts = report.summary.facts
     found = [note_text(note, language) for note in report.result.notes if note.code in OF_METHOD]
-    if overlapping := sum(field.overlap is not None for field in facts.fields):
+    if facts.overlapping:
         overlap = language.say(
             "{count} photographs overlap, and each cell is counted once. The area read is that of {area} fields.",
-            count=overlapping,
+            count=facts.overlapping,
             area=language.number(facts.area, 1),
         )
         found.append(overlap)

@@ -9,7 +9,7 @@ import numpy as np
 from coverslip.assays.assay import UNCERTAIN
 from coverslip.assays.decisions import mapped_class
 from coverslip.assays.facts import was_seen
-from coverslip.assays.phrases import fields_of, names_of
+from coverslip.assays.phrases import fields_of, names_of, sentences
 from coverslip.assays.rules import Count
 from coverslip.assays.tasks.classify import FieldFigures, positive_classes, suspicion_of_field
 from coverslip.core.field import Field
@@ -81,16 +81,20 @@ class FieldReport(TaskReport):
                 Table(say("Microscopy"), [], "ll", rows, notes, "microscopy"),
                 Gallery(say("Fields seen by the signer"), "", pictures, _ACROSS, anchor="seen"),
             )
-        pictures = []
-        for number, field in self._ranked[:2]:
-            lines = [self._chances(field), f"{self.field_title(number)}: {field.name}"]
-            first = self.whole(number, self._name(field.label), lines, self.colors[field.label or UNCERTAIN])
-            pictures += [first, *self._maps(number, field)[:1]]
         title = say("The most suspicious fields") if positive_classes(self.assay) else say("Fields")
-        gallery = Gallery(
-            title, self._map_note(pictures), pictures, 4 if len(pictures) > 2 else _ACROSS, anchor="worst"
-        )
+        gallery = self._side_by_side(title, self._ranked[:2], "worst")
         return filled(self._table(intervals=False), self.uncounted_fields(2 * _ACROSS, brief=True), gallery)
+
+    def _side_by_side(self, title: str, fields: list[tuple[int, Field]], anchor: str) -> Gallery:
+        """Each field, followed by its maps."""
+        pictures = []
+        for number, field in fields:
+            lines = [self._chances(field), f"{self.field_title(number)}: {field.name}", self.notes_on(field)]
+            pictures.append(self.whole(number, self._name(field.label), lines, self.colors[field.label or UNCERTAIN]))
+            pictures += self._maps(number, field)
+        of_each = 1 + max((len(field.maps) for _, field in fields), default=0)
+        across = 2 * of_each if len(fields) > 1 and of_each > 1 else _ACROSS
+        return Gallery(title, self._map_note(pictures), pictures, across, anchor=anchor)
 
     @property
     def _seen(self) -> int:
@@ -98,22 +102,29 @@ class FieldReport(TaskReport):
 
     def appendix(self, room: Room) -> list[Block]:
         say = self.language.say
-        galleries = [self._gallery(number, field) for number, field in self._ranked[: room.fields]]
         rest = self._ranked[room.fields :]
         rows = [
             Row([f"{number}: {field.name}", self._name(field.label), self._chances(field)])
             for number, field in rest[: room.rows]
         ]
         notes = [say("The file findings.csv lists them all.")] if len(rest) > room.rows else []
-        order = [say("The most suspicious come first.")] if positive_classes(self.assay) else []
-        note = self._map_note([picture for gallery in galleries for picture in gallery.pictures])
         return filled(
             self.uncounted_fields(room.fields),
             self._table(intervals=True),
-            Text(say("The fields, one by one"), [" ".join([*order, note])] if galleries else [], anchor="judged"),
-            *galleries,
+            *self._one_by_one(room),
             Table(say("The other fields"), [], "lll", rows, notes),
         )
+
+    def _one_by_one(self, room: Room) -> list[Block]:
+        say = self.language.say
+        title = say("The fields, one by one")
+        fields = self._ranked[: room.fields]
+        if room.printed or not fields:
+            return [self._side_by_side(title, fields, "judged")]
+        galleries = [self._gallery(number, field) for number, field in fields]
+        order = say("The most suspicious come first.") if positive_classes(self.assay) else ""
+        note = self._map_note([picture for gallery in galleries for picture in gallery.pictures])
+        return [Text(title, [sentences(order, note)], anchor="judged"), *galleries]
 
     def _table(self, intervals: bool) -> Table | None:
         language = self.language

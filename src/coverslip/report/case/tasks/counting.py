@@ -84,7 +84,7 @@ class CountReport(ObjectReport):
         notes = not_assessed_line(named, self.assay, language, candidates=not self.by_signer)
         if grades and rows and (with_grades or self.by_signer):  # a draft says it under its headline
             notes.append(self._how_graded(grades))
-        title = language.say("Cell counts and grades") if with_grades else language.say("Counts")
+        title = language.say("Cell counts and grades") if with_grades and rows else language.say("Counts")
         return Table(title, headings, "l" + "r" * (len(headings) - 1), rows, notes, "grades")
 
     def _how_graded(self, grades: Grades) -> str:
@@ -96,7 +96,7 @@ class CountReport(ObjectReport):
             return source
         scaled = language.say(
             "Totals are scaled from the area of {read} fields to the protocol's {protocol}.",
-            read=language.number(grades.area, 0 if round(grades.area, 1).is_integer() else 1),
+            read=grades.area_text(language),
             protocol=grades.grading.fields,
         )
         return f"{scaled} {source}"
