@@ -40,11 +40,11 @@ def test_a_pap_report_opens_with_the_fields_that_need_a_look_and_shows_their_sus
     save(some(data, "pap")[0], tmp_path / "case" / "own.jpg")
     save(some(data, "oscc")[0], tmp_path / "case" / "other.jpg")
     page = coverslip.analyze(tmp_path / "case", "pap").save(tmp_path / "out").read_text(encoding="utf-8")
-    assert page.index("1 field needs a human look") < page.index('class="card answer"') < page.index('id="unjudged"')
+    assert page.index("1 field needs a human look") < page.index('id="look"') < page.index('id="unjudged"')
 
 
 def test_an_oral_case_with_an_excluded_field_is_not_headed_as_normal(data, tmp_path):
     save(read_photo(data / "oral-fullsize" / "Normal_100x_1.jpg").pixels, tmp_path / "case" / "normal.jpg")
     save(cv2.blur(some(data, "oscc")[2], (15, 15)), tmp_path / "case" / "blurred.jpg")
     page = coverslip.analyze(tmp_path / "case", "oscc").save(tmp_path / "out").read_text(encoding="utf-8")
-    assert "<h2>1 field could not be judged</h2>" in page
+    assert '<h2 id="headline">1 field needs a human look</h2>' in page

@@ -102,13 +102,13 @@ def test_a_signed_report_shows_the_changes_and_outlives_later_edits(server, name
     text = " ".join(" ".join(page.extract_text() for page in PdfReader(signed / "report.pdf").pages).split())
     assert state["status"] == "signed" and "mast cell" not in state["not_assessed"]
     assert (
-        all(words in text for words in (f"Signed by {signer}", comment, "eosinophil changed to neutrophil: 1"))
+        all(words in text for words in (f"SIGNED BY {signer}", comment, "eosinophil changed to neutrophil 1"))
         and "Draft" not in text
     )
     assert "<script>x" not in (signed / "report.html").read_text()
     final = json.loads((signed / "result.json").read_text())
     count = sum(found["label"] == "eosinophil" for found in result["fields"][0]["findings"])
-    assert count < result["counts"]["eosinophil"] and "Agreement is over the 1 counted field" in text
+    assert count < result["counts"]["eosinophil"] and "as fully reviewed: 1 field" in text
     assert final["review"]["agreement"]["eosinophil"] == {"model": count, "kept": count - 1, "signed": count - 1}
     assert final["summary"]["grades"]["mast cell"]["grade"] == "0"
 

@@ -60,7 +60,7 @@ def test_one_positive_field_among_many_leads_the_report(classifier, lenient, tmp
     assert result.counts["oscc"] == 1 and sum(result.counts.values()) == 8
     assert "Carcinoma pattern flagged in 1 of 8 fields" in text_of(out)
     page = (out / "report.html").read_text()
-    assert page.index('id="field8"') < page.index('id="field1"')
+    assert page.index('id="judged8"') < page.index('id="judged1"')
     field = json.loads((out / "result.json").read_text())["fields"][7]
     assert (
         field["label"] == "oscc"
@@ -90,7 +90,7 @@ def test_normal_is_worded_with_care_and_never_said_by_an_unproven_model(classifi
         for a in (lenient, None)
     ]
     assert "No carcinoma pattern flagged; dysplasia not assessed" in texts[0]
-    assert "no carcinoma" not in texts[1].lower() and "Oscc not assessed" in texts[1]
+    assert "no carcinoma" not in texts[1].lower() and "These fields were not assessed" in texts[1]
 
 
 def test_fields_that_were_not_judged_come_first_and_a_grey_one_is_uncertain(classifier, lenient, tmp_path):

@@ -54,7 +54,7 @@ RANKS = {
     Code.NO_MODEL: Rank(0.5, 1.0, caution=True),
     Code.NEED_A_LOOK: Rank(0.6, 1.0, caution=True),
     Code.OTHER_SPECIMEN: Rank(0.0, 0.0, caution=True),
-    Code.NO_USABLE_FIELD: Rank(0.45, 1.0),
+    Code.NO_USABLE_FIELD: Rank(0.45, 1.0, caution=True),
     Code.OFF_SCALE: Rank(0.6, 1.0, caution=True),
     Code.UNFAMILIAR_STAIN: Rank(0.45, 1.0, caution=True),
     Code.MOSTLY_UNFIT: Rank(0.45, 1.0, caution=True),

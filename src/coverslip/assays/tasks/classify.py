@@ -105,7 +105,7 @@ class FieldFigures(Figures):
         if not self.worst:
             detail = language.say("The model's guess: {findings}.", findings=listed)
             code = Code.FIELDS_FLAGGED if self.decision.negative else Code.NOT_ASSESSED
-            return Statement(code, language.say("No grade can be given"), sentences(detail, unproven))
+            return Statement(code, language.say("Grade not assessed"), sentences(detail, unproven))
 
         worst = self.name_of(self.worst, language)
         if (self.classes[UNCERTAIN].count or self.unjudged) and self.worst != self.assay.class_names[-1]:

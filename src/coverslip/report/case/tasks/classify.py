@@ -160,7 +160,7 @@ class FieldReport(TaskReport):
         language = self.language
         pictures = []
         for kind, jpeg in sorted(field.maps.items()):
-            caption = language.say("Bright: the region that the model was shown")
+            caption = language.say("Bright: the region of interest that the model was shown")
             if kind == "evidence" and field.probabilities:
                 name = language.term(mapped_class(self.assay, field.probabilities))
                 caption = language.say("Bright: what speaks for “{name}”. Hatched: under 50%", name=name)
