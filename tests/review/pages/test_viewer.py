@@ -197,3 +197,13 @@ def test_two_fingers_zoom_and_draw_nothing(page, server, made_up):
     settle(page)
     assert page.locator(".viewer").evaluate(scale) == pytest.approx(2 * before, rel=0.02)
     assert changes(server, name) == {}
+
+
+def test_an_object_whose_mark_is_hidden_cannot_be_changed(page, server, made_up):
+    name = made_up("nasal", ["epithelial"])
+    open_case(page, server, name, field=1)
+    press(page, ".", "Shift+M", "x")
+    expect(page.locator(".mark")).to_have_count(0)
+    assert changes(server, name) == {}
+    press(page, ".")
+    expect(page.locator(".mark.selected")).to_have_count(1)

@@ -26,6 +26,7 @@ const FIELDS = [
   ["m c", "Hold the object, or its next corner, for the arrows to move"],
   ["b p o", "Draw a box, a point or an outline. Arrows move the cross, Space sets a corner, Enter closes"],
   ["v Esc", "Stop drawing"],
+  ["⇧m", "Hide the marks, or show them"],
 ];
 
 function section(title, rows) {

@@ -79,13 +79,14 @@ export function reportPanel(review) {
 
   function draw() {
     const { text, signatures } = review.state;
+    const groupNames = text.groups.map(({ name }) => name);
     const isSigned = signatures.length > 0;
     const focused = document.activeElement?.dataset?.class;
     fill(
       panel,
       isSigned ? signedLead(review) : draftLead(text),
       countsTable(text.groups),
-      element("div", { id: "counts" }, countsTable(text.classes)),
+      element("div", { id: "counts" }, countsTable(text.classes.filter(({ name }) => !groupNames.includes(name)))),
       text.sizes.length > 0 && table(text.sizes),
       patternsTable(text.patterns),
       confirmations(review),

@@ -251,7 +251,7 @@ export class Gallery {
   }
 
   #unsettledFields() {
-    const fields = this.#review.fields.filter((field) => field.unsettled);
+    const fields = this.#review.fields.filter((field) => field.unsettled).sort((a, b) => a.isRepeat - b.isRepeat);
     const tiles = fields.slice(0, FIELDS_SHOWN).map((field) => this.#tiles.ofField(field, () => this.#open(field)));
     return (
       fields.length > 0 &&

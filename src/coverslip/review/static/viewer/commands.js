@@ -41,7 +41,7 @@ export function giveClass(viewer, label) {
 }
 
 function selectNext(viewer, step) {
-  if (viewer.tool !== viewer.selectTool) {
+  if (viewer.tool !== viewer.selectTool || !viewer.showsMarks) {
     viewer.take("select");
   }
   viewer.selectTool.selectNext(step);
@@ -70,6 +70,7 @@ const ON_A_SLIDE = {
 const WITH_OBJECTS = {
   ".": (viewer) => selectNext(viewer, 1),
   ",": (viewer) => selectNext(viewer, -1),
+  M: (viewer) => viewer.toggleMarks(),
   Escape: (viewer) => viewer.take("select"),
   ...Object.fromEntries(Object.entries(TOOL_KEYS).map(([key, kind]) => [key, (viewer) => viewer.take(kind)])),
 };

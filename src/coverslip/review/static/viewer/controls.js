@@ -32,7 +32,7 @@ export class Controls {
 
   /** `remark` is about the objects that are not drawn. */
   draw(remark) {
-    const { review, field, tool, selectTool, label, wantsMap, screen } = this.#viewer;
+    const { review, field, tool, selectTool, label, wantsMap, showsMarks, screen } = this.#viewer;
     const chances = Object.entries(field.probabilities).map(([name, chance]) => `${name} ${percent(chance)}`);
     const notes = [fieldNotes(field), chances.length > 0 && `The model gave: ${chances.join(", ")}.`, remark];
     fill(this.#notes, notes.filter(Boolean).join(" "));
@@ -46,6 +46,7 @@ export class Controls {
       selected,
       label,
       wantsMap,
+      showsMarks,
       screen.backdrop.heatMap?.shown,
     ].join();
     if (state !== this.#drawnFor) {
@@ -122,17 +123,18 @@ export class Controls {
   }
 
   #toolButtons() {
-    const { review, tool, selectTool, hasMap, wantsMap, screen } = this.#viewer;
+    const { review, tool, selectTool, hasMap, wantsMap, showsMarks, screen } = this.#viewer;
     const tools = Object.entries(TOOL_KEYS).map(([key, kind]) =>
       this.#button(TOOL_NAMES[kind], key, { pressed: kind === tool.kind }),
     );
     const drawing = [...tools, this.#button("Move", "m", { pressed: selectTool.holdsWhole })];
     const views = [
+      !review.labelsFields && this.#button("Hide marks", "M", { pressed: !showsMarks, shortcut: "⇧m" }),
       hasMap && this.#button("Model's map", "c", { pressed: wantsMap }),
       review.slide && this.#button("Whole slide", "a"),
       review.slide && this.#button("Heat map", "H", { pressed: screen.backdrop.heatMap.shown, shortcut: "⇧h" }),
     ].filter(Boolean);
-    return [!review.labelsFields && paletteGroup("Tools", drawing), views.length > 0 && paletteGroup("Show", views)];
+    return [!review.labelsFields && paletteGroup("Tools", drawing), views.length > 0 && paletteGroup("View", views)];
   }
 
   // A double click puts it back.

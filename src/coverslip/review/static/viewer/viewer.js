@@ -21,6 +21,8 @@ const NAMED = 500;
 export class Viewer {
   /** Whether a classified field shows what the model went by. */
   wantsMap = false;
+  /** Without them, the cells are seen bare. */
+  showsMarks = true;
   /** The class of what is drawn next. */
   label;
   #drawn = new Map(); // the objects on the screen, by key
@@ -104,7 +106,7 @@ export class Viewer {
 
   /** Shows what an undo has changed, unless it already shows. */
   reveal(field, object) {
-    const shows = object ? intersects(object.box, this.camera.view) : this.fieldInView;
+    const shows = object ? this.showsMarks && intersects(object.box, this.camera.view) : this.fieldInView;
     if (field !== this.field || !shows || !this.close) {
       this.open(field, object);
     }
@@ -112,9 +114,16 @@ export class Viewer {
 
   /** `kind` is "select", "box", "point" or "outline". */
   take(kind) {
+    this.showsMarks = true;
     this.gestures.cancel();
     this.selectTool.reset();
     this.tool = kind === "select" ? this.selectTool : new DrawingTool(this, kind);
+  }
+
+  toggleMarks() {
+    const shown = this.showsMarks;
+    this.take("select");
+    this.showsMarks = !shown;
   }
 
   /** Undefined on bare glass. A slide's classified fields overlap a little. */
@@ -236,6 +245,9 @@ export class Viewer {
     if (!this.close) {
       return { objects: [], remark: !review.labelsFields && "Zoom in for the objects." };
     }
+    if (!this.showsMarks) {
+      return { objects: [], remark: "The marks are hidden." };
+    }
     const view = grown(camera.view, 20 * camera.unit);
     const inView = (fields) => fields.flatMap(({ marked }) => marked).filter(({ box }) => intersects(box, view));
     const objects = inView(review.fieldsNear(field, view));
@@ -252,9 +264,14 @@ export class Viewer {
     if (review.slide && review.slide.side / unit <= NAMED) {
       naming = null;
     }
+    const unflagged = review.classNames.filter((name) => !review.flagged.includes(name));
+    const onlyUnflagged = unflagged.length === 1 && unflagged[0];
     return inDrawingOrder(objects).map((object) => {
       const selected = object === selectTool.selected;
-      const looks = { color: review.colors[object.label], unit, selected, naming: selected ? "full" : naming };
+      // From afar, the names of what matters least would hide the cells.
+      const isMinor = naming === "short" && (object.candidate || object.label === onlyUnflagged);
+      const ownNaming = isMinor ? null : naming;
+      const looks = { color: review.colors[object.label], unit, selected, naming: selected ? "full" : ownNaming };
       return mark(object, selectTool.shapeOf(object), looks);
     });
   }

@@ -39,9 +39,15 @@ function resultCell(entry, analyse) {
   if (progress?.stage) {
     return progressBar(progress);
   }
+  // The headline of a signed case is its signer's, and the urgency is of the findings.
+  const isEdited = status === "edited after signing";
+  const isSigned = isEdited || status === "signed";
   return [
-    element("span", { class: urgent && status !== "signed" && "urgent" }, progress?.error ?? headline),
+    element("span", { class: urgent && !isSigned && "urgent" }, progress?.error ?? headline),
     status === "not analysed" && button("Analyse…", analyse),
+    urgent &&
+      isEdited &&
+      element("small", { class: "urgent" }, "Its findings are urgent. Check that the report holds."),
     caution && element("small", {}, caution),
   ];
 }
