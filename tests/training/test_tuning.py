@@ -1,8 +1,15 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
+from coverslip.assays.storage import assay_for
 from coverslip.core.findings import Findings
+from coverslip.inference.typer import Head
+from coverslip.training.blend import Blend, with_opinions
 from coverslip.training.thresholds import threshold
+from coverslip.training.tuning import Evidence
+from coverslip.training.validation import OVERLAPS, HeldOut
 
 
 def found(scores):
@@ -36,3 +43,32 @@ def test_a_class_seen_in_few_fields_borrows_the_threshold_of_all(fields, expecte
 
     pairs = [field([0.9, 0.7], 1, 1)] * fields + [field([0.4] * 2000, 0, 1000)]
     assert threshold(1, *zip(*pairs, strict=True), None) == pytest.approx(expected, abs=0.01)
+
+
+def held_out(scores, count):
+    """A field with `count` labels, on which its first findings lie."""
+    boxes = np.array([[30.0 * row, 0, 30 * row + 20, 20] for row in range(len(scores))])
+    truth = Findings.labelled(["cell"], boxes[:count], [0] * count)
+    suspected = Findings.predicted(["cell"], boxes, np.reshape(scores, (-1, 1)))
+    return HeldOut(SimpleNamespace(findings=truth, group=None), dict.fromkeys(OVERLAPS, suspected))
+
+
+def test_each_fold_is_scored_by_the_threshold_of_the_others():
+    folds = [[held_out([0.9, 0.8, 0.6, 0.5], 2)], [held_out([0.6, 0.5, 0.3, 0.25], 2)]]
+    assay = assay_for("cells", ["cell"], "detect")
+    quality = Evidence.of(folds, assay, lambda *_: lambda findings: findings).for_card()["quality"]
+    # Alone, each fold would be counted without a fault. But 0.4 counts all of the first, and 0.7 none of the second.
+    assert (quality.folds, quality.classes["cell"].recall, quality.classes["cell"].precision) == (2, 0.5, 0.5)
+
+
+def test_a_blend_trusts_the_network_that_knows_and_folds_into_one_layer():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(-1, 2, 600)  # -1 is no cell
+    knowing = 2.0 * np.column_stack([labels == 0, labels == 1, labels >= 0]) + rng.normal(size=(600, 3))
+    embeddings = np.hstack([knowing / 2, rng.normal(size=(600, 3))])
+    typer = Head(2 * np.eye(3), np.zeros(3))
+    suspected = Findings.predicted(["a", "b"], np.zeros((600, 4)), np.ones((600, 2)))
+    suspected = with_opinions(suspected.with_data(embeddings=embeddings), typer)
+    blend = Blend.of([suspected], labels)
+    assert blend.weights == pytest.approx(np.repeat([[2], [0]], 3, axis=1), abs=0.4)  # as Bayes' rule gives
+    assert blend.head(typer).scores(embeddings) == pytest.approx(blend(suspected).class_scores)

@@ -3,8 +3,9 @@
 import datetime
 import hashlib
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import torch
 from torch import nn
@@ -38,7 +39,7 @@ def fit(job: Job, progress: Progress) -> None:
     recipe = load_recipe(job.recipe)(job.settings)
     if job.folds and not isinstance(recipe, Finder):
         raise CoverslipError("--folds is for models that find cells. To cross-validate this one, use `compare`.")
-    kind = TwoStageLearner if isinstance(recipe, TwoStage) else Learner
+    kind: Callable[[Job, Any], Learner] = TwoStageLearner if isinstance(recipe, TwoStage) else Learner
     machine.keep_freed_memory()
     checkpoint = Checkpoint(job.out, job.digest())
     run = Run(_seconds(job), job.epochs, job.seed, machine.best_device(), checkpoint, progress, bool(job.folds))

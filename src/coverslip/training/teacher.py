@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,8 +12,8 @@ from coverslip.training.nets.pretrained import unavailable
 
 _PATCHES = 7  # across the square that the teacher is shown
 _BATCH = 32
-_MEAN = 255 * np.float32([0.485, 0.456, 0.406])
-_DEVIATION = 255 * np.float32([0.229, 0.224, 0.225])
+_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
+_DEVIATION = 255 * np.array([0.229, 0.224, 0.225], np.float32)
 
 
 class Teacher:
@@ -22,9 +23,10 @@ class Teacher:
         try:
             from transformers import Dinov2Model
 
-            self._network = Dinov2Model.from_pretrained(name, use_safetensors=True).eval().to(device)  # type: ignore[arg-type, no-untyped-call, unused-ignore]
+            network: Any = Dinov2Model.from_pretrained(name, use_safetensors=True)
         except Exception as error:  # the hub's client, the file and the architecture each fail in their own way
             raise unavailable(name, "huggingface.co", error) from error
+        self._network = network.eval().to(device)
         self._known: dict[bytes, np.ndarray] = {}
 
     def targets(self, squares: Iterable[np.ndarray], length: int) -> np.ndarray:

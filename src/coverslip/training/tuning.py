@@ -156,7 +156,7 @@ class Evidence(Generic[C]):
 def _picked(kind: type[Q], row: dict[str, Any]) -> Q:
     """Those of the measured figures that the card keeps."""
     intervals = {key: ends for key, ends in row["intervals"].items() if ends and key in kind.model_fields}
-    return kind(**{key: row[key] for key in kind.model_fields} | {"intervals": intervals})
+    return kind.model_validate({key: row[key] for key in kind.model_fields} | {"intervals": intervals})
 
 
 def _screenings(assay: Assay) -> list[Assay]:

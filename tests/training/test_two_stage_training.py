@@ -1,5 +1,7 @@
+import json
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -8,6 +10,7 @@ from drawn import COLOURS, discs_field, save, write_discs
 import coverslip
 from coverslip.assays.storage import assay_for
 from coverslip.core.findings import Findings
+from coverslip.images.photo import read_photo
 from coverslip.images.prepare import View
 from coverslip.inference.card import Square
 from coverslip.training import machine, scale_reading
@@ -16,6 +19,7 @@ from coverslip.training.nets.two_stage import FinderNet, Trunk
 from coverslip.training.recipes import load_recipe
 from coverslip.training.single_cells import read_single_cells
 from coverslip.training.squares import Sampling, Spots, SquareCutter, mistakes_among
+from coverslip.training.teacher import Teacher
 
 CLASSES = tuple(COLOURS)
 QUICK = {"crop": 96, "zoom": 0.5, "square": 48, "square_pixels": 48, "typer_steps": 0.3, "hue": 0, "fade": 0}
@@ -150,3 +154,28 @@ def test_the_losses_in_bfloat16_are_close_to_those_in_float32():
     assert {name: loss.item() for name, loss in rough.items()} == pytest.approx(
         {name: loss.item() for name, loss in exact.items()}, rel=0.3
     )
+
+
+def test_the_teacher_sees_cells_of_one_colour_as_alike():
+    squares = [np.full((48, 48, 3), 240, np.uint8) for _ in range(4)]
+    for square, colour, radius in zip(squares, ["red", "red", "blue", "blue"], [14, 15, 14, 15], strict=True):
+        cv2.circle(square, (24, 24), radius, COLOURS[colour], -1)
+    rows = Teacher("facebook/dinov2-small", torch.device("cpu")).targets(squares, 16)
+    apart = np.linalg.norm(rows[:, None] - rows, axis=2)
+    assert rows.shape == (4, 16)
+    assert apart[0, 1] < apart[0, 3]
+
+
+def test_a_format_1_model_keeps_its_findings_and_can_be_trained_on(trained, discs, tmp_path):
+    folder = shutil.copytree(trained.folder, tmp_path / "old")
+    card = json.loads((folder / "card.json").read_text())
+    del card["stages"], card["quality"]["folds"], card["preprocessing"]["mpp_estimated"]
+    for setting in "fade", "hue", "sharpen", "magnify", "unlabelled_from":
+        del card["training"]["settings"][setting]
+    (folder / "card.json").write_text(json.dumps(card | {"format": 1}))
+    photo = read_photo(discs / "0.jpg")
+    assert coverslip.load_model(folder).find(photo).class_scores == pytest.approx(trained.find(photo).class_scores)
+    more = write_discs(tmp_path / "more", 6, first_seed=200)
+    taught = coverslip.train(more, tmp_path / "taught", start=folder, epochs=1, settings={"zoom": 0.7})
+    assert (taught.card.format, taught.card.training.recipe) == (2, "centers")
+    assert taught.card.quality.any_cell_ap50 > 0.7
