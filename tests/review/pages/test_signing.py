@@ -195,3 +195,15 @@ def test_the_letterhead_that_was_typed_in_the_browser_heads_the_signed_report(pa
         for file in "lab.toml", "lab-logo.png":
             (server.root / file).unlink()
     assert all(words in first_page for words in ("Laboratório <São> #Paulo", "Rua Um, 17", "L-204"))
+
+
+def test_what_is_typed_before_the_dialog_has_opened_changes_no_cell(page, server, opened):
+    name = opened("pap", ["HSIL"])
+    held = []
+    page.route("**/signing", lambda route: held.append(route))
+    with page.expect_request("**/signing"):
+        page.keyboard.type("sx1")
+    settle(page)
+    held[0].continue_()
+    expect(page.locator("dialog")).to_be_visible()
+    assert changes(server, name) == {}

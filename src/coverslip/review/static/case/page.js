@@ -22,14 +22,17 @@ class CasePage {
     f: () => this.show(this.viewer),
     z: () => this.review.undo(),
     Z: () => this.review.redo(),
-    s: showingErrors(() => askToSign(this.review)),
+    s: showingErrors(() => this.#askToSign()),
     "?": showHelp,
   };
   #address;
   #view;
+  #signal;
+  #awaitsDialog = false;
 
   constructor(id, review, signal) {
     this.review = review;
+    this.#signal = signal;
     this.#address = `#/case/${encodeURIComponent(id)}`;
     this.viewer = new Viewer(review, () => this.#keepPlace());
     this.gallery = new Gallery(review, (field, object) => this.open(field, object));
@@ -57,7 +60,20 @@ class CasePage {
     this.show(this.viewer, () => this.viewer.open(field, object));
   }
 
+  async #askToSign() {
+    this.#awaitsDialog = true;
+    try {
+      await askToSign(this.review, this.#signal);
+    } finally {
+      this.#awaitsDialog = false;
+    }
+  }
+
   #press(key, event) {
+    // What is typed now is meant for the dialog, and must not give classes.
+    if (this.#awaitsDialog) {
+      return false;
+    }
     const command = this.#commands[key];
     if (!command) {
       return this.#view.press(key, event);
@@ -69,7 +85,8 @@ class CasePage {
   // The address names the field, so that a reload comes back to it.
   #keepPlace() {
     const address = this.#view === this.viewer ? `${this.#address}/${this.viewer.field.number}` : this.#address;
-    if (this.element.isConnected && location.hash !== address) {
+    const isOwn = `${location.hash}/`.startsWith(`${this.#address}/`);
+    if (this.element.isConnected && isOwn && location.hash !== address) {
       history.replaceState(null, "", address);
     }
   }

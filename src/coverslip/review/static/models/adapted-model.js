@@ -14,5 +14,5 @@ export function adaptedModel({ name, adaptation, cautions }, settled) {
     table(rows, ["In the cases that you chose", "Old model", "New model"]),
     cautions.map((sentence) => caution(sentence)),
   ];
-  return trialCard({ name, content, settled });
+  return trialCard({ name, content, lost: adaptation.no_longer_assessed, settled });
 }

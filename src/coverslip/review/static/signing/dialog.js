@@ -59,7 +59,9 @@ class SigningForm {
   }
 
   get #draft() {
-    return { answers: this.questions.answers, comment: this.comment.value, info: this.details.read() };
+    // Details that she has not touched must not undo a correction from another tab.
+    const info = this.details.changed() ? this.details.read() : null;
+    return { answers: this.questions.answers, comment: this.comment.value, info };
   }
 
   // Answers may come back out of order, and only that to the last question holds.
@@ -110,11 +112,12 @@ class SigningForm {
   }
 }
 
-export async function askToSign(review) {
+/** `signal` is aborted when the case is left. */
+export async function askToSign(review, signal) {
   await review.queue.idle();
   await review.seen.store();
   const offered = await get(`${review.url}/signing`);
-  if (document.querySelector("dialog[open]")) {
+  if (signal.aborted || document.querySelector("dialog[open]")) {
     return;
   }
   const form = new SigningForm(review, offered);

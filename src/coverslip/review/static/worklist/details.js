@@ -25,5 +25,6 @@ export function detailInputs(given = {}) {
     const typed = Object.fromEntries(inputs.map(({ name, value }) => [name, value.trim()]));
     return Object.fromEntries(Object.entries({ ...given, ...typed }).filter(([, value]) => value));
   };
-  return { elements: inputs.map((input) => labelled(DETAILS[input.name], input)), read };
+  const changed = () => inputs.some(({ value, defaultValue }) => value !== defaultValue);
+  return { elements: inputs.map((input) => labelled(DETAILS[input.name], input)), read, changed };
 }
