@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from coverslip.datasets.reading import read_dataset
     from coverslip.inference.storage import load_model
     from coverslip.review.serving import serve
+    from coverslip.workflows.adapting import adapt
     from coverslip.workflows.analysis import analyze
     from coverslip.workflows.batching import batch
     from coverslip.workflows.catalogue import catalogue
@@ -29,6 +30,7 @@ __all__ = [
     "CoverslipError",
     "Findings",
     "Result",
+    "adapt",
     "analyze",
     "batch",
     "catalogue",
@@ -51,6 +53,7 @@ _HOMES = {
     "CoverslipError": "core.errors",
     "Findings": "core.findings",
     "Result": "core.result",
+    "adapt": "workflows.adapting",
     "analyze": "workflows.analysis",
     "batch": "workflows.batching",
     "catalogue": "workflows.catalogue",

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import coverslip
-from coverslip.cli import analyze, batch, check, compare, convert, demo, evaluate, export, listing, serve, train
+from coverslip.cli import adapt, analyze, batch, check, compare, convert, demo, evaluate, export, listing, serve, train
 from coverslip.cli.terminal import REFUSED, say, tell
 from coverslip.core.errors import CoverslipError
 
@@ -39,6 +39,7 @@ for command in (
     analyze.analyze,
     batch.batch,
     serve.serve,
+    adapt.adapt,
     export.export,
     check.check,
     train.train,

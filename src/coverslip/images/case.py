@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from coverslip.files.reading import printable, visible_files
 from coverslip.images.photo import is_image
 from coverslip.images.pyramid import vendor_of
 from coverslip.images.slide import is_slide, open_slide
+from coverslip.images.sources import FileSource, Source
 
 _OF_A_SLIDE = re.compile(r"label|macro|thumb|overview|preview|barcode", re.IGNORECASE)
 _LONGEST_LIST = 1 << 16  # bytes
@@ -20,23 +22,18 @@ _LONGEST_LIST = 1 << 16  # bytes
 @dataclass(frozen=True)
 class Case:
     name: str
-    photographs: dict[Path, str]  # each with its name relative to the case
+    photographs: Sequence[Source]
     notes: list[Note]
     slide: Path | None = None  # in place of photographs
-
-    @property
-    def source(self) -> Path:
-        """The folder that the photographs' names are relative to."""
-        path, name = next(iter(self.photographs.items()))
-        return path.parents[name.count("/")]
+    folder: Path | None = None  # that the photographs' names are relative to
 
 
 def open_case(path: Path, subfolders: bool = False) -> Case:
     """One photograph, or those of one folder. Subfolders may be other patients, so they are never added unasked."""
     if path.is_file() and is_slide(path):
-        return Case(printable(path.stem), {}, [], path)
+        return Case(printable(path.stem), [], [], path)
     if path.is_file():
-        return Case(printable(path.stem), {path: printable(path.name)}, [])
+        return Case(printable(path.stem), [FileSource(printable(path.name), path)], [], folder=path.parent)
     if not path.is_dir():
         raise CoverslipError(f"{path} does not exist. Give a folder of one specimen's photographs, or one, or a slide.")
     images = [file for file in without_reports(visible_files(path)) if is_image(file)]
@@ -59,15 +56,18 @@ def open_case(path: Path, subfolders: bool = False) -> Case:
     slides, photographs = slides_and_photographs(images)
     if photographs:  # a scan among them is reported as unreadable
         kept = filter({*slides, *photographs}.__contains__, images)
-        return Case(name, {file: printable(file.relative_to(path).as_posix()) for file in kept}, notes)
+        sources = [FileSource(printable(file.relative_to(path).as_posix()), file) for file in kept]
+        return Case(name, sources, notes, folder=path)
     if len(slides) > 1:
         raise CoverslipError(f"{path} has {len(slides)} slides. Give one of them, or use `coverslip batch` for all.")
-    return Case(name, {}, notes, slides[0])
+    return Case(name, [], notes, slides[0])
 
 
 def files_of(case: Case) -> list[Path]:
     """All that the case's pixels come from."""
-    return [case.slide, *_parts_of(case.slide)] if case.slide else list(case.photographs)
+    if case.slide:
+        return [case.slide, *_parts_of(case.slide)]
+    return [source.path for source in case.photographs if isinstance(source, FileSource)]
 
 
 def slides_and_photographs(images: list[Path], among_photographs: bool = True) -> tuple[list[Path], list[Path]]:

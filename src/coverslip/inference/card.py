@@ -9,6 +9,8 @@ from coverslip.assays.assay import Assay
 from coverslip.core.schema import Schema
 from coverslip.images.prepare import Preprocessing, TrainingField
 from coverslip.images.squares import Framing
+from coverslip.images.stain import StainRange
+from coverslip.inference.microscope import Microscope
 from coverslip.inference.network import FINDER_OUTPUTS, OUTPUTS
 
 Intervals = dict[str, list[float]]  # the 95% interval of each figure, where they come from cross-validation
@@ -141,6 +143,11 @@ class Training(Schema):
     details: dict[str, Any] = Field(default_factory=dict)  # what the recipe worked out, such as its anchors
 
 
+class Stains(Schema):
+    usual: StainRange  # of the middle half of its own fields
+    measured: StainRange  # all on which it was measured, and held
+
+
 class Card(Schema):
     format: Literal[1, 2] = 2
     name: str
@@ -152,6 +159,8 @@ class Card(Schema):
     data: TrainingData
     training: Training
     quality: Quality
+    stains: Stains | None = None
+    microscope: Microscope | None = None  # of a model that `adapt` wrote
 
     @property
     def outputs(self) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from coverslip.assays.assay import Assay
+from coverslip.core.probability import softmax
 from coverslip.images.squares import Squares
 from coverslip.inference.card import Calibration
 from coverslip.inference.network import Network
@@ -48,11 +49,6 @@ def laid_out(grids: np.ndarray, boxes: np.ndarray, size: tuple[int, int]) -> np.
         total[window] += cv2.resize(grid, (x1 - x0, y1 - y0))[max(-y0, 0) :, max(-x0, 0) :][:rows, :columns]
         cover[window] += 1
     return total / np.maximum(cover, 1)
-
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
 
 
 def probabilities(logits: np.ndarray, calibration: Calibration) -> np.ndarray:

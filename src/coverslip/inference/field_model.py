@@ -14,6 +14,7 @@ from coverslip.images.preview import PREVIEW_PIXELS, fitted, jpeg, preview
 from coverslip.images.squares import cut_squares
 from coverslip.inference.card import FieldCard
 from coverslip.inference.classifier import Answer, laid_out, probabilities
+from coverslip.inference.descriptions import Description
 from coverslip.inference.model import Model
 from coverslip.inference.options import Options
 from coverslip.inference.reading import Reading
@@ -41,7 +42,9 @@ class FieldModel(Model):
         answer = self.answer(photo, options.scale, field.objects)
         chances = self.probabilities(answer)
         thresholds = self.card.thresholds if options.min_score is None else dict.fromkeys(chances, options.min_score)
-        appearance = self.appearance(photo.pixels, answer.squares.side_by_side, self.card.preprocessing.side**2)
+        seen = answer.squares.side_by_side
+        description = Description.by_shared_network(seen, self.card.preprocessing.side**2)
+        appearance = self.appearance(photo.pixels, seen, description)
         label = UNCERTAIN if appearance.grey else label_for(chances, thresholds)
         field = replace(field, label=label, probabilities=chances)
         if pictured:

@@ -1,8 +1,9 @@
 """What every loaded model has, whatever its task."""
 
+import hashlib
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,16 +11,19 @@ import numpy as np
 
 from coverslip.assays.assay import Assay
 from coverslip.core.errors import CoverslipError
-from coverslip.core.field import Field, Reason
+from coverslip.core.field import Field
 from coverslip.core.findings import Findings
 from coverslip.images.fingerprint import Fingerprint
-from coverslip.images.illumination import has_colour, is_dark
+from coverslip.images.illumination import has_colour
 from coverslip.images.photo import Header, Photo
+from coverslip.images.stain import Stain
 from coverslip.inference.card import Card
-from coverslip.inference.fitness import Profile, unfit_because
+from coverslip.inference.descriptions import Description
+from coverslip.inference.fitness import Appearance
 from coverslip.inference.network import Network
 from coverslip.inference.options import Options
-from coverslip.inference.reading import Appearance, Reading
+from coverslip.inference.profiles import Profile
+from coverslip.inference.reading import Reading
 from coverslip.inference.seen import read_split
 
 _MAX_NETWORK_MEGAPIXELS = 200
@@ -68,10 +72,33 @@ class Model(ABC):
     @abstractmethod
     def zoom(self, scale: float | None) -> float: ...
 
-    def appearance(self, raw: np.ndarray, seen: np.ndarray, field_pixels: float) -> Appearance:
-        """`raw` are a field's pixels as they came, and `seen` as the network has them, `field_pixels` to a field."""
-        fault = Reason.DARK if is_dark(raw) else unfit_because(seen, field_pixels, self.profiles)
-        return Appearance(fault, grey=self.card.preprocessing.colour and not has_colour(raw))
+    @property
+    def checksum(self) -> str:
+        """That of the network, and of all that `adapt` has changed."""
+        if not self.card.microscope:
+            return self.card.sha256
+        return hashlib.sha256(self.card.model_dump_json(exclude={"name", "created"}).encode()).hexdigest()
+
+    @property
+    def scale_spread(self) -> float | None:
+        """The standard deviation of the log of one field's measured scale. None if the model measures none."""
+        return None
+
+    def rescales(self, assay: Assay, mpp: float | None = None) -> bool:
+        """Whether it reads a case at the scale that it measures. In screening, that would shrink enlarged nuclei."""
+        trained = self.card.preprocessing
+        scale_is_known = mpp and trained.mpp and not trained.mpp_estimated
+        return self.scale_spread is not None and not (assay.screening or self.assay.screening or scale_is_known)
+
+    def sized_cells(self, photo: Photo, options: Options) -> Findings | None:
+        """The cells that tell a photograph's scale, if the model measures it."""
+        return None
+
+    def appearance(self, raw: np.ndarray, seen: np.ndarray, description: Description | None) -> Appearance:
+        """`raw` are a field's pixels as they came, and `seen` as the network has them."""
+        grey = self.card.preprocessing.colour and not has_colour(raw)
+        stain = Stain.of(seen) if self.card.stains and not grey else None
+        return replace(Appearance.of(raw, seen, description, self.profiles), grey=grey, stain=stain)
 
     def scale_for(self, scale: float | None, mpp: float | None, measures: bool = False) -> float | None:
         """The one scale that a user's `scale` or `mpp` means.

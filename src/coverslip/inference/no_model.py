@@ -11,8 +11,9 @@ from coverslip.images.photo import Header, Photo
 from coverslip.images.prepare import Preprocessing, prepare
 from coverslip.images.preview import preview
 from coverslip.images.tissue import tissue_area
+from coverslip.inference.fitness import Appearance
 from coverslip.inference.options import Options
-from coverslip.inference.reading import Appearance, Reading
+from coverslip.inference.reading import Reading
 
 _GRID_FIELD = 2048, 1536
 

@@ -1,59 +1,75 @@
 """Runs a model over the photographs of a case."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import partial
 
 from coverslip.core.errors import UnreadableError
 from coverslip.core.field import Field, Reason
 from coverslip.core.progress import Progress
-from coverslip.files.output import sha256
 from coverslip.files.parallel import each
-from coverslip.images.case import Case
-from coverslip.images.photo import Header, read_headers, read_photo
+from coverslip.images.photo import Header, Photo
 from coverslip.images.prepare import prepare
 from coverslip.images.sketch import SKETCH, Sketch
-from coverslip.inference.judging import Judge, damaged
+from coverslip.images.sources import Source
+from coverslip.inference.fitness import Appearance
+from coverslip.inference.judging import Judge, Judged, damaged
 from coverslip.inference.overlaps import Overlaps
+from coverslip.inference.scaling import rescaled, spread_evenly
 
 
 @dataclass(frozen=True, eq=False)
-class _Page:
+class Page:
+    """One page of one photograph, read and not yet set beside the others."""
+
     field: Field
+    appearance: Appearance
     sketch: Sketch | None = None  # None if there is nothing to know it again by
-    stack: tuple[Path, int] | None = None  # the same for the focal planes of one field
+    stack: tuple[str, int] | None = None  # the same for the focal planes of one field
 
 
-def analyse_fields(case: Case, judge: Judge, progress: Progress) -> list[Field]:
-    def analyse_file(path: Path) -> list[_Page]:
-        unread = judge.reader.empty_field(case.photographs[path])
-        try:
-            headers = read_headers(path)
-        except UnreadableError as error:
-            return [_Page(damaged(unread, error))]
-        unread = replace(unread, checksum=sha256(path))
-        pages = []
-        for header in headers:
-            field = replace(unread, page=header.page + 1 if len(headers) > 1 else None)
-            try:
-                pages.append(_analyse(field, path, header, judge))
-            except UnreadableError as error:
-                pages.append(_Page(damaged(field, error)))
-        return pages
+def analyse_fields(sources: Sequence[Source], judge: Judge, progress: Progress) -> Judged:
+    judge = rescaled(judge, [partial(_first_page, source) for source in spread_evenly(sources)])
+    read = each(lambda source: read_pages(source, judge), sources, "Analysing", progress)
+    return as_one_case([page for pages in read for page in pages], judge)
 
+
+def as_one_case(pages: Sequence[Page], judge: Judge) -> Judged:
+    judged = judge.together([(page.field, page.appearance) for page in pages])
     overlaps = Overlaps(judge.assay)
-    for pages in each(analyse_file, list(case.photographs), "Analysing", progress):
-        for page in pages:
-            overlaps.add(page.field, page.sketch, page.stack)
-    return overlaps.fields()
+    for field, page in zip(judged.fields, pages, strict=True):
+        overlaps.add(field, page.sketch, page.stack)
+    return replace(judged, fields=overlaps.fields())
 
 
-def _analyse(field: Field, path: Path, header: Header, judge: Judge) -> _Page:
-    photo = read_photo(path, header, judge.pixels_needed(header))
-    reading = judge(replace(field, width=photo.width, height=photo.height, orientation=header.orientation), photo)
-    field = reading.field
-    if header.mpp and not judge.options.mpp:
-        field = replace(field, mpp=header.mpp)
-    if field.unfit in (Reason.DARK, Reason.BLANK):  # all such fields are alike
-        return _Page(field)
-    stack = None if header.stack is None else (path, header.stack)
-    return _Page(field, Sketch.of(reading.view or prepare(photo, SKETCH)), stack)
+def read_pages(source: Source, judge: Judge) -> list[Page]:
+    unread = judge.reader.empty_field(source.name)
+    try:
+        headers = source.headers()
+    except UnreadableError as error:
+        return [Page(damaged(unread, error), Appearance())]
+    unread = replace(unread, checksum=source.checksum())
+    pages = []
+    for header in headers:
+        field = replace(unread, page=header.page + 1 if len(headers) > 1 else None)
+        try:
+            pages.append(_read(field, source, header, judge.for_pixel_size(header.mpp)))
+        except UnreadableError as error:
+            pages.append(Page(damaged(field, error), Appearance()))
+    return pages
+
+
+def _read(field: Field, source: Source, header: Header, judge: Judge) -> Page:
+    photo = source.read(header, judge.pixels_needed(header))
+    field = replace(field, width=photo.width, height=photo.height, orientation=header.orientation, mpp=header.mpp)
+    reading = judge(field, photo)
+    if reading.field.unfit in (Reason.DARK, Reason.BLANK):  # all such fields are alike
+        return Page(reading.field, reading.appearance)
+    stack = None if header.stack is None else (source.name, header.stack)
+    return Page(reading.field, reading.appearance, Sketch.of(reading.view or prepare(photo, SKETCH)), stack)
+
+
+def _first_page(source: Source, judge: Judge) -> tuple[Photo, Judge]:
+    header = source.headers()[0]
+    judge = judge.for_pixel_size(header.mpp)
+    return source.read(header, judge.pixels_needed(header)), judge

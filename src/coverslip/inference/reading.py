@@ -1,20 +1,16 @@
-"""What is measured in a field's pixels, before anything is decided about the field."""
+"""What a model makes of one field, and what it takes to be read by one."""
 
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from coverslip.core.field import Field, Reason
+from coverslip.core.field import Field
 from coverslip.images.photo import Header, Photo
 from coverslip.images.prepare import View
+from coverslip.inference.descriptions import Description
+from coverslip.inference.fitness import Appearance
 from coverslip.inference.options import Options
-
-
-@dataclass(frozen=True, eq=False)
-class Appearance:
-    fault: Reason | None = None  # why the model is not to be trusted on it
-    grey: bool = False  # whether it lacks the colour that the model goes by
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +18,7 @@ class Reading:
     field: Field  # with its objects or its class
     appearance: Appearance
     view: View | None = None  # of the whole photograph, if the reader made one. Registration then need not.
+    description: Description | None = None
 
 
 class Reader(Protocol):

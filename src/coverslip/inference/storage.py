@@ -7,14 +7,22 @@ from pydantic import BaseModel, ValidationError
 from coverslip.assays.assay import Assay
 from coverslip.assays.storage import built_in_assays
 from coverslip.core.errors import CoverslipError, mistakes_by_key
+from coverslip.files.output import check_destination
 from coverslip.files.reading import read_json
 from coverslip.inference.card import Card
-from coverslip.inference.fitness import read_profiles
 from coverslip.inference.graphs import damaged_model, open_graph
 from coverslip.inference.model import Model
+from coverslip.inference.profiles import FITNESS, read_profiles
+from coverslip.inference.seen import SPLIT
 from coverslip.inference.tasks import TASKS
+from coverslip.inference.typer import HEAD, TYPER
 
-GRAPH, CARD, WEIGHTS = "model.onnx", "card.json", "weights.safetensors"
+GRAPH = "model.onnx"
+CARD = "card.json"
+WEIGHTS = "weights.safetensors"
+ASSAY = "assay.toml"
+CURVES = ("curves.csv", "curves.png")
+MODEL_FILES = (GRAPH, TYPER, HEAD, CARD, WEIGHTS, SPLIT, FITNESS, ASSAY, *CURVES)
 _BUNDLED = Path(__file__).parents[1] / "models"
 
 
@@ -26,6 +34,15 @@ class _HasAssay(BaseModel):
 
 def bundled_models() -> dict[str, Path]:
     return {card.parent.name: card.parent for card in sorted(_BUNDLED.glob(f"*/{CARD}"))}
+
+
+def check_new_model(out: Path) -> None:
+    """Refuse unless a model can be written to `out` without loss. Call before long work."""
+    if (out / CARD).exists():
+        raise CoverslipError(
+            f"{out} already holds a model, which results may refer to. Delete it, or give another --out."
+        )
+    check_destination(out, MODEL_FILES)
 
 
 def read_card(folder: Path) -> Card:
@@ -65,4 +82,6 @@ def load_model(model: Model | str | Path) -> Model:
     network = open_graph(folder, GRAPH, card.sha256)
     if tuple(network.shapes) != card.outputs or network.shapes["scores"][-1] != len(card.assay.classes):
         raise damaged_model(folder, f"{GRAPH} and {CARD} have different tasks or numbers of classes")
-    return TASKS[card.assay.task].model.opened(folder, card, network, read_profiles(folder))
+    never_had_any = card.training.parameters is None and not (folder / FITNESS).exists()  # as 0.1.0 wrote it
+    profiles = [] if never_had_any else read_profiles(folder)
+    return TASKS[card.assay.task].model.opened(folder, card, network, profiles)

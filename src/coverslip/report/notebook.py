@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from coverslip.cases.result import CaseResult
 from coverslip.core import outlines
 from coverslip.core.errors import CoverslipError
 from coverslip.core.field import Field
 from coverslip.core.result import Result
+from coverslip.images.preview import PREVIEW_PIXELS, from_jpeg
 
 if TYPE_CHECKING:
     import pandas
@@ -47,9 +48,12 @@ def _rows(index: int, field: Field) -> list[dict[str, Any]]:
     ]
 
 
-def marked_picture(pixels: np.ndarray, field: Field, colors: Mapping[str, str]) -> Image.Image:
-    """`pixels` show the whole of `field`, at any size."""
-    picture = Image.fromarray(pixels)
+def marked_picture(result: CaseResult, index: int) -> Image.Image:
+    if not -len(result.fields) <= index < len(result.fields):
+        raise CoverslipError(f"There is no field {index}. Give a number from 0 to {len(result.fields) - 1}.")
+    field = result.fields[index]
+    colors = result.assay.colors
+    picture = Image.fromarray(_pixels(result, field))
     pen = ImageDraw.Draw(picture)
     font = ImageFont.load_default(max(12, picture.width // 70))
     zoom = np.divide(picture.size, field.extent)
@@ -69,3 +73,13 @@ def marked_picture(pixels: np.ndarray, field: Field, colors: Mapping[str, str]) 
     elif field.label:
         write((6, 4), field.label, colors[field.label])
     return picture
+
+
+def _pixels(result: CaseResult, field: Field) -> np.ndarray:
+    if result.slide:
+        share = min(1, np.sqrt(PREVIEW_PIXELS / np.prod(field.extent)))
+        width, height = (max(1, round(side * share)) for side in field.extent)
+        return result.slide.read(field.box, (width, height))
+    if not field.preview:
+        raise CoverslipError(f"There is no picture of {field.name}. {field.error}".strip())
+    return from_jpeg(field.preview)

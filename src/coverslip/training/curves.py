@@ -5,15 +5,14 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from coverslip.files.tables import write_table
-
-FILES = ("curves.csv", "curves.png")
+from coverslip.inference.storage import CURVES
 
 
 def write_curves(rows: list[dict[str, float]], folder: Path) -> None:
     """A row need not have every figure."""
     names = list(dict.fromkeys(name for row in rows for name in row))
     cells = ([round(row[name], 4) if name in row else "" for name in names] for row in rows)
-    write_table(folder / FILES[0], names, cells)
+    write_table(folder / CURVES[0], names, cells)
     figure = Figure(figsize=(9, 3.4), layout="constrained")
     panels: dict[str, list[str]] = {}
     for name in names[1:]:
@@ -25,4 +24,4 @@ def write_curves(rows: list[dict[str, float]], folder: Path) -> None:
         axes.set(title=title, xlabel="epoch")
         axes.grid(alpha=0.3)
         axes.legend(fontsize="small")
-    figure.savefig(folder / FILES[1], dpi=100, metadata={"Software": None})
+    figure.savefig(folder / CURVES[1], dpi=100, metadata={"Software": None})

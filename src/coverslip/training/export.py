@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 from coverslip.core import geometry
 from coverslip.core.errors import CoverslipError
-from coverslip.inference.classifier import softmax
+from coverslip.core.probability import softmax
 from coverslip.inference.network import Network
 from coverslip.inference.runtime import OnnxNetwork
 

@@ -15,10 +15,8 @@ from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress
 from coverslip.files.output import output_folder
 from coverslip.inference.card import Training
-from coverslip.inference.fitness import FITNESS, write_profiles
-from coverslip.inference.seen import SPLIT, write_split
-from coverslip.inference.storage import CARD, GRAPH, WEIGHTS
-from coverslip.inference.typer import HEAD, TYPER
+from coverslip.inference.seen import write_split
+from coverslip.inference.storage import ASSAY, CARD, WEIGHTS
 from coverslip.training import curves, export, machine
 from coverslip.training.checkpoint import Checkpoint
 from coverslip.training.job import Job
@@ -29,8 +27,6 @@ from coverslip.training.recipes.two_stage import TwoStage
 from coverslip.training.runs import Run
 from coverslip.training.two_stage_learner import TwoStageLearner
 
-ASSAY = "assay.toml"
-FILES = (GRAPH, TYPER, HEAD, CARD, WEIGHTS, SPLIT, FITNESS, ASSAY, *curves.FILES)
 _FINISHING_SECONDS = 30  # kept back from the budget for export and tuning
 
 
@@ -74,7 +70,7 @@ def fit(job: Job, progress: Progress) -> None:
             (folder / name).write_bytes(content)
         (folder / CARD).write_text(finished.card.model_dump_json(indent=1), encoding="utf-8")
         export.save_weights(network.state_dict(), folder / WEIGHTS)
-        write_profiles(learner.profiles() + (job.start.profiles if job.start else []), folder)
+        learner.write_limits(folder)
         write_split(folder, job.split)
         write_assay(job.assay, folder / ASSAY)
         validated = folds[-1] if folds else learner

@@ -3,12 +3,13 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 from torch import nn
 
 from coverslip.inference.card import Card
-from coverslip.inference.fitness import Profile
+from coverslip.inference.profiles import write_profiles
 from coverslip.inference.runtime import OnnxNetwork
 from coverslip.inference.storage import GRAPH
 from coverslip.training import export
@@ -63,8 +64,10 @@ class Learner:
         held_out = [fold.objects.held_out(OnnxNetwork(fold.graph)) for fold in folds]
         return Finished(self.objects.tuned_card(held_out, common), {GRAPH: self.graph})
 
-    def profiles(self) -> list[Profile]:
-        return self.task.profiles()
+    def write_limits(self, folder: Path) -> None:
+        """Add to a model's folder, which has all else, what it knows an unfit field by."""
+        inherited = self.job.start.profiles if self.job.start else []
+        write_profiles(self.task.profiles() + inherited, folder)
 
     @property
     def objects(self) -> DetectTask:

@@ -19,6 +19,7 @@ from coverslip.training import export, scale_reading
 from coverslip.training.blend import Blend, with_opinions
 from coverslip.training.job import Job
 from coverslip.training.learner import Finished, Learner
+from coverslip.training.limits import write_limits
 from coverslip.training.nets.two_stage import EMBEDDING, TyperNet
 from coverslip.training.recipes.two_stage import TwoStage, Typing
 from coverslip.training.runs import Run
@@ -80,6 +81,9 @@ class TwoStageLearner(Learner):
         )
         head = evidence.tuning.calibration.head(self._last_layer)
         return Finished(card, {GRAPH: self.graph, TYPER: self._typer_graph, HEAD: head.to_bytes()})
+
+    def write_limits(self, folder: Path) -> None:
+        write_limits(folder, self.job.train + self.job.valid, self._material.scale, self.job.start)
 
     def _stages(self, scale: ScaleReading | None) -> Stages:
         return Stages(

@@ -9,32 +9,32 @@ from typing import Any
 from coverslip.assays.assay import Assay
 from coverslip.assays.storage import load_assay
 from coverslip.core.errors import CoverslipError
-from coverslip.core.field import Field
-from coverslip.core.notes import Note, NoteCode
 from coverslip.core.progress import Progress, silent
 from coverslip.files.parallel import each
 from coverslip.files.reading import printable
-from coverslip.images.case import Case, open_case
-from coverslip.images.photo import plain_slide, read_headers
+from coverslip.images.case import Case
+from coverslip.images.given import Given, case_from
+from coverslip.images.photo import plain_slide
 from coverslip.images.preview import MOST_FIELDS
 from coverslip.images.slide import Slide, open_slide
+from coverslip.images.sources import FileSource
 from coverslip.images.synthetic import FILE_PREFIX
-from coverslip.inference.judging import Judge
+from coverslip.inference.case_notes import notes_on
+from coverslip.inference.judging import Judge, Judged
 from coverslip.inference.model import Model
 from coverslip.inference.no_model import NoModel
 from coverslip.inference.options import Options
 from coverslip.inference.pipeline import analyse_fields
 from coverslip.inference.proof import rules_for
-from coverslip.inference.slides.scale import at_scale_of
 from coverslip.inference.slides.scanner import Scanner
 from coverslip.inference.storage import load_model
-from coverslip.inference.tasks import TASKS, scanner_of
+from coverslip.inference.tasks import TASKS, scanner_for
 from coverslip.language.lab import Lab, load_lab
 from coverslip.report.analysis import Analysis
 
 
 def analyze(
-    case: str | Path,
+    case: Given,
     model: Model | str | Path | None,
     *,
     min_score: float | None = None,
@@ -49,21 +49,36 @@ def analyze(
     language: str | Path | None = None,
     progress: Progress = silent,
 ) -> Analysis:
-    """Count the cells, or classify the fields, in one specimen's folder of photographs, in one, or in a slide.
+    """Count the cells of one specimen, or classify its fields. Nothing is written until the result's `save`.
 
-    `info` is printed in the report; its key "case" replaces the folder's name as the identifier.
-    `assay` replaces the model's reporting rules, and must have the model's classes. `grouping` names another
-    of the groupings that a screening assay can flag by. With an assay and no model, nothing is found, and the
-    case is ready to be labelled in review. `lab` is the lab's file, and `language` replaces the one in it.
+    Args:
+        case: A folder of photographs, one photograph or a slide. Or an RGB array, a PIL image, or a list of
+            arrays, images and paths.
+        model: A bundled model's name, a model's folder, or a loaded model. With None and an `assay`, nothing is
+            found, and the case is ready to be labelled in review.
+        min_score: Count from this score, in place of the model's thresholds.
+        scale: The images' pixels per pixel of the model's training images.
+        mpp: Microns per pixel, in place of `scale`.
+        info: Printed in the report. Its key "case" replaces the folder's name as the identifier.
+        assay: Other reporting rules than the model's, with the same classes.
+        grouping: Another of the groupings that a screening assay can flag by.
+        keep_unfit: Count dark, blurred and foreign fields too.
+        subfolders: Whether all subfolders are of one specimen.
+        lab: The lab's file, with its letterhead.
+        language: Replaces the one in the lab's file.
+        progress: Called with a stage's name, the fraction done and a remark.
+
+    Example:
+        result = coverslip.analyze("cases/0417", "nasal", info={"patient_id": "0417"})
+        result.counts["eosinophil"]
+        result.save("reports/0417")
     """
     lab = load_lab(lab, language)
-    opened = open_case(Path(case), subfolders)
+    opened = case_from(case, subfolders)
     judge = judge_for(model, assay, grouping, scale, mpp, min_score, keep_unfit)
     if not (slide := slide_of(opened, judge)):
         return of_photographs(opened, judge, info or {}, progress).under(lab)
-    judge = at_scale_of(slide, judge)
-    kind = scanner_of(judge)
-    scanner = kind(kind.survey_of(slide, judge, progress), judge)
+    scanner = scanner_for(slide, judge, progress)
     return of_slide(opened, scanner, each(scanner.read, scanner.pieces(), "Analysing", progress), info or {}).under(lab)
 
 
@@ -73,49 +88,57 @@ def slide_of(case: Case, judge: Judge) -> Slide | None:
         return open_slide(case.slide)
     if not (len(case.photographs) == 1 and judge.model and judge.options.scale):
         return None
-    [path], trained = case.photographs, judge.model.card.preprocessing
-    header, *others = read_headers(path)
+    [source] = case.photographs
+    if not isinstance(source, FileSource):
+        return None
+    trained = judge.model.card.preprocessing
+    header, *others = source.headers()
     if others or (trained.scale_of_field(header.width, header.height) / judge.options.scale) ** 2 <= MOST_FIELDS:
         return None
-    return plain_slide(path)
+    return plain_slide(source.path)
 
 
 def of_photographs(case: Case, judge: Judge, info: Mapping[str, str], progress: Progress) -> Analysis:
-    fields = analyse_fields(case, judge, progress)
+    judged = analyse_fields(case.photographs, judge, progress)
+    fields = judged.fields
     if all(field.status == "unreadable" for field in fields):
         raise CoverslipError(f"No photograph of {case.name} could be read. {fields[0].name}: {fields[0].error}")
-    return _concluded(case, judge, fields, info, _scale_notes(judge, fields))
+    return _concluded(case, judged, info)
 
 
 def of_slide(case: Case, scanner: Scanner, readings: Iterable[Any], info: Mapping[str, str]) -> Analysis:
-    slide, fields = scanner.survey.slide, scanner.fields(readings)
+    slide = scanner.survey.slide
+    judged = scanner.fields(readings)
+    fields = judged.fields
     if all(field.status == "unreadable" for field in fields):
         raise CoverslipError(f"No part of {slide.path} could be read. {fields[0].error}")
-    return replace(_concluded(case, scanner.judge, fields, info, []), scan=scanner.scan, slide=slide)
+    return replace(_concluded(case, judged, info), scan=scanner.scan, slide=slide)
 
 
-def _concluded(case: Case, judge: Judge, fields: list[Field], info: Mapping[str, str], notes: list[Note]) -> Analysis:
+def _concluded(case: Case, judged: Judged, info: Mapping[str, str]) -> Analysis:
+    judge = judged.judge
+    fields = judged.fields
     card = judge.model.card if judge.model else None
     rules = rules_for(judge.assay, card)
     if judge.options.min_score is not None:  # the card measured them at its own threshold
         rules = rules.model_copy(update={"false_flags_per_field": None})
     classes = fields[0].objects.classes
     details = {printable(str(key)): printable(str(value)) for key, value in info.items()}
-    notes = case.notes + _notes(judge, fields) + notes
+    notes = case.notes + notes_on(judged, TASKS[judge.assay.task].measures or bool(judge.assay.sizes))
     return Analysis(
         case=details.pop("case", "") or case.name,
         date=datetime.date.today().isoformat(),
         assay_name=judge.assay.name,
         classes=classes + rules.labels[len(classes) :],
         model_name=card.name if card else "none",
-        model_sha256=card.sha256 if card else "",
+        model_sha256=judge.model.checksum if judge.model else "",
         fields=fields,
         summary=rules.summary(fields, notes=notes),
         info=details,
         notes=notes,
         synthetic=all(field.file.startswith(FILE_PREFIX) for field in fields),
         rules=rules,
-        source=case.slide or case.source,
+        source=case.slide or case.folder,
         model_terms=card.data.terms if card else "",
     )
 
@@ -144,30 +167,8 @@ def judge_for(
             f'The assay "{rules.name}" must have the model\'s task, {own.task}, and exactly its classes: '
             f"{', '.join(own.class_names)}."
         )
+    rescales = scale is None and model.rescales(rules, mpp)
     scale = model.scale_for(scale, mpp, measures=TASKS[own.task].measures or bool(rules.sizes))
     if grouping:
         rules = rules.screened_by(grouping)
-    return Judge(model, Options(rules, scale, mpp, min_score, keep_unfit))
-
-
-def _notes(judge: Judge, fields: list[Field]) -> list[Note]:
-    """All that bears on the whole case, and was the user's choice."""
-    notes = []
-    counted = [field for field in fields if field.status == "ok"]
-    if unfit := sum(bool(field.unfit) for field in counted):
-        notes.append(Note(NoteCode.KEPT_UNFIT, {"count": unfit, "fields": len(counted)}))
-    if judge.options.min_score is not None:
-        notes.append(Note(NoteCode.MIN_SCORE, {"score": judge.options.min_score}))
-    return notes
-
-
-def _scale_notes(judge: Judge, fields: list[Field]) -> list[Note]:
-    if judge.options.scale is not None:
-        return [Note(NoteCode.SCALE_GIVEN, {"scale": judge.options.scale})]
-    if judge.options.mpp is not None:
-        return [Note(NoteCode.PIXEL_SIZE_GIVEN, {"mpp": judge.options.mpp})]
-    known = next((field.mpp for field in fields if field.status == "ok" and field.mpp), None)
-    if known and (TASKS[judge.assay.task].measures or judge.assay.sizes):
-        is_the_models = judge.model and judge.model.card.preprocessing.mpp == known  # else the files state it
-        return [Note(NoteCode.PIXEL_SIZE_OF_MODEL if is_the_models else NoteCode.PIXEL_SIZE_GIVEN, {"mpp": known})]
-    return []
+    return Judge(model, Options(rules, scale, mpp, min_score, keep_unfit, rescales))

@@ -24,9 +24,9 @@ from coverslip.files.reading import printable, read_json
 from coverslip.images.case import Case, files_of, open_case
 from coverslip.images.survey import Survey
 from coverslip.inference.judging import Judge
-from coverslip.inference.slides.scale import at_scale_of
+from coverslip.inference.options import Options
 from coverslip.inference.slides.scanner import Scanner
-from coverslip.inference.tasks import scanner_of
+from coverslip.inference.tasks import scanner_for, scanner_of
 from coverslip.language.lab import Lab
 from coverslip.report.analysis import Analysis
 from coverslip.report.batch_index import Row
@@ -71,6 +71,7 @@ class SurveyedSlide:
     case: Case
     stamp: dict[str, str]
     survey: Survey
+    options: Options  # with the scale that it is read at
     pieces: Sequence[Any]
 
     def in_short(self) -> Survey:
@@ -105,18 +106,18 @@ def begin(job: Job, progress: Progress = silent) -> Row | SurveyedSlide:
     judge = settings.judge
     if not (slide := slide_of(case, judge)):
         return _saved(job, of_photographs(case, judge, settings.info, progress), stamp)
-    survey = scanner_of(judge).survey_of(slide, at_scale_of(slide, judge), progress)
-    begun = SurveyedSlide(case, stamp, survey, _scanner(settings, survey).pieces())
+    scanner = scanner_for(slide, judge, progress)
+    begun = SurveyedSlide(case, stamp, scanner.survey, scanner.judge.options, scanner.pieces())
     return begun if slide.decoded is None else _finished_here(job, begun, progress)
 
 
-def read(settings: Settings, survey: Survey, pieces: Sequence[Any]) -> list[Any]:
-    return list(map(_scanner(settings, survey).read, pieces))
+def read(settings: Settings, survey: Survey, options: Options, pieces: Sequence[Any]) -> list[Any]:
+    return list(map(_scanner(settings, survey, options).read, pieces))
 
 
 def finish(job: Job, begun: SurveyedSlide, readings: Iterable[Iterable[Any]]) -> Row:
     every = itertools.chain.from_iterable(readings)
-    analysis = of_slide(begun.case, _scanner(job.settings, begun.survey), every, job.settings.info)
+    analysis = of_slide(begun.case, _scanner(job.settings, begun.survey, begun.options), every, job.settings.info)
     return _saved(job, analysis, begun.stamp)
 
 
@@ -129,19 +130,20 @@ def despite_faults(work: Callable[[Job], Row], job: Job) -> Row:
 
 
 def _finished_here(job: Job, begun: SurveyedSlide, progress: Progress) -> Row:
-    return finish(job, begun, [each(_scanner(job.settings, begun.survey).read, begun.pieces, "Analysing", progress)])
+    scanner = _scanner(job.settings, begun.survey, begun.options)
+    return finish(job, begun, [each(scanner.read, begun.pieces, "Analysing", progress)])
 
 
 @functools.lru_cache(1)
 def _loaded_here(settings: Settings) -> Judge:
     judge = judge_for(settings.model, settings.assay, None, **settings.options)
-    if not judge.model or judge.model.card.sha256 != settings.sha256:
+    if not judge.model or judge.model.checksum != settings.sha256:
         raise CoverslipError(f"The model {settings.model} is not the one that the batch began with.")
     return judge
 
 
-def _scanner(settings: Settings, survey: Survey) -> Scanner:
-    judge = at_scale_of(survey.slide, settings.judge)
+def _scanner(settings: Settings, survey: Survey, options: Options) -> Scanner:
+    judge = replace(settings.judge, options=options)
     return scanner_of(judge)(survey, judge)
 
 

@@ -69,7 +69,7 @@ def batch(
     settings = Settings(
         digest=hashlib.sha256(repr([*made_by, options, sorted(info.items()), subfolders]).encode()).hexdigest(),
         model=str(model) if loaded.folder == bundled_models().get(str(model)) else loaded.folder.absolute(),
-        sha256=loaded.card.sha256,
+        sha256=loaded.checksum,
         assay=judge.assay,
         options=options,
         info=info,

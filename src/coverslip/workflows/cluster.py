@@ -67,7 +67,8 @@ def _spread(client: Any, priority: int, job: Job) -> Row:
         survey = begun.in_short()
         pieces = begun.pieces
         size = max(_FEWEST_PIECES, math.ceil(len(pieces) / _MOST_SHARES))
-        shares = [submit(read, job.settings, survey, pieces[i : i + size]) for i in range(0, len(pieces), size)]
+        starts = range(0, len(pieces), size)
+        shares = [submit(read, job.settings, survey, begun.options, pieces[i : i + size]) for i in starts]
         row = submit(finish, job, replace(begun, pieces=()), shares).result()
     if not is_case(job.out):
         raise CoverslipError(f"A worker wrote {job.out}, which this machine does not see. Use shared storage.")

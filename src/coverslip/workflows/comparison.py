@@ -20,7 +20,9 @@ from coverslip.datasets.dataset import Dataset, Problem, Sample
 from coverslip.datasets.leaks import scorable, without_leaks
 from coverslip.datasets.splits import in_folds, with_splits
 from coverslip.files.output import check_destination
+from coverslip.inference.judging import Judge
 from coverslip.inference.model import Model
+from coverslip.inference.options import Options
 from coverslip.inference.storage import load_model
 from coverslip.metrics.bootstrap import patients_of, plain
 from coverslip.metrics.differences import compared
@@ -31,7 +33,7 @@ from coverslip.training.job import Job
 from coverslip.training.queue import fit_all
 from coverslip.training.version import code_digest
 from coverslip.workflows import preparation
-from coverslip.workflows.scoring import has_labels, judged_field, photo_of, score
+from coverslip.workflows.scoring import has_labels, judged, photo_of, score
 
 _TIMED_FIELDS = 5
 _MOST_RUNS = 1000
@@ -218,8 +220,8 @@ def _milliseconds(model: Model, examples: Sequence[Sample]) -> float:
     """From a decoded photograph to its judged field, on one core, once all training has ended."""
     seconds = []
     for example in examples:
-        photo = photo_of(model, example)
+        photo, judge = photo_of(example, Judge(model, Options(model.assay)))
         started = time.perf_counter()
-        judged_field(model, example, photo, model.assay)
+        judged(example, photo, judge)
         seconds.append(time.perf_counter() - started)
     return 1000 * float(np.median(seconds))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from coverslip.assays.assay import Assay
 from coverslip.core.field import Field
@@ -10,50 +11,53 @@ from coverslip.datasets import tasks as labels
 from coverslip.datasets.dataset import Sample
 from coverslip.files.parallel import each
 from coverslip.images.photo import Photo, read_photo
+from coverslip.inference.fitness import Appearance
 from coverslip.inference.judging import Judge
 from coverslip.inference.model import Model
 from coverslip.inference.options import Options
+from coverslip.inference.reading import Reading
+from coverslip.inference.scaling import rescaled, spread_evenly
 from coverslip.metrics import tasks as metrics
 from coverslip.metrics.tasks.base import Scores
+
+_PROBES = 12  # images that the scale is measured on
 
 
 def score(
     model: Model, samples: Sequence[Sample], progress: Progress, assay: Assay | None = None, scale: float | None = None
 ) -> Scores:
-    """`assay` is the model's, or the same screened by another grouping."""
+    """The images are judged as the photographs of one case would be.
+
+    `assay` is the model's, or the same screened by another grouping.
+    """
     assay = assay or model.assay
     examples = labels.TASKS[assay.task].examples(samples)
 
-    def read(example: Sample) -> Field:
-        return judged_field(model, example, photo_of(model, example, scale), assay, scale)
+    judge = Judge(model, Options(assay, scale, rescales=scale is None and model.rescales(assay), every_object=True))
+    judge = rescaled(judge, [partial(photo_of, example) for example in spread_evenly(examples, _PROBES)])
 
-    return metrics.TASKS[assay.task].of(assay, examples, list(each(read, examples, "Evaluating", progress)))
+    def read(example: Sample) -> tuple[Field, Appearance]:
+        reading = judged(example, *photo_of(example, judge))
+        return reading.field, reading.appearance
+
+    fields = judge.together(list(each(read, examples, "Evaluating", progress))).fields
+    return metrics.TASKS[assay.task].of(assay, examples, fields)
 
 
-def photo_of(model: Model, example: Sample, scale: float | None = None) -> Photo:
-    needed = model.pixels_needed(example.header, _scale(model, example, scale))
-    return read_photo(example.path, example.header, needed)
+def photo_of(example: Sample, judge: Judge) -> tuple[Photo, Judge]:
+    """With the judge at its scale. A slide's window without a pixel size is taken pixel for pixel, as a region is."""
+    judge = judge.for_pixel_size(example.header.mpp)
+    is_a_part = example.header.window or len(labels.TASKS[judge.assay.task].region(example))
+    if is_a_part and not judge.options.scale:
+        judge = judge.at(1, judge.options.mpp)
+    return read_photo(example.path, example.header, judge.pixels_needed(example.header, pictured=False)), judge
 
 
-def judged_field(model: Model, example: Sample, photo: Photo, assay: Assay, scale: float | None = None) -> Field:
-    """The field as `analyze` would have it, but with even the faintest objects."""
-    judge = Judge(model, Options(assay, _scale(model, example, scale), every_object=True))
-    empty = model.empty_field(example.file, photo.width, photo.height)
-    region = labels.TASKS[assay.task].region(example)
-    return judge(replace(empty, objects=region), photo, pictured=False).field
+def judged(example: Sample, photo: Photo, judge: Judge) -> Reading:
+    empty = judge.reader.empty_field(example.file, photo.width, photo.height)
+    region = labels.TASKS[judge.assay.task].region(example)
+    return judge(replace(empty, objects=region), photo, pictured=False)
 
 
 def has_labels(samples: Sequence[Sample]) -> bool:
     return any(sample.label or len(sample.findings) for sample in samples)
-
-
-def _scale(model: Model, example: Sample, given: float | None) -> float | None:
-    """A window of a slide goes by its pixel size. Without one it is taken pixel for pixel, as a region is."""
-    if given:
-        return given
-    trained_mpp = model.card.preprocessing.mpp
-    if example.header.window and trained_mpp and example.header.mpp:
-        return trained_mpp / example.header.mpp
-    if example.header.window or len(labels.TASKS[model.assay.task].region(example)):
-        return 1
-    return None

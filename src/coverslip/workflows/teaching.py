@@ -21,21 +21,25 @@ from coverslip.workflows import evidence
 from coverslip.workflows.scoring import has_labels, score
 
 AGAINST_PARENT = "old-against-new.json"
+ADAPTATION = "adaptation.json"
 _MOST_IMAGES = 200  # that are read again to tell whether a class has been forgotten
 
 
 def outcome(folder: Path) -> dict[str, Any]:
     """What to show of a newly trained model before it is put to use.
 
-    `against` is the content of old-against-new.json, or None, and `cautions` are sentences.
+    `against` is the content of old-against-new.json, and `adaptation` of adaptation.json, or None.
+    `cautions` are sentences.
     """
     card = read_card(folder)
     against = read_json(folder / AGAINST_PARENT) if (folder / AGAINST_PARENT).exists() else None
+    adaptation = read_json(folder / ADAPTATION) if (folder / ADAPTATION).exists() else None
     return {
         "name": folder.name,
         "quality": card.quality.model_dump(),
         "against": against,
-        "cautions": training_cautions(card, against),
+        "adaptation": adaptation,
+        "cautions": adaptation["cautions"] if adaptation else training_cautions(card, against),
     }
 
 

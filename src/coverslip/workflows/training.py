@@ -7,7 +7,6 @@ from typing import Any
 
 from coverslip.assays.assay import Assay
 from coverslip.assays.storage import load_assay
-from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress, silent
 from coverslip.datasets import traits
 from coverslip.datasets.checks import checked
@@ -15,9 +14,8 @@ from coverslip.datasets.dataset import Problem, joined
 from coverslip.datasets.leaks import without_leaks
 from coverslip.datasets.recognition import seen_by
 from coverslip.datasets.splits import with_splits
-from coverslip.files.output import check_destination
 from coverslip.inference.model import Model
-from coverslip.inference.storage import CARD, load_model
+from coverslip.inference.storage import check_new_model, load_model
 from coverslip.workflows import preparation
 from coverslip.workflows.teaching import set_against_parent
 
@@ -77,10 +75,7 @@ def train(
     began = time.monotonic()
     out = Path(out)
     preparation.check_budget(minutes, epochs, seed, mpp)
-    if (out / CARD).exists():
-        raise CoverslipError(
-            f"{out} already holds a model, which results may refer to. Delete it, or give another --out."
-        )
+    check_new_model(out)
     parent = None if start is None else load_model(start)
     given = parent.assay if parent else None
     if assay is not None:
@@ -88,9 +83,8 @@ def train(
     sources = preparation.read_sources(datasets, format, given)
     chosen = preparation.assay_to_learn(sources, given, out.resolve().name, recipe, grouping)
     recipe, settings = preparation.recipe_and_settings(chosen, recipe, settings or {}, parent)
-    from coverslip.training.fit import FILES, fit
+    from coverslip.training.fit import fit
 
-    check_destination(out, FILES)
     dataset = checked(traits.part_of(joined([source.under(chosen) for source in sources]), only), progress)
     learnt = seen_by(parent.split(), dataset.samples, "valid") if parent else []
     dataset = with_splits(dataset, seed, learnt)

@@ -9,12 +9,13 @@ import numpy as np
 from coverslip.assays.decisions import suspicion
 from coverslip.core import geometry
 from coverslip.core.errors import UnreadableError
-from coverslip.core.field import Field, Reason
+from coverslip.core.field import Reason
 from coverslip.core.progress import silent
 from coverslip.files.parallel import each
 from coverslip.images.photo import Photo
+from coverslip.inference.fitness import Appearance
 from coverslip.inference.judging import damaged
-from coverslip.inference.slides.scanner import Scanner
+from coverslip.inference.slides.scanner import Scanner, Seen
 
 PICTURED = 24  # fields of each status that keep their map
 _LEAST_TISSUE = 0.02  # of a field
@@ -30,7 +31,7 @@ class ClassScanner(Scanner):
         least = _LEAST_TISSUE * self._field_size.prod() * self._zoom**2
         return np.flatnonzero(self.survey.stained >= min(least, max(self.survey.stained.max(), 1))).tolist()
 
-    def read(self, piece: int, pictured: bool = False) -> tuple[int, Field]:
+    def read(self, piece: int, pictured: bool = False) -> tuple[int, Seen]:
         slide = self.survey.slide
         whole = np.array([slide.width, slide.height])
         extent = np.minimum(self._field_size, whole)
@@ -40,21 +41,23 @@ class ClassScanner(Scanner):
         try:
             pixels = slide.read((x0, y0, x1, y1), (width, height), self.survey.glass.tolist())
         except UnreadableError as error:
-            return piece, damaged(self._field(piece), error)
+            return piece, (damaged(self._field(piece), error), Appearance())
         field = replace(self._field(piece), region=(x0, y0, x1, y1))
         as_one_field = self.judge.at(None, self.judge.options.mpp)
-        return piece, as_one_field(field, Photo(pixels, width, height), pictured).field
+        reading = as_one_field(field, Photo(pixels, width, height), pictured)
+        return piece, (reading.field, reading.appearance)
 
-    def _gathered(self, readings: Iterable[tuple[int, Field]]) -> list[Field]:
-        fields = {number: field for number, field in readings if field.unfit is not Reason.BLANK}
+    def _gathered(self, readings: Iterable[tuple[int, Seen]]) -> list[Seen]:
+        seen = dict(readings)
+        fields = {number: field for number, (field, _) in seen.items() if field.unfit is not Reason.BLANK}
         ranked = sorted(fields, key=lambda number: -suspicion(self.judge.assay, fields[number].probabilities or {}))
         chosen = []
         for status in ("ok", "excluded"):
             chosen += [number for number in ranked if fields[number].status == status][:PICTURED]
-        for number, pictured in each(lambda number: self.read(number, True), chosen, "", silent):
+        for number, (pictured, _) in each(lambda number: self.read(number, True), chosen, "", silent):
             fields[number] = replace(fields[number], maps=pictured.maps)
-        return list(fields.values())
+        return [(field, seen[number][1]) for number, field in fields.items()]
 
     @property
     def _field_size(self) -> np.ndarray:
-        return self.judge.reader.grid_field(self.judge.options.scale)
+        return self.judge.reader.grid_field(self.judge.options.slide_scale)

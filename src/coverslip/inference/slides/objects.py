@@ -9,28 +9,28 @@ import numpy as np
 
 from coverslip.core import geometry
 from coverslip.core.errors import UnreadableError
-from coverslip.core.field import Field, Reason
+from coverslip.core.field import Reason
 from coverslip.core.findings import Findings
 from coverslip.images.illumination import balance_white, whitened
 from coverslip.images.prepare import View, network_size
 from coverslip.images.tiles import Tile, tiles
 from coverslip.images.tissue import tissue_area
 from coverslip.inference.counting import worth_showing
+from coverslip.inference.fitness import Appearance
 from coverslip.inference.judging import damaged
 from coverslip.inference.merging import across_seams
 from coverslip.inference.object_model import ObjectModel, counted_first
-from coverslip.inference.reading import Appearance
-from coverslip.inference.slides.scanner import LEAST_STAINED, Scanner
+from coverslip.inference.slides.scanner import LEAST_STAINED, Scanner, Seen
+from coverslip.inference.two_stage import FEATURE_CELL
 
 _LEAST_SMEAR = 0.02  # of a field without a cell. A person would pass over one with less.
-_Seen = tuple[Field, Appearance]  # the field still has no objects
 
 
 @dataclass(frozen=True, eq=False)
 class _TileReading:
     tile: Tile
     objects: Findings  # in the network's coordinates
-    fields: dict[int, _Seen]  # by number: those whose middle the tile owns
+    fields: dict[int, Seen]  # by number: those whose middle the tile owns, still without objects
 
 
 class ObjectScanner(Scanner):
@@ -52,18 +52,27 @@ class ObjectScanner(Scanner):
         except UnreadableError as error:
             lost = {number: (damaged(self._field(number), error), Appearance()) for number in self._touched(piece)}
             return _TileReading(piece, self._field(0).objects, lost)
-        found = self._model.detector.in_tile(piece, whitened(raw, self.survey.glass)).objects
+        seen = self._model.restained(whitened(raw, self.survey.glass))
+        detection = self._model.detector.in_tile(piece, seen)
+        found = self._model.retyped(detection.objects)
         numbers = self._with_tissue[piece.owns(self._middles)].tolist()
-        fields = {number: self._seen(number, raw, piece) for number in numbers}
+        fields = {number: self._seen(number, piece, raw, detection.features) for number in numbers}
         return _TileReading(piece, found[worth_showing(self._decided(found), self.judge.assay)], fields)
 
-    def _seen(self, number: int, raw: np.ndarray, tile: Tile) -> _Seen:
+    def _seen(self, number: int, tile: Tile, raw: np.ndarray, features: np.ndarray | None) -> Seen:
         """By as much of the field as lies in the tile, which is its middle and at least a quarter of it."""
         field = replace(self._field(number), tissue=self._tissue(number))
         edges = np.multiply(field.box, np.tile(self._zooms, 2)) - np.tile(tile.box[:2], 2)
         x0, y0, x1, y1 = edges.round().clip(0).astype(int).tolist()
+        if features is not None:  # the part must begin where a cell of the map does
+            x0 -= x0 % FEATURE_CELL
+            y0 -= y0 % FEATURE_CELL
         part = np.ascontiguousarray(raw[y0 : max(y1, y0 + 1), x0 : max(x1, x0 + 1)])
-        return field, self._model.appearance(part, balance_white(part), self._model.card.preprocessing.network_pixels)
+        if features is not None:
+            rows, columns = -(-np.array(part.shape[:2]) // FEATURE_CELL)
+            features = features[y0 // FEATURE_CELL :, x0 // FEATURE_CELL :][:rows, :columns]
+        seen = self._model.restained(balance_white(part))
+        return field, self._model.appearance(part, seen, self._model.described(seen, features))
 
     def _tissue(self, number: int) -> float | None:
         """A share of the tissue needs all of the field, so it is read again, coarsely."""
@@ -77,8 +86,8 @@ class ObjectScanner(Scanner):
             return 0
         return tissue_area(View(whitened(pixels, self.survey.glass), box[:2], size / (box[2:] - box[:2]), None))
 
-    def _gathered(self, readings: Iterable[_TileReading]) -> list[Field]:
-        seen: dict[int, _Seen] = {}
+    def _gathered(self, readings: Iterable[_TileReading]) -> list[Seen]:
+        seen: dict[int, Seen] = {}
         objects = defaultdict(list)
 
         def tiles_and_objects() -> Iterator[tuple[Tile, Findings]]:
@@ -96,7 +105,7 @@ class ObjectScanner(Scanner):
         fields = (self._filled(n, seen.get(n), objects.pop(n, [])) for n in sorted(seen.keys() | objects.keys()))
         return [field for field in fields if field]
 
-    def _filled(self, number: int, seen: _Seen | None, parts: list[Findings]) -> Field | None:
+    def _filled(self, number: int, seen: Seen | None, parts: list[Findings]) -> Seen | None:
         """None for glass. Only a field with a cell or with some smear adds to the area that was read."""
         blank = seen is None or seen[1].fault is Reason.BLANK
         if seen is None or blank:
@@ -106,15 +115,15 @@ class ObjectScanner(Scanner):
             found = self._decided(Findings.joined(parts).surest_first())
             field = replace(field, objects=counted_first(self._unless_dust(number, found)))
         if field.reason is Reason.DAMAGED:
-            return field
-        area = round(np.prod(field.extent) / self._model.grid_field(self.judge.options.scale).prod(), 3)
+            return field, appearance
+        area = round(np.prod(field.extent) / self._model.grid_field(self.judge.options.slide_scale).prod(), 3)
         counted = field.objects[field.objects.counted]
         has_cell = counted.are([*self.judge.assay.whole.classes, *self.judge.assay.flagged]).any()
         least = _LEAST_SMEAR * self._model.card.preprocessing.network_pixels * area
         if has_cell or (not blank and self.survey.stained.flat[number] >= least):
-            return self.judge.verdict(replace(field, area=float(area)), appearance)
+            return replace(field, area=float(area)), appearance
         worth_a_look = len(counted) or (len(field.objects) and self.survey.stained.flat[number] >= LEAST_STAINED)
-        return replace(field, area=0, tissue=field.tissue and 0) if worth_a_look else None
+        return (replace(field, area=0, tissue=field.tissue and 0), Appearance()) if worth_a_look else None
 
     def _unless_dust(self, number: int, found: Findings) -> Findings:
         """Where all that lies on the glass is colourless, what the model takes for a cell is none. A flag stays."""

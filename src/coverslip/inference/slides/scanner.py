@@ -14,10 +14,12 @@ from coverslip.core.result import Scan
 from coverslip.files.reading import printable
 from coverslip.images.slide import Slide, fingerprint
 from coverslip.images.survey import Survey
-from coverslip.inference.judging import Judge
+from coverslip.inference.fitness import Appearance
+from coverslip.inference.judging import Judge, Judged
 
 MAX_FIELDS = 500_000
 LEAST_STAINED = 150  # network pixels: less than half of the smallest cell that a model is made for
+Seen = tuple[Field, Appearance]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +29,7 @@ class Scanner(ABC):
 
     @classmethod
     def survey_of(cls, slide: Slide, judge: Judge, progress: Progress) -> Survey:
-        scale = judge.options.scale
+        scale = judge.options.slide_scale
         across, down = np.array([slide.width, slide.height]) / judge.reader.grid_field(scale)
         if across * down > MAX_FIELDS:
             raise CoverslipError(
@@ -49,26 +51,27 @@ class Scanner(ABC):
     @abstractmethod
     def read(self, piece: Any) -> Any: ...
 
-    def fields(self, readings: Iterable[Any]) -> list[Field]:
+    def fields(self, readings: Iterable[Any]) -> Judged:
         """From what `read` gave for each of the pieces, in their order."""
         slide = self.survey.slide
         whole = replace(self._field(0), region=(0, 0, slide.width, slide.height))
-        fields = self._gathered(readings) or [replace(whole, reason=Reason.NO_TISSUE, unfit=Reason.NO_TISSUE)]
-        return [replace(field, id=number) for number, field in enumerate(fields, 1)]
+        empty = replace(whole, reason=Reason.NO_TISSUE, unfit=Reason.NO_TISSUE)
+        seen = self._gathered(readings) or [(empty, Appearance())]
+        return self.judge.together([(replace(field, id=number), look) for number, (field, look) in enumerate(seen, 1)])
 
     @property
     def scan(self) -> Scan:
         survey = self.survey
         rows, columns = survey.stained.shape
         options = self.judge.options
-        return Scan(fingerprint(survey.slide.path), columns, rows, options.scale, options.mpp, survey.overview)
+        return Scan(fingerprint(survey.slide.path), columns, rows, options.slide_scale, options.mpp, survey.overview)
 
     @abstractmethod
-    def _gathered(self, readings: Iterable[Any]) -> list[Field]: ...
+    def _gathered(self, readings: Iterable[Any]) -> list[Seen]: ...
 
     @property
     def _zoom(self) -> float:
-        return self.judge.reader.zoom(self.judge.options.scale)
+        return self.judge.reader.zoom(self.judge.options.slide_scale)
 
     def _field(self, number: int) -> Field:
         slide = self.survey.slide

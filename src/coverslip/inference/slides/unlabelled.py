@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from coverslip.core.field import Field
-from coverslip.inference.slides.scanner import LEAST_STAINED, Scanner
+from coverslip.inference.fitness import Appearance
+from coverslip.inference.slides.scanner import LEAST_STAINED, Scanner, Seen
 
 
 class UnlabelledScanner(Scanner):
@@ -17,5 +18,5 @@ class UnlabelledScanner(Scanner):
         tissue = self.survey.stained.flat[piece] / self._zoom**2 if self.judge.assay.sizes else None
         return replace(self._field(piece), tissue=tissue)
 
-    def _gathered(self, readings: Iterable[Field]) -> list[Field]:
-        return list(readings)
+    def _gathered(self, readings: Iterable[Field]) -> list[Seen]:
+        return [(field, Appearance()) for field in readings]

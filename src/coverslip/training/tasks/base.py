@@ -5,8 +5,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from coverslip.inference.card import Card
-from coverslip.inference.fitness import Profile
 from coverslip.inference.network import Network
+from coverslip.inference.profiles import Profile
 from coverslip.training.export import Outputs
 
 

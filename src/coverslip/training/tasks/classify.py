@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from coverslip.assays.assay import Decision
+from coverslip.core.probability import softmax
 from coverslip.core.progress import silent
 from coverslip.datasets.dataset import Sample
 from coverslip.datasets.regions import scale_of
@@ -18,9 +19,9 @@ from coverslip.images.photo import read_photo
 from coverslip.images.squares import Framing, Squares, cut_squares
 from coverslip.images.steps import Steps
 from coverslip.inference.card import ClassQuality, FieldCard, FieldQuality
-from coverslip.inference.classifier import Answer, probabilities, softmax
-from coverslip.inference.fitness import Profile
+from coverslip.inference.classifier import Answer, probabilities
 from coverslip.inference.network import OUTPUTS, Network
+from coverslip.inference.profiles import Profile
 from coverslip.metrics.classification import Classified
 from coverslip.training import export
 from coverslip.training.augment import random_turn, rephotograph, warped

@@ -10,8 +10,8 @@ import numpy as np
 from coverslip.core import geometry
 from coverslip.inference.card import Decoding, ObjectCard
 from coverslip.inference.detector import Detector, padded
-from coverslip.inference.fitness import Profile
 from coverslip.inference.network import OUTPUTS, Network
+from coverslip.inference.profiles import Profile
 from coverslip.training import export
 from coverslip.training.crops import Crop, Cropper
 from coverslip.training.job import Job
