@@ -1,6 +1,7 @@
 """Every sentence that a report can hold. Run as a module, it rewrites the template and updates the catalogues."""
 
 import ast
+import datetime
 from pathlib import Path
 
 from babel.messages import Catalog
@@ -32,7 +33,7 @@ def sentences_in(path):
 
 def words_of(assay):
     yield from (assay.title, signing_of(assay).title, assay.whole.name, *assay.class_names, *assay.groups)
-    yield from (entry.wording for entry in assay.classes)
+    yield from (words for entry in assay.classes for words in (entry.title, entry.wording))
     yield from (pattern.name for pattern in assay.patterns)
     yield from assay.wording.model_dump(exclude={"notes"}).values()
     yield from assay.wording.notes
@@ -64,6 +65,7 @@ def template():
 
 
 def save(catalogue, path):
+    catalogue.creation_date = datetime.datetime(2027, 1, 2, 1, 15, tzinfo=datetime.UTC)  # or every merge conflicts
     for message in catalogue:
         message.flags.discard("python-format")
     with path.open("wb") as stream:

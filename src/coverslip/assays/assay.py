@@ -32,6 +32,7 @@ def class_key(name: str) -> str:
 
 class ObjectClass(Schema):
     name: Name
+    title: Name | None = None  # what a report calls it, where its name is an abbreviation
     aliases: list[Name] = Field(default_factory=list)
     color: str | None = None
     max_false_per_field: float | None = Field(default=None, ge=0)
@@ -174,6 +175,10 @@ class Assay(Schema):
     @property
     def flagged(self) -> list[str]:
         return [name for members in self.flagged_groups.values() for name in members]
+
+    def title_of(self, name: str) -> str:
+        """What a report calls a class."""
+        return next((entry.title for entry in self.classes if entry.name == name and entry.title), name)
 
     def screened_by(self, grouping: str) -> Assay:
         """The same classes, counted and flagged by another grouping."""

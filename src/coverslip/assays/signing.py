@@ -83,6 +83,15 @@ def headline_of(assay: Assay, verdict: Verdict, language: Language = ENGLISH) ->
     return capitalised(", ".join(words))
 
 
+def answers_of(assay: Assay, verdict: Verdict, language: Language = ENGLISH) -> dict[str, str]:
+    """Her answers that are no part of the headline, by their questions' English labels. Empty where she gave none."""
+    return {
+        question.label: "; ".join(language.term(choice.text) for choice in verdict.chosen(question))
+        for question in signing_of(assay).questions
+        if not question.in_headline
+    }
+
+
 def _own_headline(text: str) -> str:
     line = " ".join(text.strip().partition("\n")[0].split())
     return line if len(line) <= _LONGEST_HEADLINE else f"{line[:_LONGEST_HEADLINE].rsplit(' ', 1)[0]}…"

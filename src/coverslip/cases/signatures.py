@@ -46,8 +46,18 @@ class Agreement:
 class Difference:
     """One thing that an amendment changed. An empty text stands for nothing."""
 
-    kind: Literal["detail", "conclusion", "comment", "signer", "count", "fields_counted", "language"]
-    name: str  # of a detail, as in `Details.info`, or of a counted class
+    kind: Literal[
+        "detail",
+        "conclusion",
+        "answer",
+        "comment",
+        "signer",
+        "count",
+        "fields_counted",
+        "earlier",
+        "language",
+    ]
+    name: str  # of a detail, as in `Details.info`; of a counted class; or the label of a question
     before: str
     after: str
 

@@ -75,9 +75,10 @@ def _signed_result(
         if not visit.is_earlier_visit_of(today):
             raise CoverslipError(f"The case {visit.case} is no earlier visit of this patient. Check the details.")
     review = replace(review, earlier=[visit.as_visit() for visit in sorted(earlier, key=lambda visit: visit.day)])
+    today = replace(today, review=review)
     old = last_signed(case.stored.folder)
     if old and old.review and (not previous or old.review.signature.number >= previous.number):
-        review = replace(review, amendment=amendment(old.review.signature, signature, old, today))
+        review = replace(review, amendment=amendment(final.assay, old.review.signature, signature, old, today))
     elif previous:
-        review = replace(review, amendment=amendment(previous, signature, None, today))
+        review = replace(review, amendment=amendment(final.assay, previous, signature, None, today))
     return replace(final, review=review)

@@ -7,12 +7,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from coverslip.assays.assay import Assay
+from coverslip.assays.form import Verdict
 from coverslip.assays.rules import NOT_ASSESSED
+from coverslip.assays.signing import answers_of, headline_of
 from coverslip.cases.layout import is_case, signed_folder, signed_numbers
-from coverslip.cases.result import CaseResult
+from coverslip.cases.result import CaseResult, verdict_of
 from coverslip.cases.signatures import Amendment, Difference, Review, Signature, Visit
 from coverslip.cases.stored import StoredCase
 from coverslip.core.details import Details, comparable
+from coverslip.language import Language
 from coverslip.language.lab import Lab
 
 
@@ -29,6 +33,7 @@ class Outcome:
     conclusion_code: str
     emphasis: str
     cautions: list[str]
+    overruled: bool  # whether the signer concluded against the counts
     priority: float
     urgent: bool
     counts: dict[str, int | None]  # None for a class that was not assessed
@@ -57,6 +62,7 @@ class Outcome:
             conclusion_code=summary["conclusion"]["code"],
             emphasis=result.summary.conclusion.emphasis,
             cautions=list(result.summary.cautions),
+            overruled=bool(result.summary.disagreements),
             priority=result.summary.priority,
             urgent=result.summary.urgent,
             counts={name: row["count"] if name in assessed else None for name, row in classes.items()},
@@ -98,9 +104,9 @@ class Outcome:
             signer=signature.name,
             conclusion=self.chosen,
             answers=signature.answers,
-            counts=self.counts,
-            percents=self.percents,
-            grades=self.grades,
+            counts={} if self.overruled else self.counts,
+            percents={} if self.overruled else self.percents,
+            grades={} if self.overruled else self.grades,
         )
 
 
@@ -113,27 +119,39 @@ def last_signed(folder: Path) -> Outcome | None:
     return None
 
 
-def amendment(before: Signature, after: Signature, old: Outcome | None, new: Outcome) -> Amendment:
+def amendment(assay: Assay, before: Signature, after: Signature, old: Outcome | None, new: Outcome) -> Amendment:
     """What version `after` changes. `old` is None if the folder of the version before it is gone."""
     differences = [
+        *_of_verdicts(assay, verdict_of(before), verdict_of(after), new.lab.speech),
+        *(_differences(old, new) if old else ()),
         Difference("signer", "", before.name, after.name),
-        Difference("comment", "", before.comment, after.comment),
         Difference("language", "", before.language, after.language),
     ]
-    if old:
-        differences = [*_differences(old, new), *differences]
     changed = [difference for difference in differences if difference.before != difference.after]
     return Amendment(before.number, before.time, changed)
 
 
+def _of_verdicts(assay: Assay, old: Verdict, new: Verdict, language: Language) -> Iterator[Difference]:
+    """Both are worded in one language, so that a translation is no change."""
+    yield Difference("conclusion", "", headline_of(assay, old, language), headline_of(assay, new, language))
+    earlier = answers_of(assay, old, language)
+    for label, answer in answers_of(assay, new, language).items():
+        yield Difference("answer", label, earlier[label], answer)
+    yield Difference("comment", "", old.text, new.text)
+
+
 def _differences(old: Outcome, new: Outcome) -> Iterator[Difference]:
-    yield Difference("conclusion", "", old.chosen, new.chosen)
     yield Difference("detail", "case", old.case, new.case)
     for key in old.details.info | new.details.info:
         yield Difference("detail", key, old.details.info.get(key, ""), new.details.info.get(key, ""))
     yield Difference("fields_counted", "", str(old.fields_counted), str(new.fields_counted))
     for name, count in new.counts.items():
         yield Difference("count", name, _as_text(old.counts.get(name)), _as_text(count))
+    yield Difference("earlier", "", _visits_in(old), _visits_in(new))
+
+
+def _visits_in(outcome: Outcome) -> str:
+    return ", ".join(visit.accession or visit.case for visit in outcome.review.earlier) if outcome.review else ""
 
 
 def _as_text(count: int | None) -> str:

@@ -13,8 +13,6 @@ from coverslip.report.case.tasks.base import TaskReport
 
 _COMMENT_LINES = 12  # that the first page has room for
 _LINE = 110  # characters
-_AMENDED_LINES = 4
-_AMENDED_VALUE = 90  # characters
 
 
 @dataclass(frozen=True)
@@ -97,10 +95,7 @@ def heading_of(report: TaskReport) -> Heading:
         ]
         scope += report.summary.unseen
         if review.amendment:
-            lines = signed.amendment_lines(review.amendment, language, _AMENDED_VALUE)
-            if len(lines) > _AMENDED_LINES:
-                lines = [*lines[: _AMENDED_LINES - 1], say("The appendix lists all changes.")]
-            amended = [signed.amendment_heading(review.amendment, number, language), *lines]
+            amended = signed.amendment_notice(review.amendment, number, language)
 
     comment, rest = _comment(result)
     if rest:
@@ -174,11 +169,8 @@ def _overflow(report: TaskReport) -> list[Block]:
     result = report.result
     language = report.language
     rest = _comment(result)[1]
-    changes = []
-    if result.review and (amendment := result.review.amendment):
-        changes = signed.amendment_lines(amendment, language, 10**4)
-        if changes == signed.amendment_lines(amendment, language, _AMENDED_VALUE)[:_AMENDED_LINES]:
-            changes = []
+    amendment = result.review and result.review.amendment
+    changes = signed.changes_in_full(amendment, language) if amendment else []
     details = [Row([label, value]) for label, value in particulars.others(result)[1]]
     return filled(
         Text(language.say("Comment, continued"), [rest] if rest else [], small=False),

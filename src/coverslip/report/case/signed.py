@@ -1,10 +1,11 @@
 """What a signed report says of its signer's answers, of her review, of amendments and of earlier visits."""
 
 import datetime
+import sys
 
-from coverslip.assays.form import CONCLUSION, Verdict
+from coverslip.assays.form import Verdict
 from coverslip.assays.phrases import fields_of, names_of
-from coverslip.assays.signing import chosen_in, form_of, headline_of
+from coverslip.assays.signing import answers_of, chosen_in, headline_of
 from coverslip.cases.result import CaseResult
 from coverslip.cases.signatures import Amendment, Change, Difference, Review, Visit
 from coverslip.core.intervals import wilson
@@ -14,6 +15,8 @@ from coverslip.report.case.particulars import Entry, day_text, iso_day_text, lab
 from coverslip.report.case.tasks.base import TaskReport
 
 _MOST_VISITS = 4
+_BRIEF_CHANGES = 4  # that the first page has room for
+_BRIEF_VALUE = 90  # characters
 
 
 def time_text(iso: str, language: Language) -> str:
@@ -24,40 +27,51 @@ def time_text(iso: str, language: Language) -> str:
 def answers(result: CaseResult) -> list[Entry]:
     """Her answers, but for those that are in the headline."""
     language = result.summary.language
-    verdict = result.summary.verdict or Verdict()
-    entries = []
-    for question in form_of(result.assay):
-        chosen = verdict.chosen(question)
-        if chosen and question.key != CONCLUSION and not question.in_headline:
-            entries.append((language.term(question.label), "; ".join(language.term(choice.text) for choice in chosen)))
-    return entries
+    given = answers_of(result.assay, result.summary.verdict or Verdict(), language)
+    return [(language.term(label), answer) for label, answer in given.items() if answer]
 
 
-def amendment_heading(amendment: Amendment, number: int, language: Language) -> str:
-    return language.say(
+def amendment_notice(amendment: Amendment, number: int, language: Language) -> list[str]:
+    """For the first page. Counts stay off it, since they may be ones that the signer has overruled."""
+    heading = language.say(
         "Amended report: this version {number} supersedes version {earlier}, signed on {time}.",
         number=number,
         earlier=amendment.supersedes,
         time=time_text(amendment.signed, language),
     )
+    if not amendment.differences:
+        return [heading, language.say("The result is the same. Only marks on the fields changed.")]
+    lines = _brief_changes(amendment, language)
+    if any(difference.kind == "count" for difference in amendment.differences):
+        lines.append(language.say("Counts were corrected."))
+    if changes_in_full(amendment, language):
+        lines.append(language.say("The appendix lists all changes."))
+    return [heading, *lines]
 
 
-def amendment_lines(amendment: Amendment, language: Language, longest: int) -> list[str]:
+def changes_in_full(amendment: Amendment, language: Language) -> list[str]:
+    """For the appendix. Nothing, if the first page says it all."""
+    lines = [_difference_text(difference, language, sys.maxsize) for difference in amendment.differences]
+    return [] if lines == _brief_changes(amendment, language) else lines
+
+
+def _brief_changes(amendment: Amendment, language: Language) -> list[str]:
+    differences = [difference for difference in amendment.differences if difference.kind != "count"]
+    return [_difference_text(difference, language, _BRIEF_VALUE) for difference in differences[:_BRIEF_CHANGES]]
+
+
+def _difference_text(difference: Difference, language: Language, longest: int) -> str:
     """Each value is cut to `longest` characters."""
-    lines = []
-    for difference in amendment.differences:
-        what = _changed(difference, language)
-        before = shortened(difference.before, longest)
-        after = shortened(difference.after, longest)
-        if before and after:
-            lines.append(
-                language.say("{what}: was “{before}”, is now “{after}”.", what=what, before=before, after=after)
-            )
-        elif after:
-            lines.append(language.say("{what}: “{after}” was added.", what=what, after=after))
-        else:
-            lines.append(language.say("{what}: “{before}” was removed.", what=what, before=before))
-    return lines or [language.say("The result is the same. Only marks on the fields changed.")]
+    if difference.kind == "language":
+        return language.say("The earlier version was in another language.")
+    what = _changed(difference, language)
+    before = shortened(difference.before, longest)
+    after = shortened(difference.after, longest)
+    if before and after:
+        return language.say("{what}: was “{before}”, is now “{after}”.", what=what, before=before, after=after)
+    if after:
+        return language.say("{what}: “{after}” was added.", what=what, after=after)
+    return language.say("{what}: “{before}” was removed.", what=what, before=before)
 
 
 def _changed(difference: Difference, language: Language) -> str:
@@ -68,7 +82,7 @@ def _changed(difference: Difference, language: Language) -> str:
         "comment": language.say("Comment"),
         "signer": language.say("Signer"),
         "fields_counted": language.say("Fields counted"),
-        "language": language.say("Language"),
+        "earlier": language.say("Earlier results of this patient"),
     }
     return names.get(difference.kind) or language.term(difference.name)
 

@@ -9,7 +9,7 @@ import numpy as np
 from coverslip.assays.assay import UNCERTAIN
 from coverslip.assays.decisions import mapped_class
 from coverslip.assays.facts import was_seen
-from coverslip.assays.phrases import fields_of, names_of, sentences
+from coverslip.assays.phrases import fields_of, sentences
 from coverslip.assays.rules import Count
 from coverslip.assays.tasks.classify import FieldFigures, positive_classes, suspicion_of_field
 from coverslip.core.field import Field
@@ -58,6 +58,9 @@ class FieldReport(TaskReport):
 
     def _name(self, label: str | None) -> str:
         return capitalised(self.figures.name_of(label or UNCERTAIN, self.language))
+
+    def _title(self, name: str) -> str:
+        return self.language.term(self.assay.title_of(name))
 
     @cached_property
     def _agreed(self) -> list[tuple[int, Field]]:
@@ -143,7 +146,7 @@ class FieldReport(TaskReport):
                 rows.append(Row(cells[:columns], self.colors[name], strong))
         notes = []
         if unseen := [name for name in positive_classes(self.assay) if self._is_blind_to(name)]:
-            notes.append(say("The model cannot rule out: {names}.", names=names_of(unseen, language)))
+            notes.append(say("The model cannot rule out: {names}.", names=", ".join(map(self._title, unseen))))
         title = say("Fields by finding, with intervals") if intervals else say("Fields by finding")
         return Table(title, headings[:columns], "lrrr"[:columns], rows, notes, "counts" if intervals else "result")
 
@@ -162,7 +165,7 @@ class FieldReport(TaskReport):
         for kind, jpeg in sorted(field.maps.items()):
             caption = language.say("Bright: the region of interest that the model was shown")
             if kind == "evidence" and field.probabilities:
-                name = language.term(mapped_class(self.assay, field.probabilities))
+                name = self._title(mapped_class(self.assay, field.probabilities))
                 caption = language.say("Bright: what speaks for “{name}”. Hatched: under 50%", name=name)
             pictures.append(Picture(number, field.box, jpeg=jpeg, lines=[caption]))
         return pictures
@@ -177,7 +180,7 @@ class FieldReport(TaskReport):
         if not field.probabilities:
             return ""
         names = [name for name in reversed(self.assay.class_names) if name != self.figures.decision.negative]
-        chances = [f"{language.term(name)} {chance_text(field.probabilities[name], language)}" for name in names]
+        chances = [f"{self._title(name)} {chance_text(field.probabilities[name], language)}" for name in names]
         return language.say("The model's chance: {chances}", chances=", ".join(chances))
 
     def suspected_in(self, field: Field) -> str:
@@ -212,7 +215,7 @@ class FieldReport(TaskReport):
         names = list(self.assay.class_names)
         heats = [(names.index(field.label) + 1) / len(names) if field.label in names else 0 for field in fields]
         legend = language.say(
-            "From pale to dark: {names}. Uncertain fields are not shaded.", names=names_of(names, language)
+            "From pale to dark: {names}. Uncertain fields are not shaded.", names=", ".join(map(self._title, names))
         )
         return np.array(heats), legend
 
