@@ -67,6 +67,7 @@ def test_a_lone_entry_on_one_magnification_is_not_called_best_and_trains_again_u
     card = coverslip.load_model(tmp_path / "out" / first.rows[0]["model"]).card
     assert card.data.images + card.quality.images < 16
     assert first.rows[0]["AUC verdict"] == "" and "best" not in first._repr_html_()
+    assert repr(first).startswith("Comparison(1 entry, AUC ")
     assert compare().rows[0]["model"] == first.rows[0]["model"]
     monkeypatch.setattr("coverslip.workflows.comparison.code_digest", lambda: "a later version")
     assert compare().rows[0]["model"] != first.rows[0]["model"]

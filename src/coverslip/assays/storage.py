@@ -16,7 +16,14 @@ def built_in_assays() -> dict[str, Path]:
 
 
 def load_assay(assay: Assay | str | Path) -> Assay:
-    """Open a built-in assay by its name, or an assay file by its path."""
+    """Open an assay: one kind of specimen's classes and reporting rules.
+
+    Args:
+        assay: A built-in assay's name, or the path of an assay's TOML file.
+
+    Example:
+        print(coverslip.load_assay("nasal").class_names)
+    """
     if isinstance(assay, Assay):
         return assay
     path = built_in_assays().get(str(assay), Path(assay))

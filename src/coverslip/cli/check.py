@@ -1,12 +1,17 @@
+from __future__ import annotations
+
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import coverslip
 from coverslip.cli import options
 from coverslip.cli.terminal import INCOMPLETE, say, say_table, showing_progress
+
+if TYPE_CHECKING:
+    from coverslip.workflows.checking import Check
 
 _MOST_PRINTED = 100
 
@@ -30,17 +35,18 @@ def check(
             checked.save(out)
         say(json.dumps(checked.to_json(), indent=1))
     else:
-        _say_facts(checked.to_json())
+        _say_facts(checked)
         say(f"\nContact sheet: {checked.save(out or 'check-report')}")
     if checked.problems:
         raise typer.Exit(INCOMPLETE)
 
 
-def _say_facts(facts: dict[str, Any]) -> None:
+def _say_facts(checked: Check) -> None:
     from coverslip.report.study.check import class_table, overview
 
+    facts = checked.to_json()
     say(overview(facts) + "\n")
-    say_table(class_table(facts))
+    say_table(class_table(checked.dataset, facts))
     problems = facts["problems"]
     say(f"\nProblems: {len(problems) or 'none'}")
     for problem in problems[:_MOST_PRINTED]:

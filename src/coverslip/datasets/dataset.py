@@ -12,6 +12,7 @@ import numpy as np
 from coverslip.assays.assay import Assay, class_key
 from coverslip.core.errors import CoverslipError, UnreadableError
 from coverslip.core.findings import Findings
+from coverslip.core.notebook import html_paragraphs, html_table
 from coverslip.images.fingerprint import Fingerprint
 from coverslip.images.photo import Header
 
@@ -34,7 +35,7 @@ class Problem:
         return {"file": self.file, "message": self.message}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Sample:
     """One image and its labels.
 
@@ -54,12 +55,16 @@ class Sample:
     picture: int | None = None  # the same number for all copies of one picture
     ignored: Findings = field(default_factory=lambda: Findings.labelled([ANY_CLASS]))
 
+    def __repr__(self) -> str:
+        labels = repr(self.label) if self.label else f"objects={len(self.findings)}"
+        return f"Sample({self.file!r}, {labels}, split={self.split!r})"
+
     def ignored_for(self, name: str) -> Findings:
         """The places that may hold an unmarked object of the class `name`."""
         return self.ignored[np.isin(self.ignored.names, [name, ANY_CLASS])]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     root: Path
     format: str
@@ -68,6 +73,23 @@ class Dataset:
     problems: list[Problem] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)  # labels that could not be used, by class
     named_in: dict[str, str] = field(default_factory=dict)  # a file that uses each class's name
+
+    def __repr__(self) -> str:
+        return f"Dataset({self.in_brief()})"
+
+    def _repr_html_(self) -> str:
+        return html_paragraphs([repr(self)]) + html_table(self.table())
+
+    def in_brief(self) -> str:
+        numbers = f"images={len(self.samples)}, classes={len(self.classes)}, problems={len(self.problems)}"
+        return f"{self.root.resolve().name!r}, format={self.format!r}, {numbers}"
+
+    def table(self) -> list[list[object]]:
+        """A heading of the splits, the images in each, and then the usable labels of each class."""
+        splits = {name or "no split": members for name in (*SPLITS, None) if (members := self.split(name))}
+        counts = [self.counts(members) for members in splits.values()]
+        by_class: list[list[object]] = [[name, *(of_split[name] for of_split in counts)] for name in self.classes]
+        return [["", *splits], ["images", *map(len, splits.values())], *by_class]
 
     def split(self, name: str | None) -> list[Sample]:
         return [sample for sample in self.samples if sample.split == name]

@@ -13,6 +13,7 @@ from coverslip.assays.assay import Assay
 from coverslip.core.errors import CoverslipError
 from coverslip.core.field import Field
 from coverslip.core.findings import Findings
+from coverslip.core.notebook import html_paragraphs, html_table
 from coverslip.images.fingerprint import Fingerprint
 from coverslip.images.illumination import has_colour
 from coverslip.images.photo import Header, Photo
@@ -45,6 +46,15 @@ class Model(ABC):
 
     def __repr__(self) -> str:
         return f"Model({self.card.name!r}, task={self.assay.task!r}, classes={list(self.assay.class_names)})"
+
+    def _repr_html_(self) -> str:
+        card = self.card
+        table: list[list[object]] = [["", "held-out labels", "recall", "precision"]]
+        for name, quality in card.quality.classes.items():
+            shares = ["–" if share is None else f"{share:.2f}" for share in (quality.recall, quality.precision)]
+            table.append([name, quality.examples, *shares])
+        origin = f"{card.name}: {card.assay.title}. Trained on {card.data.images:,} images. {card.data.credit}"
+        return html_paragraphs([origin]) + html_table(table) + html_paragraphs([card.data.terms])
 
     @property
     def assay(self) -> Assay:

@@ -56,7 +56,15 @@ def read_card(folder: Path) -> Card:
 
 
 def load_model(model: Model | str | Path) -> Model:
-    """Open a bundled model by its name, or a model folder by its path. No code in it is run."""
+    """Open a model once, to use it for many cases. No code in its folder is run.
+
+    Args:
+        model: A bundled model's name, or the path of a model's folder.
+
+    Example:
+        model = coverslip.load_model("nasal")
+        print(model.card.quality.classes["eosinophil"].recall)
+    """
     if isinstance(model, Model):
         return model
     bundled = bundled_models().get(model) if isinstance(model, str) else None

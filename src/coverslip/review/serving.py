@@ -21,9 +21,16 @@ from coverslip.workflows.batch_index import refresh_index
 def serve(
     folder: str | Path, port: int = 8765, *, lab: str | Path | None = None, on_ready: Callable[[str], None] = print
 ) -> None:
-    """Serve the cases in `folder` until interrupted. `on_ready` is given the address, which holds the token.
+    """Serve the pages on which cases are analysed, corrected and signed, until interrupted.
 
-    `lab` is the lab's file, which the browser can edit. By default it is lab.toml in `folder`.
+    Args:
+        folder: Where the cases are kept. It is made if it is not there.
+        port: The port on this machine, or 0 for any that is free.
+        lab: The lab's file, which the browser can edit. By default it is lab.toml in `folder`.
+        on_ready: Is given the address to open, which holds the token.
+
+    Example:
+        coverslip.serve("reports", port=0)
     """
     folder = Path(folder)
     check_destination(folder, [])

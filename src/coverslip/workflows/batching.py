@@ -25,11 +25,14 @@ from coverslip.workflows.batch_cases import Job, Settings, despite_faults, whole
 from coverslip.workflows.batch_index import write_index
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Batch:
     rows: list[Row]  # one for each case, as in cases.csv
     passed_over: list[str]  # photographs that lie in no case's folder
     page: Path
+
+    def __repr__(self) -> str:
+        return f"Batch(cases={len(self.rows)}, page={str(self.page)!r})"
 
 
 def batch(
@@ -52,8 +55,31 @@ def batch(
 ) -> Batch:
     """Analyse each subfolder and each slide of `cases` into a folder of its name in `out`, as `analyze` would.
 
-    The same call again does only what is missing or has changed. `scheduler` is the address of a Dask scheduler
-    whose workers see the same files under the same paths.
+    The same call again does only what is missing or has changed.
+
+    Args:
+        cases: The folder that holds the cases.
+        model: A model's folder, or the name of a bundled one.
+        out: The folder for the reports and their index.
+        scheduler: The address of a Dask scheduler, whose workers see the same files under the same paths.
+        min_score: Count what scores at least this, in place of the model's own thresholds.
+        scale: These images' pixels per pixel of the model's training images.
+        mpp: These images' microns per pixel, in place of `scale`.
+        info: Details to print in every report. They cannot name a patient or a case.
+        assay: Reporting rules in place of the model's, with the same classes.
+        grouping: Another of the groupings that a screening assay can flag by.
+        keep_unfit: Count the fields that are dark, blank, blurred or unlike the training images.
+        subfolders: Take the photographs in each case's subfolders too.
+        lab: The lab's file, with its letterhead.
+        language: "en", "it", "pt" or a catalogue's file, in place of the lab's language.
+        progress: Is called with a stage, the share of it that is done, and a remark.
+
+    Returns:
+        A `Batch`, with one of `rows` for each case, and the path of the index's `page`.
+
+    Example:
+        batch = coverslip.batch("cases", "nasal", "reports")
+        print(len(batch.rows), batch.page)
     """
     cases = Path(cases).absolute()
     out = Path(out).absolute()

@@ -7,7 +7,11 @@ from coverslip.training.recipes import RECIPES
 
 
 def catalogue() -> dict[str, dict[str, list[str]]]:
-    """The built-in assays, models, recipes and languages, each by name with some lines about it."""
+    """The built-in assays, models, recipes and languages, each by name with some lines about it.
+
+    Example:
+        print(list(coverslip.catalogue()["Models"]))
+    """
     assays = {name: (load_assay(name), path) for name, path in built_in_assays().items()}
     cards = {name: read_card(folder) for name, folder in bundled_models().items()}
     return {

@@ -14,12 +14,18 @@ from coverslip.core.progress import Progress, silent
 from coverslip.datasets.checks import checked
 from coverslip.datasets.dataset import SPLITS, Dataset, Problem
 from coverslip.datasets.reading import read_dataset
-from coverslip.report.study.check import write_check
+from coverslip.report.study.check import in_notebook, write_check
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Check:
     dataset: Dataset
+
+    def __repr__(self) -> str:
+        return f"Check({self.dataset.in_brief()})"
+
+    def _repr_html_(self) -> str:
+        return in_notebook(self.dataset, self.to_json())
 
     @property
     def problems(self) -> list[Problem]:
@@ -62,7 +68,7 @@ def check(
         dataset: The folder of images and labels.
         assay: Count in this assay's classes, through its aliases.
         format: The label format, where the folder holds several; or `classes:COLUMN` for a table's column.
-        progress: Is told how far the work has come.
+        progress: Is called with a stage, the share of it that is done, and a remark.
 
     Example:
         for problem in coverslip.check("smears").problems:

@@ -97,8 +97,8 @@ def compare(
         A `Comparison`, with the table's `rows`, each of its `folds`, `cautions`, and the path of the `page`.
 
     Example:
-        >>> comparison = coverslip.compare("blood", ["centers", "centers:stride=4"], "compared", minutes=5)
-        >>> comparison.rows[0]["mAP50"]
+        comparison = coverslip.compare("blood", ["centers", "centers:stride=4"], "compared", minutes=5)
+        print(comparison.rows[0]["mAP50"])
     """
     out = Path(out)
     parsed = {entry: _parsed(entry) for entry in ([entries] if isinstance(entries, str) else entries)}

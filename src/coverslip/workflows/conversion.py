@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from PIL import Image
@@ -28,7 +28,7 @@ class Conversion:
     images: int
     objects: int
     lost: list[str]  # what the new format cannot hold
-    problems: list[Problem]  # what was wrong in the original
+    problems: list[Problem] = field(repr=False)  # what was wrong in the original
     set_aside: int | None = None  # images, for a valid split that the format needs and the dataset lacked
 
 
@@ -42,7 +42,7 @@ def convert(
         to: "coco", "voc", "yolo" or "geojson".
         out: An empty folder, outside the dataset.
         format: The dataset's own format, where its folder holds several.
-        progress: Is told how far the work has come.
+        progress: Is called with a stage, the share of it that is done, and a remark.
 
     Example:
         conversion = coverslip.convert("smears", "yolo", "smears-yolo")

@@ -16,8 +16,17 @@ _FIELDS = 50
 
 
 def demo(out: str | Path, progress: Progress = silent) -> Analysis:
-    """Draw a nasal case into `out`/synthetic-fields, analyse it, and write its report to `out`."""
-    model, case = load_model("nasal"), Path(out) / "synthetic-fields"
+    """Draw a nasal case into `out`/synthetic-fields, analyse it, and write its report to `out`.
+
+    Args:
+        out: The report's folder.
+        progress: Is called with a stage, the share of it that is done, and a remark.
+
+    Example:
+        print(coverslip.demo("demo-report").counts)
+    """
+    model = load_model("nasal")
+    case = Path(out) / "synthetic-fields"
     check_report_folder(Path(out))
     with output_folder(case) as folder:
         drawn = each(lambda seed: jpeg(nasal_field(seed), 90), range(_FIELDS), "Drawing", progress)

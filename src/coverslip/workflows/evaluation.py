@@ -81,8 +81,8 @@ def evaluate(
         An `Evaluation`, with `metrics`, `cautions` and `save(folder)`.
 
     Example:
-        >>> evaluation = coverslip.evaluate("blood", "blood-model")
-        >>> evaluation.metrics["overall"]["ap50"]
+        evaluation = coverslip.evaluate("blood", "blood-model")
+        print(evaluation.metrics["overall"]["ap50"])
     """
     model = load_model(model)
     scale = model.scale_for(scale, None)

@@ -26,16 +26,31 @@ _COLUMNS = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Export:
     rows: list[dict[str, Any]]  # by the table's headings, without its empty cells
     table: Path
+
+    def __repr__(self) -> str:
+        return f"Export(cases={len(self.rows)}, table={str(self.table)!r})"
 
 
 def export(folder: str | Path, out: str | Path, *, progress: Progress = silent) -> Export:
     """Write the CSV file `out`, with a row for each case in `folder` or below it.
 
     A case that has been signed is given as in its last signed report, and any other with its corrections so far.
+
+    Args:
+        folder: Where `serve`, `batch` or `analyze` wrote the cases.
+        out: The table's file.
+        progress: Is called with a stage, the share of it that is done, and a remark.
+
+    Returns:
+        An `Export`, with the table's `rows`.
+
+    Example:
+        for row in coverslip.export("reports", "study.csv").rows:
+            print(row["case"], row["status"])
     """
     folder = Path(folder)
     out = Path(out)

@@ -69,8 +69,8 @@ def train(
         The model, ready for `analyze` and `evaluate`.
 
     Example:
-        >>> model = coverslip.train("blood", "blood-model", minutes=10)
-        >>> model.card.quality.classes["WBC"].recall
+        model = coverslip.train("blood", "blood-model", minutes=10)
+        print(model.card.quality.classes["WBC"].recall)
     """
     began = time.monotonic()
     out = Path(out)

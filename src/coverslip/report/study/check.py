@@ -8,6 +8,7 @@ import numpy as np
 
 from coverslip.assays.assay import PALETTE
 from coverslip.core.findings import Findings
+from coverslip.core.notebook import html_paragraphs, html_table
 from coverslip.core.outlines import rectangle
 from coverslip.datasets.dataset import Dataset, Sample
 from coverslip.files.output import output_folder
@@ -19,6 +20,7 @@ from coverslip.report.phrases import plural, tags
 _PICTURES = 48
 _PICTURE_PIXELS = 720 * 540
 _MOST_PROBLEMS = 2000
+_MOST_IN_NOTEBOOK = 10
 
 
 def write_check(dataset: Dataset, facts: dict[str, Any], out: Path) -> Path:
@@ -28,7 +30,7 @@ def write_check(dataset: Dataset, facts: dict[str, Any], out: Path) -> Path:
             folder / "check.html",
             name=dataset.root.resolve().name,
             overview=overview(facts),
-            table=class_table(facts),
+            table=class_table(dataset, facts),
             problems=dataset.problems,
             most_problems=_MOST_PROBLEMS,
             colors={name: PALETTE[i % len(PALETTE)] for i, name in enumerate(dataset.classes)},
@@ -52,27 +54,22 @@ def overview(facts: dict[str, Any]) -> str:
     return ", ".join(parts) + "." + (f" Commonest sizes: {sizes}." if sizes else "")
 
 
-def class_table(facts: dict[str, Any]) -> list[list[object]]:
-    """A heading, the images per split, then each class's usable labels per split and its sizes."""
-    splits = facts["splits"]
+def class_table(dataset: Dataset, facts: dict[str, Any]) -> list[list[object]]:
+    """The dataset's table, with the sizes of each class's objects."""
+    heading, images, *by_class = dataset.table()
     sizes = facts["object_sizes"]
-    heading = [
-        "",
-        *("no split" if name == "none" else name for name in splits),
-        "pixels across: min, median, max" if sizes else "",
-    ]
-    return [
-        heading,
-        ["images", *(split["images"] for split in splits.values()), ""],
-        *(
-            [
-                name,
-                *(split["classes"][name] for split in splits.values()),
-                ", ".join(f"{v:.0f}" for v in sizes.get(name, {}).values()),
-            ]
-            for name in facts["classes"]
-        ),
-    ]
+    table = [[*heading, "pixels across: min, median, max" if sizes else ""], [*images, ""]]
+    for row in by_class:
+        table.append([*row, ", ".join(f"{side:.0f}" for side in sizes.get(row[0], {}).values())])
+    return table
+
+
+def in_notebook(dataset: Dataset, facts: dict[str, Any]) -> str:
+    problems = [f"{problem.file}: {problem.message}" for problem in dataset.problems[:_MOST_IN_NOTEBOOK]]
+    if more := len(dataset.problems) - len(problems):
+        problems.append(f"And {more:,} more, which are in its `problems`.")
+    table = html_table(class_table(dataset, facts))
+    return html_paragraphs([overview(facts)]) + table + html_paragraphs(problems or ["No problems were found."])
 
 
 def _chosen(dataset: Dataset) -> list[Sample]:
