@@ -1,3 +1,4 @@
+import csv
 import json
 
 import pytest
@@ -26,6 +27,13 @@ def test_the_folder_has_its_card_curves_and_an_assay_made_from_the_classes(train
     assert card["training"]["export_difference"] < 0.01
     assert len((trained.folder / "curves.csv").read_text().splitlines()) == 11
     assert [path.name for path in trained.folder.parent.iterdir()] == ["discs-model"]
+
+
+def test_the_curves_show_each_loss_on_the_validation_split_too(trained):
+    rows = list(csv.DictReader((trained.folder / "curves.csv").read_text().splitlines()))
+    for name in "object", "box", "class":
+        losses = [float(row[f"validation {name} loss"]) for row in rows]
+        assert 0 < losses[-1] < losses[0]
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(discs, tmp_path):

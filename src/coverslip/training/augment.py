@@ -46,6 +46,10 @@ class Augmentation(Schema):
     noise: Share = 0.2  # chance of a noisier camera
 
 
+# The value of each setting that turns its change off.
+UNCHANGED = dict.fromkeys(Augmentation.model_fields, 0) | {"angles": []}
+
+
 def random_turn(settings: Augmentation, rng: np.random.Generator) -> np.ndarray:
     """A 2×2 matrix that flips, scales, shears and rotates."""
     degrees = 90.0 * rng.integers(4) * settings.quarter_turns

@@ -18,9 +18,16 @@ def write_curves(rows: list[dict[str, float]], folder: Path) -> None:
     for name in names[1:]:
         panels.setdefault("Losses" if name.endswith("loss") else "Validation", []).append(name)
     for axes, (title, shown) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True):
+        colours: dict[str, str] = {}
         for name in shown:
             points = [(row["epoch"], row[name]) for row in rows if name in row]
-            axes.plot(*zip(*points, strict=True), marker=".", label=name)
+            twin = name.removeprefix("validation ")
+            if twin in colours:  # a validation loss is drawn like its training loss, but dashed
+                axes.plot(*zip(*points, strict=True), marker=".", linestyle="--", color=colours[twin])
+                axes.set_ylabel("training (solid) and validation (dashed)")
+            else:
+                [line] = axes.plot(*zip(*points, strict=True), marker=".", label=name)
+                colours[name] = line.get_color()
         axes.set(title=title, xlabel="epoch")
         axes.grid(alpha=0.3)
         axes.legend(fontsize="small")

@@ -43,7 +43,8 @@ class Learner:
         """Train the network, and export it."""
         if isinstance(self.recipe, Stepwise):
             steps_per_epoch = self.task.examples_per_epoch / self.recipe.settings.batch
-            self.records.append(run.train(self.recipe, network, self.task, steps_per_epoch))
+            held_out = self.task.examples_for_losses()
+            self.records.append(run.train(self.recipe, network, self.task, steps_per_epoch, held_out))
         else:
             assert isinstance(self.recipe, Direct)
             started = time.monotonic()

@@ -6,7 +6,7 @@ import itertools
 import math
 import time
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
@@ -58,6 +58,7 @@ class Trainer:
     seed: int
     device: torch.device
     keeps_last: bool = False  # the last weights, even if the recipe would keep the best
+    held_out: Sequence[Example] = ()  # on which the recipe's losses are measured at each validation
 
     def __post_init__(self) -> None:
         layout = machine.memory_format(self.device)
@@ -108,7 +109,7 @@ class Trainer:
             if spent() == 1 or (due and validating < _MOST_TIME_VALIDATING * budget.seconds * spent()):
                 figures = self._validate(record)
                 means = {f"{name} loss": total / (record.steps - validated_at) for name, total in losses.items()}
-                record.curves.append({"epoch": epoch, **means, **figures})
+                record.curves.append({"epoch": epoch, **means, **self._validation_losses(), **figures})
                 remark = "".join(f", {name} {value:.3f}" for name, value in figures.items())
                 validating += time.monotonic() - started - record.seconds
                 losses = Counter()
@@ -137,12 +138,10 @@ class Trainer:
 
     def _step(self, examples: list[Example], seed: int, rate: float) -> dict[str, float]:
         torch.manual_seed(seed)
-        images = machine.as_batch(np.stack([example.pixels for example in examples]), self.device)
         for group, top in zip(self._optimizer.param_groups, self._top_rates, strict=True):
             group["lr"] = top * rate
 
-        with torch.autocast(self.device.type, torch.bfloat16) if self._bfloat16 else contextlib.nullcontext():
-            losses = self.recipe.losses(self.network, images, examples)
+        losses = self._losses(self.network, examples)
         parts = torch.stack(list(losses.values()))
         values = parts.tolist()
         if not np.isfinite(values).all():
@@ -152,6 +151,21 @@ class Trainer:
         nn.utils.clip_grad_norm_(self._learning, _MAX_GRADIENT, foreach=self.device.type != "mps")
         self._optimizer.step()
         return dict(zip(losses, values, strict=True))
+
+    def _losses(self, network: nn.Module, examples: list[Example]) -> dict[str, Tensor]:
+        images = machine.as_batch(np.stack([example.pixels for example in examples]), self.device)
+        with torch.autocast(self.device.type, torch.bfloat16) if self._bfloat16 else contextlib.nullcontext():
+            return self.recipe.losses(network, images, examples)
+
+    @torch.no_grad()
+    def _validation_losses(self) -> dict[str, float]:
+        torch.manual_seed(0)  # some losses sample, and should take the same sample each time
+        size = self.recipe.settings.batch
+        batches = [list(self.held_out[start : start + size]) for start in range(0, len(self.held_out), size)]
+        totals: Counter[str] = Counter()
+        for batch in batches:
+            totals.update({name: loss.item() for name, loss in self._losses(self._average, batch).items()})
+        return {f"validation {name} loss": total / len(batches) for name, total in totals.items()}
 
     def _validate(self, record: Record) -> dict[str, float]:
         figures = self.task.validate(as_network(self._average))

@@ -53,7 +53,8 @@ class TwoStageLearner(Learner):
         steps_per_epoch = self.task.examples_per_epoch / settings.batch
         finder_share = 1 / (1 + settings.typer_steps)
         finding = run.part("finder", finder_share)
-        self.records.append(finding.train(self.recipe, network.finder, self.task, steps_per_epoch))
+        for_losses = self.task.examples_for_losses()
+        self.records.append(finding.train(self.recipe, network.finder, self.task, steps_per_epoch, for_losses))
         classes = len(self.job.assay.classes)
         probes = self.task.probes()
         self.graph, self.export_difference = export.checked_graph(network.finder, _FINDER, classes, probes, True)

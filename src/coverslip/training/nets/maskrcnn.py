@@ -79,9 +79,13 @@ class MaskRcnnNet(nn.Module):
     def losses(self, images: Tensor, targets: list[dict[str, Tensor]]) -> dict[str, Tensor]:
         features = self.features(images)
         listed = _listed(images)
+        self.rpn.train()  # only then do these give losses. They have no batch norm or dropout.
+        self.heads.train()
         proposals, proposing = self.rpn(listed, features, targets)
         proposals = [_to_teach(boxes, target) for boxes, target in zip(proposals, targets, strict=True)]
         _, deciding = self.heads(features, proposals, listed.image_sizes, targets)
+        self.rpn.train(self.training)
+        self.heads.train(self.training)
         return {
             "proposal class": proposing["loss_objectness"],
             "proposal box": proposing["loss_rpn_box_reg"],

@@ -1,5 +1,6 @@
 """What training needs to know of a task: its examples, how to follow progress, and how to finish the card."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -35,6 +36,9 @@ class TrainingTask(Examples, Protocol):
     @property
     def side(self) -> int | None:
         """Of the only images that the network takes, if it takes only one size."""
+
+    def examples_for_losses(self) -> Sequence[Example]:
+        """Held-out examples without augmentation, for the validation losses. None, if `validate` gives a loss."""
 
     def probes(self) -> list[np.ndarray]:
         """A few of the network's inputs, to check an export on."""

@@ -64,20 +64,25 @@ class ClassifyTask:
         return Patch(self.augmented(squares[rng.integers(len(squares))], rng), int(self.labels[index]))
 
     def augmented(self, pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        turn, middle = random_turn(self._settings, rng), np.full(2, self.side / 2)
+        turn = random_turn(self._settings, rng)
+        middle = np.full(2, self.side / 2)
         shift = middle - turn @ middle + rng.uniform(-1, 1, 2) * self._settings.shift * self.side
         moved = warped(pixels, turn, shift, (self.side, self.side), mirrored=not self.framing.whole)
         return rephotograph(moved, self._settings, rng)
 
     def validate(self, network: Network) -> dict[str, float]:
         samples = self.job.valid[:: math.ceil(len(self.job.valid) / _MOST_VALIDATED)]
-        chances, truth = softmax(np.array([self._logits(network, s) for s in samples])), self._labels_of(samples)
+        chances = softmax(np.array([self._logits(network, sample) for sample in samples]))
+        truth = self._labels_of(samples)
         measured = Classified.of(self.job.assay, chances, truth).measures()
         return {
             "validation loss": float(-np.log(chances[np.arange(len(truth)), truth].clip(1e-6)).mean()),
             "AUC": float(np.nan_to_num(measured["auc"])),
             "balanced accuracy": float(np.nan_to_num(measured["balanced_accuracy"])),
         }
+
+    def examples_for_losses(self) -> list[Patch]:
+        return []
 
     def probes(self) -> list[np.ndarray]:
         return [self.squares(sample).pixels[0] for sample in self.job.valid[:: math.ceil(len(self.job.valid) / 8)]]
@@ -86,7 +91,8 @@ class ClassifyTask:
         return profile_of(self.job.train + self.job.valid, lambda s: self.squares(s).side_by_side, self.side**2)
 
     def card(self, network: Network, common: dict[str, Any]) -> FieldCard:
-        assay, valid = self.job.assay, self.job.valid
+        assay = self.job.assay
+        valid = self.job.valid
         logits = np.array(list(each(lambda sample: self._logits(network, sample), valid, "", silent)))
         truth = self._labels_of(valid)
         calibration = calibrate(logits, truth)
@@ -110,7 +116,8 @@ class ClassifyTask:
         return np.array([self.job.assay.class_names.index(sample.label or "") for sample in samples])
 
     def _squares_in(self, sample: Sample) -> float:
-        width, height = sample.header.width, sample.header.height
+        width = sample.header.width
+        height = sample.header.height
         x0, y0, x1, y1 = sample.findings.boxes[0] if len(sample.findings) else (0, 0, width, height)
         return max(1, (x1 - x0) * (y1 - y0) / self.framing.square_side(width, height, scale_of(sample)) ** 2)
 

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from coverslip.core import geometry
+from coverslip.datasets.dataset import Sample
 from coverslip.inference.card import Decoding, ObjectCard
 from coverslip.inference.detector import Detector, padded
 from coverslip.inference.network import OUTPUTS, Network
 from coverslip.inference.profiles import Profile
 from coverslip.training import export
-from coverslip.training.crops import Crop, Cropper
+from coverslip.training.augment import UNCHANGED
+from coverslip.training.crops import Crop, Cropper, Cropping
 from coverslip.training.job import Job
 from coverslip.training.material import Material
 from coverslip.training.profiling import profile_of
@@ -23,6 +25,7 @@ from coverslip.training.validation import HeldOut, figures, found_in, held_out, 
 
 _MOST_VALIDATED = 200  # validation images behind the curves. The thresholds use all of them.
 _MOST_OF_A_FOLD = 30
+_MOST_LOSS_BATCHES = 8
 
 
 class DetectTask:
@@ -31,20 +34,13 @@ class DetectTask:
 
     def __init__(self, job: Job, recipe: Finder) -> None:
         self._job = job
+        self._recipe = recipe
         material = Material.of(job.train, job.assay.point_radius, recipe.zoom, job.mpp, job.mpp_estimated)
         self.material = material
-        taught = [material.taught(sample, outlined=self.OUTLINED) for sample in job.train]
+        taught = [material.taught(sample) for sample in job.train]
         zooms = [material.preprocessing.zoom / material.scale(sample) for sample in job.train]
         recipe.study(np.concatenate([geometry.sizes(t.boxes) * zoom for t, zoom in zip(taught, zooms, strict=True)]))
-        finer = material.finer(recipe.OVERSAMPLING)
-        self._cropper = Cropper(
-            taught,
-            lambda index: finer.view(job.train[index]),
-            np.array([material.network_pixels(sample) for sample in job.train]),
-            recipe.settings,
-            [sample.ignored for sample in job.train],
-            recipe.OVERSAMPLING,
-        )
+        self._cropper = self._cropper_of(job.train, recipe.settings)
         self.source = self._cropper.view
         self.forget_images = self._cropper.forget
         self.examples_per_epoch = self._cropper.crops_per_epoch
@@ -67,6 +63,16 @@ class DetectTask:
         detector = Detector(lambda images: network(images)[:answers], assay.class_names, self._decoding)
         found = [found_in(sample, self.material.view(sample), detector, assay) for sample in self._for_curves]
         return figures(found, self._for_curves, assay)
+
+    def examples_for_losses(self) -> list[Crop]:
+        """They are cut as training pieces are, so that the two sets of losses can be compared."""
+        if not any(len(sample.findings) for sample in self._for_curves):
+            return []
+        settings = self._recipe.settings
+        cropper = self._cropper_of(self._for_curves, settings.model_copy(update={**UNCHANGED, "paste": 0, "mosaic": 0}))
+        batches = min(math.ceil(cropper.crops_per_epoch / settings.batch), _MOST_LOSS_BATCHES)
+        rng = np.random.default_rng(0)
+        return [cropper(rng) for _ in range(batches * settings.batch)]
 
     def probes(self) -> list[np.ndarray]:
         side = self.side or 768
@@ -95,3 +101,14 @@ class DetectTask:
         tuning = evidence.tuning
         decoding = self._decoding.model_copy(update={"overlap": tuning.overlap, **asdict(tuning.calibration)})
         return ObjectCard(**common, preprocessing=self.material.preprocessing, decoding=decoding, **evidence.for_card())
+
+    def _cropper_of(self, samples: Sequence[Sample], settings: Cropping) -> Cropper:
+        finer = self.material.finer(self._recipe.OVERSAMPLING)
+        return Cropper(
+            [self.material.taught(sample, outlined=self.OUTLINED) for sample in samples],
+            lambda index: finer.view(samples[index]),
+            np.array([self.material.network_pixels(sample) for sample in samples]),
+            settings,
+            [sample.ignored for sample in samples],
+            self._recipe.OVERSAMPLING,
+        )
