@@ -87,17 +87,22 @@ def _to_onnx(module: nn.Module, outputs: Outputs, classes: int, example: np.ndar
 def traced(module: nn.Module, example: np.ndarray, outputs: Sequence[str], axes: dict[str, dict[int, str]]) -> bytes:
     """`axes` names those that may have any length."""
     stream = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"), torch.no_grad():  # about tracing, which `difference` then checks
-        torch.onnx.export(
-            module,
-            (torch.from_numpy(example[None]),),
-            stream,  # type: ignore[arg-type]
-            input_names=["image"],
-            output_names=list(outputs),
-            dynamic_axes=axes,
-            opset_version=17,
-            dynamo=False,
-        )
+    images = torch.from_numpy(example[None])
+    try:
+        with warnings.catch_warnings(action="ignore"), torch.no_grad():  # about tracing, which is checked afterwards
+            module(images)  # a layer may keep what it works out here, as a constant for the trace
+            torch.onnx.export(
+                module,
+                (images,),
+                stream,  # type: ignore[arg-type]
+                input_names=["image"],
+                output_names=list(outputs),
+                dynamic_axes=axes,
+                opset_version=17,
+                dynamo=False,
+            )
+    except torch.onnx.errors.UnsupportedOperatorError as error:
+        raise CoverslipError(f"That network cannot be saved as a model. {error}. Try another backbone.") from error
     return stream.getvalue()
 
 

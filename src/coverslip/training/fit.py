@@ -95,7 +95,7 @@ def _described(learner: Learner, folds: Sequence[Learner], network: nn.Module, r
     lineage = [*folds[-1:], learner]
     return Training(
         recipe=job.recipe,
-        settings=recipe.settings.model_dump(exclude=recipe.PATHS),
+        settings=recipe.settings_for_card(),
         started_from=_origin(job, recipe),
         seed=job.seed,
         steps=sum(record.steps for one in lineage for record in one.records),

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import torch
 
-from coverslip.training.nets.pretrained import unavailable
+from coverslip.training.nets.sources import unavailable
 
 _PATCHES = 7  # across the square that the teacher is shown
 _BATCH = 32

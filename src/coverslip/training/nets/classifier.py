@@ -2,34 +2,36 @@
 
 from typing import Any
 
-import timm
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from coverslip.training.nets.pretrained import from_timm, googlenet
+from coverslip.core.errors import CoverslipError
+from coverslip.training import export
+from coverslip.training.nets.pretrained import from_timm, googlenet, is_of_repository, is_of_transformers
 
-_IN_TIMM = {"facebook/dinov2-small": "vit_small_patch14_dinov2.lvd142m"}  # the same weights
+_MOST_MILLIONS = 500  # of parameters: an ONNX file holds 2 GB
+_GOOGLENET_COLOURS = {"mean": (0.5, 0.5, 0.5), "std": (0.5, 0.5, 0.5)}
 
 
 class Features(nn.Module):
-    """Takes uint8 RGB squares, channels last, and gives the last map of any timm network or of GoogLeNet."""
+    """Takes uint8 RGB squares, channels last, and gives a pretrained network's last map."""
 
     mean: Tensor
     deviation: Tensor
 
     def __init__(self, name: str, weights: str, side: int) -> None:
         super().__init__()
-        self.body: Any
-        name = _IN_TIMM.get(name, name)
-        if name == "googlenet":
-            self.body, colours = googlenet(weights), {"mean": (0.5,) * 3, "std": (0.5,) * 3}
-        else:
-            fixed = timm.is_model(name) and getattr(timm.get_pretrained_cfg(name), "fixed_input_size", False)
-            self.body = from_timm(name, weights, num_classes=0, **({"img_size": side} if fixed else {}))
-            colours = self.body.pretrained_cfg
+        self.body = _body(name, weights, side)
+        colours = getattr(self.body, "pretrained_cfg", _GOOGLENET_COLOURS)
         for key, source in ("mean", "mean"), ("deviation", "std"):
             self.register_buffer(key, 255 * torch.tensor(colours[source]).view(1, 3, 1, 1))
-        self.channels = self._probe(side)
+        try:
+            self.channels = self._probe(side)
+        except (RuntimeError, ValueError, AssertionError) as error:
+            raise CoverslipError(f"{name} cannot take squares of {side} pixels ({error}). Set another size.") from error
+        if is_of_repository(name):
+            self._check_export(name, side)
 
     def forward(self, images: Tensor) -> Tensor:
         run = getattr(self.body, "forward_features", self.body)
@@ -39,6 +41,16 @@ class Features(nn.Module):
             cells = round(int(features.shape[1]) ** 0.5)
             return features.transpose(1, 2).reshape(-1, int(features.shape[2]), cells, cells)
         return features.permute(0, 3, 1, 2) if getattr(self.body, "output_fmt", "") == "NHWC" else features
+
+    def _check_export(self, name: str, side: int) -> None:
+        """Before training, so that none is wasted."""
+        millions = sum(tensor.numel() for tensor in self.parameters()) / 1e6
+        if millions > _MOST_MILLIONS:
+            raise CoverslipError(
+                f"{name} has {millions:,.0f} million parameters, over the limit of {_MOST_MILLIONS} million that a "
+                "model's file can hold. Choose a smaller one of its family."
+            )
+        export.traced(self, np.zeros((side, side, 3), np.uint8), ["map"], {})
 
     def _probe(self, side: int) -> int:
         """Run once, to learn the map's width, and drop the layers after it: in VGG16, most of its weights."""
@@ -54,11 +66,22 @@ class Features(nn.Module):
         return features.shape[1]
 
 
+def _body(name: str, weights: str, side: int) -> Any:
+    if name == "googlenet":
+        return googlenet(weights)
+    if is_of_transformers(name, weights):
+        from coverslip.training.nets.transformers_body import TransformersBody  # the library takes seconds to load
+
+        return TransformersBody(name, weights)
+    return from_timm(name, weights, side, num_classes=0)
+
+
 class ClassifierNet(nn.Module):
     def __init__(self, backbone: Any, classes: int, dropout: float, views: int = 1) -> None:
         """At analysis the answer is the mean over `views` orientations of the square, up to 4."""
         super().__init__()
-        self.backbone, self.views = backbone, views
+        self.backbone = backbone
+        self.views = views
         self.dropout = nn.Dropout(dropout)
         self.head = nn.Linear(backbone.channels, classes)
         nn.init.normal_(self.head.weight, std=0.005)

@@ -5,6 +5,7 @@ Neither pools over a whole image, so an answer depends only on the pixels near i
 
 from typing import Any
 
+import timm
 import torch
 from timm.models._efficientnet_blocks import SqueezeExcite
 from torch import Tensor, nn
@@ -12,6 +13,7 @@ from torch.nn import functional
 
 from coverslip.core.errors import CoverslipError
 from coverslip.training.nets.centers import CentersNet, separable
+from coverslip.training.nets.classifier import Features
 from coverslip.training.nets.pretrained import from_timm
 
 EMBEDDING = 128  # numbers that describe a cell
@@ -111,10 +113,28 @@ class FinderNet(CentersNet):
         return int(((middles - columns[:, None] - 0.5).abs() * swayed).max().ceil())
 
 
+class WholeBackbone(nn.Module):
+    """Any other pretrained network, in the place of a typer's `Trunk`."""
+
+    def __init__(self, name: str, weights: str, side: int) -> None:
+        super().__init__()
+        self.features = Features(name, weights, side)
+        self.channels = [self.features.channels]
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        return [self.features(images)]
+
+
+def typer_backbone(name: str, weights: str, side: int) -> Trunk | WholeBackbone:
+    if timm.models.is_model_in_modules(name, ["mobilenetv3", "efficientnet"]):
+        return Trunk(name, weights, frozen_stride=0)
+    return WholeBackbone(name, weights, side)
+
+
 class TyperNet(nn.Module):
     """From a square around a cell to its embedding, and a logit for each class. `presence` gives that of a cell."""
 
-    def __init__(self, backbone: Trunk, classes: int) -> None:
+    def __init__(self, backbone: Trunk | WholeBackbone, classes: int) -> None:
         super().__init__()
         self.backbone = backbone
         self.widen = nn.Sequential(
@@ -129,8 +149,9 @@ class TyperNet(nn.Module):
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         features = self.widen(self.backbone(images)[-1])
-        edge = (int(features.shape[2]) - 1) // 2
-        middle = features[:, :, edge:-edge, edge:-edge]  # tells the cell in question from its neighbours
+        cells = int(features.shape[2])
+        inner = slice((cells - 1) // 2, cells // 2 + 1)
+        middle = features[:, :, inner, inner]  # tells the cell in question from its neighbours
         embeddings = self.embed(torch.cat([features.mean(dim=(2, 3)), middle.mean(dim=(2, 3))], dim=1))
         return embeddings, self.kind(embeddings)
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import torch
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -15,6 +15,8 @@ from coverslip.core.schema import Schema
 from coverslip.images.steps import Steps
 from coverslip.training.augment import Augmentation, Share
 from coverslip.training.crops import OVERSAMPLING, Crop, Cropping
+from coverslip.training.nets.pretrained import is_of_repository
+from coverslip.training.nets.sources import folder_named
 
 Batch = Annotated[int, Field(ge=2, le=1024)]
 Rate = Annotated[float, Field(gt=0)]
@@ -34,6 +36,20 @@ class Descent(Schema):
     learning_rate: Rate = 4e-3
     backbone_rate: Weight = 1  # the backbone's share of the learning rate
     weight_decay: Weight = 1e-4
+
+
+class Tuning(Descent):
+    """The settings of a classifier that tunes a pretrained backbone."""
+
+    backbone: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _freeze_a_foundation_model(cls, settings: Any) -> Any:
+        """The rates that suit a small network would undo what a large one has learnt."""
+        if "backbone" in settings and is_of_repository(str(settings["backbone"])):
+            return {"backbone_rate": 0, **settings}
+        return settings
 
 
 class ObjectSettings(Cropping, Descent):
@@ -75,6 +91,11 @@ class Recipe(ABC):
     @abstractmethod
     def network(self, classes: int, weights: str) -> nn.Module:
         """A new network, whose backbone starts from `weights`."""
+
+    def settings_for_card(self) -> dict[str, Any]:
+        """Models are passed around, so a backbone's folder goes by its name alone."""
+        settings = self.settings.model_dump(exclude=self.PATHS)
+        return {key: _without_folders(value) if "backbone" in key else value for key, value in settings.items()}
 
     def class_rows(self, names: Sequence[str]) -> list[str]:
         """The classes in the order of `CLASS_WEIGHTS`, with "" for the background if it has rows."""
@@ -149,6 +170,14 @@ class Classifier(Stepwise):
     def losses(self, network: Any, images: Tensor, examples: list[Any]) -> dict[str, Tensor]:
         labels = torch.tensor([example.label for example in examples], device=images.device)
         return {"class": functional.cross_entropy(network.logits(images), labels, label_smoothing=self.SMOOTHING)}
+
+
+def _without_folders(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_without_folders(entry) for entry in value]
+    if isinstance(value, str) and is_of_repository(value):
+        return folder.resolve().name if (folder := folder_named(value)) else value
+    return value
 
 
 def warmed(done: float) -> float:

@@ -7,7 +7,7 @@ from coverslip.training.nets.classifier import ClassifierNet, Features
 from coverslip.training.recipes import base
 
 
-class CompactSettings(base.FieldSettings, base.Descent):
+class CompactSettings(base.FieldSettings, base.Tuning):
     backbone: str = "mobilenetv3_large_100.ra_in1k"
     views: int = Field(default=4, ge=1, le=4)
     dropout: Share = 0.2

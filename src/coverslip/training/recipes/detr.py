@@ -12,7 +12,7 @@ from transformers.utils import logging
 
 from coverslip.training.crops import Crop, Side
 from coverslip.training.nets.ignoring import as_background, in_ignored_place
-from coverslip.training.nets.pretrained import unavailable
+from coverslip.training.nets.sources import unavailable
 from coverslip.training.recipes import base
 
 logging.set_verbosity_error()  # it lists every tensor that it does not use

@@ -50,11 +50,13 @@ class Fusion(Direct):
     settings: FusionSettings
 
     def network(self, classes: int, weights: str) -> FusionNet:
-        names, side = self.settings.backbones, self.settings.side
+        names = self.settings.backbones
+        side = self.settings.side
         return FusionNet([Handcrafted() if n == _HANDCRAFTED else Features(n, weights, side) for n in names], classes)
 
     def learn(self, network: FusionNet, task: ClassifyTask, progress: Progress) -> list[dict[str, float]]:
-        settings, squares = self.settings, features.Balanced(task, self.settings.copies, self.settings.balance)
+        settings = self.settings
+        squares = features.Balanced(task, settings.copies, settings.balance)
         folder = Path(settings.cache) if settings.cache else task.job.out.resolve().parent / ".coverslip-features"
         parts = []
         for name, source in zip(settings.backbones, network.sources, strict=True):
@@ -63,10 +65,12 @@ class Fusion(Direct):
                     features.pooled(source, squares, machine.best_device(), f"Features of {name}", progress), file
                 )
             parts.append(np.load(file))
-            network.reductions.append(reduction := self._reduction(name, parts[-1]))
-            self.details.setdefault("components", {})[name] = reduction.matrix.shape[1]
+            network.reductions.append(self._reduction(name, parts[-1]))
+        widths = [reduction.matrix.shape[1] for reduction in network.reductions]
+        self.details["components"] = dict(zip(self.settings_for_card()["backbones"], widths, strict=True))
 
-        joined, labels = network.joined([torch.from_numpy(part) for part in parts]), torch.from_numpy(squares.labels)
+        joined = network.joined([torch.from_numpy(part) for part in parts])
+        labels = torch.from_numpy(squares.labels)
         fit = self._trees if settings.classifier == "xgboost" else self._small_network
         network.head, losses = fit(joined, labels, network.classes, task.job.seed)
         return [{"epoch": epoch, "class loss": loss} for epoch, loss in enumerate(losses, 1)]
@@ -74,13 +78,15 @@ class Fusion(Direct):
     def _reduction(self, name: str, pooled: np.ndarray) -> Affine:
         """Standardises and projects. Each source ends with the same total variance, so that none drowns the others."""
         wanted = self.settings.components or _COMPONENTS.get(name.split(".")[0], _USUAL_COMPONENTS)
-        mean, deviation = pooled.mean(axis=0), pooled.std(axis=0)
+        mean = pooled.mean(axis=0)
+        deviation = pooled.std(axis=0)
         deviation = np.maximum(deviation, 0.1 * np.median(deviation) + 1e-6)
         pca = PCA(min(wanted, *pooled.shape), svd_solver="covariance_eigh").fit((pooled - mean) / deviation)
         return Affine(mean, pca.components_.T / deviation[:, None] * 4 / np.sqrt(pca.explained_variance_.sum() + 1e-9))
 
     def _trees(self, joined: Tensor, labels: Tensor, classes: int, seed: int) -> tuple[nn.Module, list[float]]:
-        data, history = DMatrix(joined.numpy(), labels.numpy()), dict[str, dict]()
+        data = DMatrix(joined.numpy(), labels.numpy())
+        history: dict[str, dict] = {}
         options = {"objective": "multi:softprob", "num_class": classes, "base_score": 0.5, "seed": seed % 2**31}
         options |= {"max_depth": self.settings.depth, "eta": 0.15, "colsample_bytree": 0.3, "max_bin": 32}
         booster = train(
@@ -95,7 +101,8 @@ class Fusion(Direct):
         head = nn.Sequential(
             *[part for pair in itertools.pairwise(widths) for part in (nn.Linear(*pair), nn.Tanh())][:-1]
         )
-        optimizer, wanted = torch.optim.Adam(head.parameters(), 2e-3, weight_decay=1e-4), torch.eye(classes)[labels]
+        optimizer = torch.optim.Adam(head.parameters(), 2e-3, weight_decay=1e-4)
+        wanted = torch.eye(classes)[labels]
         losses = []
         for _ in range(self.settings.rounds):
             for rows in torch.randperm(len(labels)).split(_BATCH):

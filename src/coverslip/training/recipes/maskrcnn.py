@@ -26,7 +26,7 @@ class MaskRcnnSettings(base.ObjectSettings):
     activation: Literal["relu", "elu", "selu", "sigmoid", "softmax"] = "relu"  # the backbone's first
     width: base.Width = 256
     regions: int = Field(default=512, ge=16, le=2048)
-    optimizer: Literal["sgd", "adam"] = "sgd"
+    optimizer: Literal["sgd", "adam"] = "sgd"  # "adam" is AdamW
     learning_rate: base.Rate = 1e-3
     batch: base.Batch = 2
     crop: Side = 512

@@ -23,3 +23,6 @@ class Enhanced(Geometric):
     colour_constancy: bool = True
     mean_filter: int = Field(default=4, ge=0, le=15)
     clahe: float = Field(default=2, ge=0, le=40)
+
+
+ENHANCEMENT = Enhanced().model_dump(include={"colour_constancy", "mean_filter", "clahe"})

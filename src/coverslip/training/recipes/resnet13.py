@@ -19,7 +19,7 @@ class ResNet13Settings(Geometric, base.Descent):
     median_filter: int = Field(default=3, ge=0, le=15)
     width: base.Width = 32
     dropout: Share = 0
-    optimizer: Literal["sgd", "adam"] = "adam"
+    optimizer: Literal["sgd", "adam"] = "adam"  # "adam" is AdamW
     learning_rate: base.Rate = 0.01
     batch: base.Batch = 32
     quarter_turns: bool = False

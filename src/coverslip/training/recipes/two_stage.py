@@ -14,7 +14,8 @@ from coverslip.inference.two_stage import SHRINK
 from coverslip.training import machine
 from coverslip.training.augment import Share, Strength
 from coverslip.training.crops import Crop, Side
-from coverslip.training.nets.two_stage import FinderNet, Trunk, TwoStageNet, TyperNet
+from coverslip.training.nets.pretrained import is_of_repository
+from coverslip.training.nets.two_stage import FinderNet, Trunk, TwoStageNet, TyperNet, typer_backbone
 from coverslip.training.recipes import base
 from coverslip.training.recipes.centers import CentersSettings, Targets, finding_losses
 from coverslip.training.squares import CellExample, Sampling
@@ -40,6 +41,7 @@ class TwoStageSettings(CentersSettings, Sampling):
     unlabelled_from: float = Field(default=0.6, gt=0, le=1)
     faintest: float = Field(default=0.12, gt=0, lt=1)  # what the finder gives a lower chance is not typed
     typer_backbone: str = _TYPER
+    typer_backbone_rate: base.Weight | None = None  # None: `backbone_rate`, or 0 for one from the hub or a folder
     typer_steps: base.Rate = 0.8  # for each of the finder's
     square: int = Field(default=112, ge=32, le=512, multiple_of=2)  # side of what the typer sees of a cell,
     square_pixels: int = Field(default=64, ge=48, le=512, multiple_of=16)  # and the side that it is brought to
@@ -80,6 +82,8 @@ class TwoStage(base.Finder):
 
 class TypingSettings(Sampling, base.Descent):
     typer_backbone: str = _TYPER
+    typer_backbone_rate: base.Weight | None = None
+    square_pixels: int = 64
     batch: base.Batch = 32
     rotate: Share = 0.7
     scale: Share = 0.18
@@ -99,7 +103,15 @@ class Typing(base.Stepwise):
         self._taught = taught
 
     def network(self, classes: int, weights: str) -> TyperNet:
-        return TyperNet(Trunk(self.settings.typer_backbone, weights, 0), classes)
+        settings = self.settings
+        return TyperNet(typer_backbone(settings.typer_backbone, weights, settings.square_pixels), classes)
+
+    def rate_of(self, network: Any, name: str) -> float:
+        if not name.startswith("backbone."):
+            return 1
+        if self.settings.typer_backbone_rate is not None:
+            return self.settings.typer_backbone_rate
+        return 0 if is_of_repository(self.settings.typer_backbone) else self.settings.backbone_rate
 
     def losses(self, network: Any, images: Tensor, examples: list[CellExample]) -> dict[str, Tensor]:
         embeddings, logits = network(images)
