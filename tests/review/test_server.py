@@ -292,3 +292,13 @@ def test_details_that_were_corrected_for_an_analysis_outlive_its_failure(server,
         time.sleep(0.05)
     shutil.rmtree(server.root / tmp_path.name)
     assert row["order"]["info"] == order["info"]
+
+
+def test_a_teaching_that_is_refused_gives_training_s_own_reason(tmp_path):
+    with Server(tmp_path) as own:
+        own.http.post("/api/teaching", json={"name": "new", "assay": "nasal"}).raise_for_status()
+        while "error" not in (progress := own.http.get("/api/teaching").json()["progress"]):
+            time.sleep(0.1)
+    with pytest.raises(coverslip.CoverslipError) as refusal:
+        coverslip.train(tmp_path, tmp_path / "model", "nasal")
+    assert progress["error"] == str(refusal.value)
