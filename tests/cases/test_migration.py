@@ -18,6 +18,7 @@ from coverslip.cases import stored
 from coverslip.cases.pictures import OVERVIEW
 from coverslip.cases.reviewed import ReviewedCase
 from coverslip.core.field import Reason
+from coverslip.files.output import output_folder
 
 REVIEWED = ["beside", "classified", "slide"]
 WITHOUT_RULES = Path(__file__).parents[1] / "review" / "stored"
@@ -172,3 +173,15 @@ def test_a_newer_format_is_refused(root):
     (root / "beside" / "result.json").write_text('{"format": 3}')
     with pytest.raises(coverslip.CoverslipError, match="newer coverslip"):
         coverslip.load_result(root / "beside")
+
+
+def test_an_old_batch_s_table_takes_a_signed_result_and_keeps_its_other_rows(root):
+    header = "case,status,reviewed,headline,cautions,message,fields_counted,fields_left_out,normal,oscc,uncertain"
+    others = ["'=empty,failed,False,,,It has no photographs.,,,,,", "b,done,False,Drafted,,,2,0,2,not assessed,0"]
+    with output_folder(root) as scratch:
+        (scratch / "index.html").touch()
+        (scratch / "cases.csv").write_text("\n".join([header, "classified,done,False,Drafted,,,4,2,4,0,0", *others]))
+    sign(root / "classified", comment="Hers")
+    _, signed, *kept = (root / "cases.csv").read_text().splitlines()
+    assert signed.startswith("classified,incomplete,True,Hers") and signed.endswith("Dr A,2")
+    assert kept == [f"{row},," for row in others]

@@ -27,6 +27,7 @@ from coverslip.core.field import Reason
 from coverslip.core.findings import By
 from coverslip.core.notes import Note, NoteCode
 from coverslip.files.reading import read_json
+from coverslip.files.tables import open_table
 from coverslip.images.preview import from_jpeg
 
 SLIDE_LINK = ".slide"
@@ -102,6 +103,23 @@ def slide_folders(folder: Path) -> list[Path]:
         return [Path(read_json(folder / SLIDE_LINK)).parent]
     except (CoverslipError, TypeError):
         return []
+
+
+def batch_rows(table: Path) -> list[dict[str, Any]]:
+    """A batch kept its rows only in its table."""
+    texts = ("case", "status", "headline", "cautions", "message")
+    numbers = ("fields_counted", "fields_left_out")
+    headings = {name: [name.replace("_", "")] for name in (*texts, *numbers, "reviewed")}
+    if not (opened := open_table(table, headings, [set(headings)])):
+        return []
+    rows = []
+    for _, cells in opened.with_every_column().rows():
+        row: dict[str, Any] = {name: cells.pop(name) for name in texts}
+        row["reviewed"] = cells.pop("reviewed") == "True"
+        values = {name: int(cell) if cell.isdecimal() else cell for name, cell in cells.items() if cell}
+        row |= {name: values.pop(name, None) for name in numbers}
+        rows.append(row | {"counts": {name: values[name] for name in opened.unknown if name in values}})
+    return rows
 
 
 def is_same_picture(pixels: np.ndarray, preview: bytes) -> bool:

@@ -5,13 +5,14 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from coverslip.cases.layout import BATCH, LOCK, signed_numbers
+from coverslip.cases import migration
+from coverslip.cases.layout import LOCK, signed_numbers
 from coverslip.cases.stored import StoredCase
 from coverslip.cases.versions import Outcome, last_signed
 from coverslip.core.errors import CoverslipError
 from coverslip.files.locks import locked
 from coverslip.files.output import output_folder, written_files
-from coverslip.files.reading import natural_order, printable, read_json
+from coverslip.files.reading import printable, read_json
 from coverslip.report.batch_index import CASES, INDEX, Index, Row, write_index_page, write_index_table
 
 _RECORD = ".index.json"  # what the page and the table are made from
@@ -63,13 +64,13 @@ def _as_signed(index: Index, out: Path) -> Index:
 
 
 def _recorded(out: Path) -> Index | None:
-    """Without its record, which a batch of format 1 lacks, the index is of the cases that have a batch's stamp."""
     if (out / _RECORD).exists():
         stored = read_json(out / _RECORD)
         return Index(**stored | {"rows": [Row(**row) for row in stored["rows"]]})
-    stamps = sorted(out.glob(f"[!.]*/{BATCH}"), key=natural_order)
-    if not stamps:
+    if _RECORD in written_files(out) or not (out / CASES).exists():
         return None
-    first = StoredCase.open(stamps[0].parent).result
-    rows = [replace(Row(**read_json(stamp)["row"]), case=printable(stamp.parent.name)) for stamp in stamps]
-    return Index.of(first.assay, first.model_name, rows, [])
+    rows = [Row(**row) for row in migration.batch_rows(out / CASES)]
+    if not (signed := next((out / row.case for row in rows if signed_numbers(out / row.case)), None)):
+        return None
+    result = StoredCase.open(signed).result
+    return Index.of(result.assay, result.model_name, rows, [])

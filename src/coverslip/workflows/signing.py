@@ -8,6 +8,7 @@ from coverslip.cases.stored import StoredCase
 from coverslip.cases.versions import Outcome
 from coverslip.core.errors import CoverslipError
 from coverslip.language.lab import Lab
+from coverslip.report.batch_index import CASES
 from coverslip.report.case.writing import write_case
 from coverslip.workflows.batch_index import refresh_index
 
@@ -23,6 +24,9 @@ def sign_case(
     sign(case, signature, lab, write_case, info, earlier)
     try:
         refresh_index(case.folder.resolve().parent)
-    except (CoverslipError, OSError) as error:
-        return f"The report is signed, but the batch's index still has the result from before. {error}"
+    except (CoverslipError, OSError):
+        return (
+            f"The report is signed, but the batch's {CASES} could not be written, and has the result from before. "
+            "If it is open in a spreadsheet or was saved from one, close or move it, and start coverslip again."
+        )
     return None
