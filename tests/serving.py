@@ -93,6 +93,12 @@ class Server:
     def edit(self, case, changes, seen=None):
         return self.send(case, "edit", changes=changes, **{} if seen is None else {"seen": seen})
 
+    def sign(self, case, name="Dr A", **body):
+        """With the first choice for each question that needs an answer."""
+        questions = self.http.get(f"/api/cases/{case}/signing").json()["questions"]
+        answers = {question["key"]: [question["choices"][0]["code"]] for question in questions if question["required"]}
+        return self.send(case, "signatures", name=name, answers=answers, **body)
+
     def send(self, case, action, **body):
         """As from a page that is up to date, unless `body` gives its "result" or "seen"."""
         if not {"result", "seen"} <= body.keys():

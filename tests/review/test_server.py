@@ -88,7 +88,7 @@ def test_two_tabs_conflict_on_one_cell_and_not_on_two(server, name):
     assert server.edit(name, added(0, "artifact"), seen=0).status_code == 409
     assert set(server.edit(name, added(1), seen=0).json()["changes"]) == {"object/1/0", "object/1/1"}
     assert server.state(name)["changes"]["object/1/0"]["label"] == "ciliated"
-    assert server.send(name, "signatures", seen=1, name="A").status_code == 409
+    assert server.sign(name, seen=1, name="A").status_code == 409
 
 
 def test_a_signed_report_shows_the_changes_and_outlives_later_edits(server, name):
@@ -96,7 +96,7 @@ def test_a_signed_report_shows_the_changes_and_outlives_later_edits(server, name
     row = next(i for i, found in enumerate(result["fields"][0]["findings"]) if found["label"] == "eosinophil")
     server.edit(name, added(row, "neutrophil") | {"class/mast cell": {"confirmed": True}})
     signer, comment = "Dr <b>#let", "=1+1 </p><script>x</script>"
-    state = server.send(name, "signatures", name=signer, comment=comment).json()
+    state = server.sign(name, name=signer, comment=comment).json()
     signed = server.root / name / "signed" / "1"
     pdf = (signed / "report.pdf").read_bytes()
     text = " ".join(" ".join(page.extract_text() for page in PdfReader(signed / "report.pdf").pages).split())
@@ -195,11 +195,11 @@ def test_a_signed_report_outlives_the_loss_of_the_review_and_another_analysis(se
     name = made_up("nasal", ["neutrophil"])
     folder = server.root / name
     server.edit(name, added(500))
-    server.send(name, "signatures", name="First").raise_for_status()
+    server.sign(name, name="First").raise_for_status()
     first = (folder / "signed/1/report.pdf").read_bytes()
     (folder / "review.sqlite").unlink()
     assert server.edit(name, added(501), seen=1).status_code == 412
-    state = server.send(name, "signatures", name="Second").json()
+    state = server.sign(name, name="Second").json()
     assert [signature["number"] for signature in state["signatures"]] == [2]
     assert json.loads((folder / "signed/2/result.json").read_text())["counts"]["eosinophil"] == 0
     assert server.http.get(f"/api/cases/{name}/reports/2/report.pdf").status_code == 200
@@ -240,7 +240,7 @@ def test_a_full_disk_gives_an_error_and_leaves_the_review_whole(analysed, tmp_pa
     with Server(tmp_path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000,) * 2)) as full:
         assert full.edit("a", added(500)).status_code == 200
         refused = full.edit("a", {key: value for row in range(600, 4000) for key, value in added(row).items()})
-        signing = full.send("a", "signatures", name="A")
+        signing = full.sign("a", name="A")
         assert "Nothing was saved" in refused.json()["error"] and "could not be written" in signing.json()["error"]
         state = full.state("a")
     assert (list(state["changes"]), state["signatures"]) == (["object/1/500"], [])
@@ -294,8 +294,10 @@ def test_details_that_were_corrected_for_an_analysis_outlive_its_failure(server,
     assert row["order"]["info"] == order["info"]
 
 
-def test_a_teaching_that_is_refused_gives_training_s_own_reason(tmp_path):
+def test_a_teaching_that_is_refused_gives_training_s_own_reason(analysed, tmp_path):
+    shutil.copytree(analysed, tmp_path / "a")
     with Server(tmp_path) as own:
+        own.edit("a", added(500)).raise_for_status()
         own.http.post("/api/teaching", json={"name": "new", "assay": "nasal"}).raise_for_status()
         while "error" not in (progress := own.http.get("/api/teaching").json()["progress"]):
             time.sleep(0.1)

@@ -85,6 +85,7 @@ def test_her_conclusion_leads_everywhere_and_stands_until_she_amends_it(lab, run
     [
         {"answers": {"conclusion": ["cured"], "adequacy": ["satisfactory"]}},
         {"answers": {"conclusion": ["NILM"]}},
+        {"answers": {}},
         {"answers": NILM, "language": "../xx.po"},
         {"answers": NILM, "earlier": ["refused"]},
     ],

@@ -98,7 +98,7 @@ def test_without_its_slide_a_case_shows_its_counts_and_reads_no_other_file(serve
     refusals = [
         get(server, folder, "slide/tiles/0/0/0"),
         get(server, folder, "slide/cut-outs/0/0/9/9?size=9"),
-        server.send(folder.name, "signatures", name="A"),
+        server.sign(folder.name, name="A"),
         server.edit(folder.name, {"field/1": {"reviewed": True}}),
     ]
     state = server.http.get(f"/api/cases/{folder.name}").json()
@@ -106,14 +106,14 @@ def test_without_its_slide_a_case_shows_its_counts_and_reads_no_other_file(serve
     assert "synthetic.tiff has been moved or changed" in state["missing"]
     assert (state["counts"]["neutrophil"], state["signatures"], listed(server, folder)["status"]) == (11, [], "new")
     shutil.copy(scan, folder)
-    assert server.send(folder.name, "signatures", name="A").json()["status"] == "signed"
+    assert server.sign(folder.name, name="A").json()["status"] == "signed"
 
 
 def test_a_signed_slide_keeps_its_maps_and_says_which_labels_are_the_reviewer_s(server, folder, slide, pixels):
     case, evidence = made_up_slide(slide, "oscc", [[None, "oscc", "normal"]]), jpeg(pixels[:64, :64])
     replace(case, fields=[replace(case.fields[0], maps={"evidence": evidence}), case.fields[1]]).save(folder)
     server.edit(folder.name, {"field/2": {"label": "oscc"}})
-    server.send(folder.name, "signatures", name="Dr A").raise_for_status()
+    server.sign(folder.name, name="Dr A").raise_for_status()
     signed = folder / "signed" / "1"
     assert all(base64.b64encode(p) in (signed / "report.html").read_bytes() for p in (evidence, case.scan.overview))
     assert [row["by"] for row in table(signed / "findings.csv")] == ["model", "reviewer"]
@@ -123,7 +123,7 @@ def test_a_signed_slide_keeps_its_maps_and_says_which_labels_are_the_reviewer_s(
 def test_only_the_tables_of_a_signed_report_say_whose_each_cell_is(server, folder, slide):
     made_up_slide(slide, "pap", [[["LSIL", "negative"], ["HSIL"]]]).save(folder)
     server.edit(folder.name, {"object/1/1": {"label": "SCC", "box": [68, 20, 108, 60]}})
-    server.send(folder.name, "signatures", name="Dr A").raise_for_status()
+    server.sign(folder.name, name="Dr A").raise_for_status()
     for file in "findings.csv", "flagged.csv":
         rows = table(folder / "signed" / "1" / file)
         assert {row["label"]: row["by"] for row in rows} == {"LSIL": "model", "SCC": "reviewer", "HSIL": "model"}

@@ -32,8 +32,7 @@ def sign(
 
     `info` corrects the case's details. `earlier` are the signed cases that she confirmed as the same patient's.
     """
-    if wanted.answers:
-        checked(stored.result.assay, verdict_of(wanted))
+    checked(stored.result.assay, verdict_of(wanted))
     slide = stored.slide() if stored.result.scan else None
     stored.migrate()
     case = ReviewedCase(stored)  # what is signed comes from the disk alone

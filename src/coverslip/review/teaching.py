@@ -13,6 +13,7 @@ from typing import Any
 import coverslip
 from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress
+from coverslip.datasets.reviews import reviewed_cases
 from coverslip.files.reading import read_json
 from coverslip.inference.card import ObjectCard
 from coverslip.inference.storage import CARD, read_card
@@ -37,6 +38,8 @@ class Teaching:
         return self._worker.progress.get(_KEY)
 
     def start(self, lesson: Lesson) -> None:
+        if not reviewed_cases(self._served.root):  # or the cases' folders would be read as labels
+            raise CoverslipError("No field is marked as fully reviewed yet.")
         model, assay = self._served.chosen(lesson.model, lesson.assay)
         out = self._new_model(lesson.name)
         arguments = {"datasets": self._served.root, "out": out, "start": model, "assay": assay}

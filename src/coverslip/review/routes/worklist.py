@@ -39,7 +39,7 @@ def add_worklist(app: FastAPI, served: ServedFolder, worklist: Worklist, analyse
 
     @app.get("/api/export.csv")
     def export() -> Response:
-        with tempfile.TemporaryDirectory(prefix=".export-", dir=served.root) as scratch:
+        with tempfile.TemporaryDirectory() as scratch:
             table = Path(scratch) / "export.csv"
             write_export(served.root, served.folders(), table, worklist.overviews)
             content = table.read_bytes()
