@@ -78,3 +78,24 @@ def _noise(size, grain, rng):
 
 def _stained(amount):
     return (228 * np.exp(-amount[..., None] * [0.45, 0.9, 0.2])).clip(0, 255).astype(np.uint8)
+
+
+def filmed(camera, smear, stops, rate=20, rest=0.5, move=0.3):
+    """The frames of a slide that rests at each of `stops`. Between them it moves, and the picture is smeared."""
+    for start, end in zip(stops, [*stops[1:], None], strict=True):
+        for _ in range(round(rest * rate)):
+            yield camera.shoot(smear, *start)[0]
+        steps = round(move * rate) if end else 0
+        for step in range(1, steps):
+            shares = (1 - np.cos(np.pi * (step + np.linspace(-0.3, 0.3, 4)) / steps)) / 2
+            places = np.add(start, np.outer(shares, np.subtract(end, start)))
+            yield np.mean([camera.shoot(smear, *place)[0] for place in places], axis=0).astype(np.uint8)
+
+
+def write_video(path, frames, rate=20, codec="mp4v"):
+    frames = list(frames)
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), rate, frames[0].shape[1::-1])
+    for frame in frames:
+        writer.write(cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
+    writer.release()
+    return path

@@ -16,7 +16,7 @@ _MOST_NAMED = 20  # fields that are not counted
 
 
 def analyze(
-    case: Annotated[Path, typer.Argument(metavar="CASE", help="One specimen: its photographs' folder, or a slide.")],
+    case: Annotated[Path, typer.Argument(metavar="CASE", help="One specimen: a folder, a video or a slide.")],
     model: options.Model,
     out: options.Out,
     min_score: options.MinScore = None,

@@ -1,4 +1,4 @@
-"""One field of a case: a photograph, a page of a stack or a part of a slide, and what was found in it."""
+"""One field of a case: a photograph, a page of a stack, a frame or a part of a slide, and what was found in it."""
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -12,6 +12,7 @@ from coverslip.core.measures import measures
 from coverslip.core.overlap import Overlap
 
 Status = Literal["ok", "unreadable", "duplicate", "excluded"]
+VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".wmv")
 
 
 class Reason(StrEnum):
@@ -49,7 +50,7 @@ class Field:
     orientation: int = 1  # EXIF's, by which the photograph was turned upright
     area: float = 1  # the smear that it adds to the case, in the protocol's fields
     overlap: Overlap | None = None  # None unless other photographs show some of the same smear
-    page: int | None = None  # from 1, in a file that has several
+    page: int | None = None  # from 1, in a file that has several. Of a video's frame, its time in milliseconds, plus 1.
     region: tuple[int, int, int, int] | None = None  # its box in a slide, whose size and coordinates it then has
     preview: bytes = b""  # a JPEG for the report, without the camera's metadata
     mpp: float | None = None  # microns per pixel, where that is known
@@ -119,7 +120,13 @@ class Field:
     def name(self) -> str:
         if self.region:
             return f"X {self.region[0]}, Y {self.region[1]}"
-        return self.file if self.page is None else f"{self.file} page {self.page}"
+        if self.page is None:
+            return self.file
+        return f"{self.file} {clock(self.page - 1)}" if self.is_of_video else f"{self.file} page {self.page}"
+
+    @property
+    def is_of_video(self) -> bool:
+        return self.file.lower().endswith(VIDEO_SUFFIXES)
 
     @property
     def box(self) -> tuple[int, int, int, int]:
@@ -133,3 +140,9 @@ class Field:
     def measured(self, findings: Findings, row: int) -> dict[str, float]:
         """The size of one of its objects, if that has an outline or the assay reports sizes."""
         return measures(findings, row, self.mpp) if findings.outline(row) or self.tissue is not None else {}
+
+
+def clock(milliseconds: int) -> str:
+    """A time in a video, such as 1:07.25."""
+    minutes, rest = divmod(milliseconds, 60_000)
+    return f"{minutes}:{rest // 10 / 100:05.2f}"

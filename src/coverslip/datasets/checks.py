@@ -45,7 +45,8 @@ def _fingerprinted(sample: Sample) -> tuple[Sample, Likeness] | Problem:
         pixels = read(THUMBNAIL_PIXELS)
     except UnreadableError as error:
         return Problem.unreadable(sample.file, error)
-    checksum = hashlib.sha256(pixels.tobytes()).hexdigest() if sample.header.window else sha256(sample.path)
+    is_a_part = sample.header.window or sample.header.page
+    checksum = hashlib.sha256(pixels.tobytes()).hexdigest() if is_a_part else sha256(sample.path)
     likeness = Likeness.of(checksum, pixels, read)
     return replace(sample, fingerprint=likeness.fingerprint), likeness
 

@@ -71,20 +71,20 @@ def _compared(first: np.ndarray, second: np.ndarray, inside: np.ndarray, covered
         pairs.append((cv2.GaussianBlur(first, (0, 0), sigma), second))
         pairs.append((first, cv2.GaussianBlur(second, (0, 0), sigma)))
     pairs = [(a * inside, b * inside) for a, b in pairs]
-    energies = np.array([[_block_means(image * image) for image in pair] for pair in pairs])
+    energies = np.array([[block_means(image * image) for image in pair] for pair in pairs])
     spreads = np.sqrt(energies[0].max(axis=0))
     showing = spreads > max(_FAINTEST, _FAINTEST_SHARE * spreads.max())
     if not showing.any():
         return Agreement()
-    products = np.array([_block_means(a * b) for a, b in pairs])
-    correlations = products / np.sqrt(energies.prod(axis=1) + 1e-14)
+    products = np.array([block_means(a * b) for a, b in pairs])
+    coefficients = products / np.sqrt(energies.prod(axis=1) + 1e-14)
     concordances = products / (energies.mean(axis=1) + 1e-7)
-    best = correlations.max(axis=0)
+    best = coefficients.max(axis=0)
     bold = spreads >= min(_BOLD_SHARE * spreads.max(), max(2 * _FAINTEST, _BOLD_OVER_NOISE * float(np.median(spreads))))
     agreeing = showing & (best > 0.75)
     textured = agreeing & _textured(second)
     _, patches = cv2.connectedComponents(agreeing.astype(np.uint8))
-    matched = int((correlations * spreads).sum(axis=(1, 2)).argmax())  # the pair that is equally sharp
+    matched = int((coefficients * spreads).sum(axis=(1, 2)).argmax())  # the pair that is equally sharp
     return Agreement(
         covered,
         share=float(agreeing.sum() / showing.sum()),
@@ -98,8 +98,8 @@ def _compared(first: np.ndarray, second: np.ndarray, inside: np.ndarray, covered
 
 def _on_the_camera(unmoved: np.ndarray, second: np.ndarray, first: np.ndarray) -> np.ndarray:
     """The mask of what stayed in its place while the slide moved: dust, a pointer, a scale bar."""
-    stayed = _correlations(unmoved, second)
-    fixed = (stayed > 0.7) & (stayed > _correlations(first, second) + 0.1) & (_block_means(second**2) > _FAINTEST**2)
+    stayed = correlations(unmoved, second)
+    fixed = (stayed > 0.7) & (stayed > correlations(first, second) + 0.1) & (block_means(second**2) > _FAINTEST**2)
     mask = fixed.astype(np.uint8).repeat(_BLOCK, axis=0).repeat(_BLOCK, axis=1)
     return cv2.dilate(mask[: second.shape[0], : second.shape[1]], np.ones((5, 5), np.uint8))
 
@@ -119,16 +119,16 @@ def _textured(image: np.ndarray) -> np.ndarray:
     """The blocks whose edges run in more than one direction."""
     across = cv2.Sobel(image, -1, 1, 0)
     down = cv2.Sobel(image, -1, 0, 1)
-    one_way = np.hypot(_block_means(across**2 - down**2), 2 * _block_means(across * down))
-    return one_way < 0.7 * _block_means(across**2 + down**2)
+    one_way = np.hypot(block_means(across**2 - down**2), 2 * block_means(across * down))
+    return one_way < 0.7 * block_means(across**2 + down**2)
 
 
-def _correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    energies = _block_means(first * first) * _block_means(second * second)
-    return _block_means(first * second) / np.sqrt(energies + 1e-14)
+def correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    energies = block_means(first * first) * block_means(second * second)
+    return block_means(first * second) / np.sqrt(energies + 1e-14)
 
 
-def _block_means(image: np.ndarray) -> np.ndarray:
+def block_means(image: np.ndarray) -> np.ndarray:
     height, width = image.shape
     padded = cv2.copyMakeBorder(image, 0, -height % _BLOCK, 0, -width % _BLOCK, cv2.BORDER_CONSTANT, value=0)
     return cv2.resize(padded, None, fx=1 / _BLOCK, fy=1 / _BLOCK, interpolation=cv2.INTER_AREA)

@@ -14,6 +14,7 @@ from coverslip.images.photo import is_image
 from coverslip.images.pyramid import vendor_of
 from coverslip.images.slide import is_slide, open_slide
 from coverslip.images.sources import FileSource, Source
+from coverslip.images.video import is_video
 
 _OF_A_SLIDE = re.compile(r"label|macro|thumb|overview|preview|barcode", re.IGNORECASE)
 _LONGEST_LIST = 1 << 16  # bytes
@@ -35,8 +36,8 @@ def open_case(path: Path, subfolders: bool = False) -> Case:
     if path.is_file():
         return Case(printable(path.stem), [FileSource(printable(path.name), path)], [], folder=path.parent)
     if not path.is_dir():
-        raise CoverslipError(f"{path} does not exist. Give a folder of one specimen's photographs, or one, or a slide.")
-    images = [file for file in without_reports(visible_files(path)) if is_image(file)]
+        raise CoverslipError(f"{path} does not exist. Give a folder of one specimen's photographs, a video or a slide.")
+    images = [file for file in without_reports(visible_files(path)) if is_field_file(file)]
     if not images:
         raise CoverslipError(f"{path} has no photographs. Give a folder of JPEG, PNG, BMP, TIFF, WebP or HEIC files.")
 
@@ -54,13 +55,18 @@ def open_case(path: Path, subfolders: bool = False) -> Case:
             )
     name = printable(Path(os.path.abspath(path)).name)  # noqa: PTH100 (a link keeps its own name)
     slides, photographs = slides_and_photographs(images)
-    if photographs:  # a scan among them is reported as unreadable
+    if photographs and not (slides and all(map(is_video, photographs))):  # a scan among them is reported as unreadable
         kept = filter({*slides, *photographs}.__contains__, images)
         sources = [FileSource(printable(file.relative_to(path).as_posix()), file) for file in kept]
         return Case(name, sources, notes, folder=path)
     if len(slides) > 1:
         raise CoverslipError(f"{path} has {len(slides)} slides. Give one of them, or use `coverslip batch` for all.")
     return Case(name, [], notes, slides[0])
+
+
+def is_field_file(path: Path) -> bool:
+    """Whether a file is meant as a photograph, a slide or a video."""
+    return is_video(path) or is_image(path)
 
 
 def files_of(case: Case) -> list[Path]:
@@ -71,7 +77,12 @@ def files_of(case: Case) -> list[Path]:
 
 
 def slides_and_photographs(images: list[Path], among_photographs: bool = True) -> tuple[list[Path], list[Path]]:
-    """One file for each slide, and the photographs. A slide's label or thumbnail is neither: it can name a patient."""
+    """One file for each slide, and the photographs and videos.
+
+    A slide's label or thumbnail is neither, since it can name a patient. Nor is the clip of a phone's live photograph.
+    """
+    stills = {file.with_suffix("") for file in images if not is_video(file)}
+    images = [file for file in images if not (is_video(file) and file.with_suffix("") in stills)]
     possible = {file for file in images if is_slide(file)}
     if not possible:
         return [], images

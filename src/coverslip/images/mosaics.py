@@ -50,7 +50,7 @@ class Mosaics:
             sketch = sketch.mirrored() if flipped else sketch
             links = [Link(number, original, Move(), sketch.outline)]
         else:
-            sketch, links = self._linked(sketch)
+            sketch, links = self.linked(sketch)
             self._index.add(number, sketch.keypoints)
         self.sketches.append(sketch)
         self._mosaic_of.append(number)
@@ -74,7 +74,8 @@ class Mosaics:
             for mosaic, joining in links.items()
         ]
 
-    def _linked(self, sketch: Sketch) -> tuple[Sketch, list[Link]]:
+    def linked(self, sketch: Sketch) -> tuple[Sketch, list[Link]]:
+        """The links that it would have if it were added, and itself, mirrored if they need that."""
         if links := self._links_from(sketch, proposals(self._index.matches(sketch.keypoints))):
             return sketch, links
         # A mirror image can only be a copy, which has many matches.

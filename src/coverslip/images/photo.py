@@ -19,6 +19,7 @@ from coverslip.images.file_type import file_type
 from coverslip.images.orientation import turn_pixels, upright_size
 from coverslip.images.pixels import UnsupportedError, from_deep, from_pillow
 from coverslip.images.pyramid import damaged
+from coverslip.images.video import is_video, open_video, read_frame
 
 MAX_MEGAPIXELS = 200
 SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif"}
@@ -38,7 +39,7 @@ class Header:
     width: int
     height: int
     orientation: int = 1  # as in EXIF
-    page: int = 0
+    page: int = 0  # in a video, the frame's time in milliseconds
     window: tuple[float, float, float, float] | None = None  # its box in a slide, if it is a part of one
     mpp: float | None = None  # of such a part, or as an OME-TIFF states it
     stack: int | None = None  # the same number for the focal planes of one field
@@ -74,6 +75,9 @@ def read_headers(path: Path) -> list[Header]:
 
 def read_header(path: Path, page: int | None) -> Header:
     """Of a field's `page`, which counts from 1 and past any thumbnails. None is the only page."""
+    if page and is_video(path):
+        with open_video(path) as video:
+            return Header(*video.size, page=page - 1)
     for header in read_headers(path):
         if page in (None, header.page + 1):
             return header
@@ -87,6 +91,8 @@ def read_photo(path: Path, header: Header | None = None, enough_pixels: float = 
         step = max(1, int(math.sqrt(header.width * header.height / enough_pixels)))
         size = max(1, header.width // step), max(1, header.height // step)
         return Photo(slide.open_slide(path).read(header.window, size), header.width, header.height)
+    if is_video(path):
+        return Photo(read_frame(path, header.page), header.width, header.height)
     with _reading(path) as kind:
         pixels, profile = _decode(path, kind, header, enough_pixels)
     step = int(math.sqrt(pixels.shape[0] * pixels.shape[1] / enough_pixels))

@@ -8,6 +8,7 @@ from coverslip.core.errors import UnreadableError
 from coverslip.core.field import Field, Reason
 from coverslip.core.progress import Progress
 from coverslip.files.parallel import each
+from coverslip.images.frames import with_frames
 from coverslip.images.photo import Header, Photo
 from coverslip.images.prepare import prepare
 from coverslip.images.sketch import SKETCH, Sketch
@@ -29,9 +30,14 @@ class Page:
 
 
 def analyse_fields(sources: Sequence[Source], judge: Judge, progress: Progress) -> Judged:
-    judge = rescaled(judge, [partial(_first_page, source) for source in spread_evenly(sources)])
+    sources = with_frames(sources, progress)
+    judge = at_scale_of_cells(judge, sources)
     read = each(lambda source: read_pages(source, judge), sources, "Analysing", progress)
     return as_one_case([page for pages in read for page in pages], judge)
+
+
+def at_scale_of_cells(judge: Judge, sources: Sequence[Source]) -> Judge:
+    return rescaled(judge, [partial(_first_page, source) for source in spread_evenly(sources)])
 
 
 def as_one_case(pages: Sequence[Page], judge: Judge) -> Judged:
@@ -51,7 +57,7 @@ def read_pages(source: Source, judge: Judge) -> list[Page]:
     unread = replace(unread, checksum=source.checksum())
     pages = []
     for header in headers:
-        field = replace(unread, page=header.page + 1 if len(headers) > 1 else None)
+        field = replace(unread, page=header.page + 1 if len(headers) > 1 or unread.is_of_video else None)
         try:
             pages.append(_read(field, source, header, judge.for_pixel_size(header.mpp)))
         except UnreadableError as error:

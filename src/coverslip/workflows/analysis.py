@@ -19,6 +19,7 @@ from coverslip.images.preview import MOST_FIELDS
 from coverslip.images.slide import Slide, open_slide
 from coverslip.images.sources import FileSource
 from coverslip.images.synthetic import FILE_PREFIX
+from coverslip.images.video import is_video
 from coverslip.inference.case_notes import notes_on
 from coverslip.inference.judging import Judge, Judged
 from coverslip.inference.model import Model
@@ -52,8 +53,8 @@ def analyze(
     """Count the cells of one specimen, or classify its fields. Nothing is written until the result's `save`.
 
     Args:
-        case: A folder of photographs, one photograph or a slide. Or an RGB array, a PIL image, or a list of
-            arrays, images and paths.
+        case: A folder of photographs, one photograph, a video or a slide. Or an RGB array, a PIL image, or a list
+            of arrays, images and paths.
         model: A bundled model's name, a model's folder, or a loaded model. With None and an `assay`, nothing is
             found, and the case is ready to be labelled in review.
         min_score: Count from this score, in place of the model's thresholds.
@@ -89,7 +90,7 @@ def slide_of(case: Case, judge: Judge) -> Slide | None:
     if not (len(case.photographs) == 1 and judge.model and judge.options.scale):
         return None
     [source] = case.photographs
-    if not isinstance(source, FileSource):
+    if not isinstance(source, FileSource) or is_video(source.path):
         return None
     trained = judge.model.card.preprocessing
     header, *others = source.headers()
@@ -102,7 +103,8 @@ def of_photographs(case: Case, judge: Judge, info: Mapping[str, str], progress: 
     judged = analyse_fields(case.photographs, judge, progress)
     fields = judged.fields
     if all(field.status == "unreadable" for field in fields):
-        raise CoverslipError(f"No photograph of {case.name} could be read. {fields[0].name}: {fields[0].error}")
+        what = "field" if fields[0].is_of_video else "photograph"
+        raise CoverslipError(f"No {what} of {case.name} could be read. {fields[0].name}: {fields[0].error}")
     return _concluded(case, judged, info)
 
 

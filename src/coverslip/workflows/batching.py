@@ -15,8 +15,8 @@ from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress, silent
 from coverslip.files.output import MANIFEST, check_destination, remove_scratch, without_reports
 from coverslip.files.reading import natural_order, printable, visible_files
-from coverslip.images.case import slides_and_photographs
-from coverslip.images.photo import is_image
+from coverslip.images.case import is_field_file, slides_and_photographs
+from coverslip.images.video import is_video
 from coverslip.inference.storage import bundled_models, load_model
 from coverslip.language.lab import Lab, load_lab
 from coverslip.report.batch_index import FILES, INDEX, Index, Row
@@ -134,17 +134,17 @@ def _cases_in(root: Path, out: Path, images_too: bool) -> tuple[dict[str, Path],
     if not root.is_dir():
         raise CoverslipError(f"{root} is not a folder. Give one that holds a subfolder or a slide for each case.")
     listed = sorted(root.glob("[!.]*"), key=natural_order)
-    images = [path for path in listed if not path.is_dir() and is_image(path)]
+    images = [path for path in listed if not path.is_dir() and is_field_file(path)]
     slides, photographs = slides_and_photographs(images, among_photographs=False)
     data_of_slides = {slide.with_suffix("") for slide in slides if slide.suffix.lower() == ".mrxs"}
     folders = [path for path in listed if path.is_dir() and path not in data_of_slides and _is_case(path, out)]
-    files = slides + photographs if images_too else slides
+    files = slides + [path for path in photographs if images_too or is_video(path)]
     stems = {path: path.name for path in folders} | {path: path.stem for path in files}
     if not stems:
         raise CoverslipError(f"{root} has no subfolder and no slide. For one case, use `coverslip analyze`.")
     taken = Counter(stem.casefold() for stem in stems.values())
     names = {path.name if taken[stem.casefold()] > 1 else stem: path for path, stem in stems.items()}
-    loose = [] if images_too else [printable(path.name) for path in photographs]
+    loose = [printable(path.name) for path in photographs if path not in stems]
     return dict(sorted(names.items(), key=lambda entry: natural_order(entry[0]))), loose
 
 
@@ -153,4 +153,4 @@ def _is_case(folder: Path, out: Path) -> bool:
     if folder.name in ("__MACOSX", "@eaDir"):
         return False
     for_reports = (folder / MANIFEST).exists() or out.resolve().is_relative_to(folder.resolve())
-    return not for_reports or any(map(is_image, without_reports(visible_files(folder))))
+    return not for_reports or any(map(is_field_file, without_reports(visible_files(folder))))

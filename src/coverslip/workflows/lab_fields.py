@@ -15,6 +15,7 @@ from coverslip.core.field import Field, Reason
 from coverslip.core.findings import Findings
 from coverslip.core.progress import silent
 from coverslip.images.case import open_case
+from coverslip.images.frames import with_frames
 from coverslip.images.photo import Header, Photo
 from coverslip.images.preview import from_jpeg
 from coverslip.images.slide import Slide, open_slide
@@ -39,7 +40,8 @@ def lab_fields(cases: Sequence[Path], judge: Judge) -> list[LabField]:
         elif (case := open_case(path)).slide:
             fields += _of_slide(number, open_slide(case.slide), judge, most)
         else:
-            fields += (field for source in spread_evenly(case.photographs, most) for field in _pages(number, source))
+            sources = spread_evenly(with_frames(case.photographs, silent), most)
+            fields += (field for source in sources for field in _pages(number, source))
     return fields
 
 
