@@ -16,8 +16,7 @@ import numpy as np
 
 import coverslip
 from coverslip.images.photo import read_headers, read_photo
-from coverslip.images.prepare import prepare
-from coverslip.inference.fitness import unfit_because
+from coverslip.inference.options import Options
 from coverslip.inference.runtime import OnnxNetwork
 from coverslip.training.export import traced
 from coverslip.training.recipes import load_recipe
@@ -33,9 +32,8 @@ peers = {
 
 def ours(path):
     [header] = read_headers(path)
-    view = prepare(read_photo(path, header, model.pixels_needed(header, None)), model.card.preprocessing)
-    unfit_because(view.pixels, model.card.preprocessing.network_pixels, model.profiles)
-    model.decide(model.detector(view))
+    photo = read_photo(path, header, model.pixels_needed(header, None))
+    model.read(model.empty_field(path.name, photo.width, photo.height), photo, Options(model.assay), pictured=False)
 
 
 def peer(height):

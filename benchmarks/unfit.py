@@ -1,27 +1,24 @@
-"""The share of fields that each bundled model excludes: its own test fields, changed or not, and other specimens.
+"""The share of fields that a model excludes: its own test fields, changed or not, and other specimens.
 
-python benchmarks/unfit.py ../shared/data
+python benchmarks/unfit.py ../shared/data nasal [MODEL]
 """
 
 import sys
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
 import cv2
 import numpy as np
-from coverslip.inference.readings import Reader
-from robustness import COOL, WARM
+from robustness import COOL, WARM, paler
 
-from coverslip.core.field import Field
-from coverslip.core.findings import Findings
-from coverslip.core.progress import silent
-from coverslip.files.parallel import each
-from coverslip.images.photo import Photo, read_photo
-from coverslip.inference.storage import load_model
+import coverslip
+from coverslip.images.photo import read_photo
 
 OWN = {"nasal": "nasal/test", "pap": "pap-cric/test", "oscc": "oral/test"}
-OTHERS = [*OWN.values(), "blood/JPEGImages", "grading/test", "pap-nuclei/train/images", "pap-sipakmed/fields"]
-SAMPLED = 25  # of each other specimen
+OTHERS = [*OWN.values(), "blood/JPEGImages", "grading/test", "oral-cores/test/images"]
+SAMPLED = 20  # of each other specimen
+FIELDS_OF_A_CASE = 10
 
 
 def blurred(pixels: np.ndarray) -> np.ndarray:
@@ -33,26 +30,24 @@ def photographs(folder: Path, most: int | None = None) -> list[Path]:
     return [paths[i] for i in np.linspace(0, len(paths) - 1, min(most or len(paths), len(paths))).astype(int)]
 
 
-def excluded(reader: Reader, paths: list[Path], change: Callable[[np.ndarray], np.ndarray] = np.asarray) -> str:
-    def is_excluded(path: Path) -> bool:
-        photo, nothing = read_photo(path), Findings.labelled(reader.classes)
-        field = Field(path.name, photo.width, photo.height, "ok", nothing, nothing)
-        return reader(field, Photo(change(photo.pixels), photo.width, photo.height))[0].status == "excluded"
+def excluded(model: coverslip.Model, paths: list[Path], change: Callable[[np.ndarray], np.ndarray] = np.asarray) -> str:
+    reasons: Counter[str] = Counter()
+    for start in range(0, len(paths), FIELDS_OF_A_CASE):
+        case = [change(read_photo(path).pixels) for path in paths[start : start + FIELDS_OF_A_CASE]]
+        reasons.update(field.unfit.value for field in coverslip.analyze(case, model).fields if field.unfit)
+    return f"{reasons.total()} of {len(paths)} {dict(reasons)}"
 
-    return f"{sum(each(is_excluded, paths, '', silent))} of {len(paths)}"
 
-
-def main(data: Path) -> None:
-    for name, folder in OWN.items():
-        model, own = load_model(name), photographs(data / folder)
-        reader = Reader(model, model.assay)
-        for title, change in ("as they are", np.asarray), ("warm lamp", WARM), ("cool lamp", COOL):
-            print(f"{name}, its own fields, {title}: {excluded(reader, own, change)}")
-        print(f"{name}, its own fields, blurred: {excluded(reader, photographs(data / folder, SAMPLED), blurred)}")
-        for other in OTHERS:
-            if other != folder:
-                print(f"{name}, {other}: {excluded(reader, photographs(data / other, SAMPLED))}")
+def main(data: Path, specimen: str, model_name: str) -> None:
+    model = coverslip.load_model(model_name)
+    own = data / OWN[specimen]
+    print(f"its own fields: {excluded(model, photographs(own))}")
+    for title, change in ("warm lamp", WARM), ("cool lamp", COOL), ("pale stain", paler), ("blurred", blurred):
+        print(f"its own fields, {title}: {excluded(model, photographs(own, SAMPLED), change)}")
+    for other in OTHERS:
+        if other != OWN[specimen]:
+            print(f"{other}: {excluded(model, photographs(data / other, SAMPLED))}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2], sys.argv[-1])

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from coverslip.core.findings import Findings
     from coverslip.core.result import Result
     from coverslip.datasets.reading import read_dataset
+    from coverslip.inference.model import Model
     from coverslip.inference.storage import load_model
     from coverslip.review.serving import serve
     from coverslip.workflows.adapting import adapt
@@ -29,6 +30,7 @@ __version__ = "0.1.0"
 __all__ = [
     "CoverslipError",
     "Findings",
+    "Model",
     "Result",
     "adapt",
     "analyze",
@@ -52,6 +54,7 @@ __all__ = [
 _HOMES = {
     "CoverslipError": "core.errors",
     "Findings": "core.findings",
+    "Model": "inference.model",
     "Result": "core.result",
     "adapt": "workflows.adapting",
     "analyze": "workflows.analysis",
