@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from summaries import UNPROVEN, field_of, summary_of
+from summaries import UNPROVEN, field_of, rules_of, summary_of
 
 from coverslip import load_assay
 from coverslip.assays.rules import ALL_FLAGS
@@ -56,6 +56,8 @@ def test_a_finding_is_never_both_stated_and_withheld():
         summary_of("pap", ["HSIL!", "HSIL!", "LSIL"], flags=flags).conclusion.emphasis == "2 high grade, 1 low grade."
     )
     assert summary_of("pap", ["HSIL"], flags=flags).conclusion.emphasis.startswith("1 possibly high grade")
+    mixed = summary_of("pap", ["HSIL!", "HSIL", "SCC"], flags=flags)
+    assert mixed.conclusion.emphasis.startswith("1 high grade, 2 possibly high grade")
 
 
 def test_a_model_that_is_blind_to_flags_never_says_that_none_was_flagged():
@@ -68,6 +70,15 @@ def test_a_smear_far_off_scale_is_urgent_and_still_shows_its_flags():
     assert clean.conclusion.code == "off_scale" and "Enlarged nuclei" in clean.conclusion.detail and clean.urgent
     flagged = summary_of("pap", ["LSIL"], notes=[OFF_SCALE])
     assert flagged.conclusion.code == "cells_flagged" and "1.7 times" in flagged.cautions[0] and flagged.urgent
+    small = summary_of("pap", ["negative"], notes=[Note(NoteCode.OFF_SCALE, {"scale": 0.6})])
+    assert small.urgent and "Enlarged nuclei" not in small.conclusion.detail
+
+
+def test_no_error_rate_is_quoted_for_a_stain_on_which_it_was_not_measured():
+    rules = rules_of("pap").model_copy(update={"false_flags_per_field": 2.5})
+    fields = [field_of("pap", ["LSIL"])]
+    assert "2.5 flags" in rules.summary(fields).conclusion.detail
+    assert "2.5 flags" not in rules.summary(fields, notes=[STAIN]).conclusion.detail
 
 
 @pytest.mark.parametrize(("assay", "fields"), [("nasal", SMEAR), ("pap", [["negative"]]), ("oscc", ["normal"])])

@@ -9,6 +9,7 @@ from summaries import UNPROVEN
 
 from coverslip.cases.signatures import Amendment, Difference, Visit
 from coverslip.core.field import Reason
+from coverslip.core.notes import Note, NoteCode
 from coverslip.report.case.blocks import ScaleBar
 
 SMEAR = [["neutrophil"] * 3 + ["eosinophil"] + ["epithelial"] * 6] * 10
@@ -89,3 +90,36 @@ def test_earlier_visits_stand_beside_today_s_result():
         ["2025-06-01", "0311", "Eosinophilic pattern", "–", "2+", "–"],
         ["2025-12-30", "This report", "Inflammatory cells, with no predominant pattern", "4+", "4+", "0"],
     ]
+
+
+def test_an_unfamiliar_stain_is_counted_with_no_share_grade_or_zero():
+    words, pictures = first_page(revised(made_up_case("nasal", *SMEAR), notes=[Note(NoteCode.UNFAMILIAR_STAIN)]))
+    assert "Unproven counts" in words and "Neutrophil 30 candidates" in words and "coverslip adapt" in words
+    assert pictures and not any(text in words for text in ("+", "30.0%", "not reached", "Mast cell 0"))
+
+
+def test_a_smear_with_no_usable_field_shows_its_fields_and_why():
+    _, pictures = first_page(made_up_case("nasal", ["neutrophil"], [], unfit={1: Reason.DARK, 2: Reason.BLANK}))
+    assert [picture.lines for picture in pictures] == [["It is too dark."], ["It is blank."]]
+
+
+def test_no_table_denies_what_the_signer_says_is_there():
+    case = made_up_case("nasal", *SMEAR)
+    weak = {"mast cell": UNPROVEN, "lymphocyte": UNPROVEN}
+    words, _ = first_page(revised(case, "mast-cell", answers={"also": ["bacteria"]}, weak=weak))
+    assert "absent: lymphocyte." in words and "Also seen Bacteria" in words and "Bacteria 0" not in words
+
+
+def test_a_signer_who_saw_no_pearl_says_in_how_many_fields_she_looked():
+    case = made_up_case("keratin", [], [], ["keratin pearl"])
+    fields = [replace(field, tissue=5e5) for field in case.fields]
+    blind = {"keratin pearl": UNPROVEN}
+    none = revised(case, "absent", reviewed=[1, 2], fields=fields[:2], weak=blind)
+    assert "Count none seen in 2 fields" in first_page(none)[0]
+    assert "Count at least 1" in first_page(revised(case, "present", reviewed=[3], fields=fields, weak=blind))[0]
+
+
+def test_a_picture_s_number_says_what_it_is_the_chance_of():
+    [cell] = first_page(made_up_case("pap", ["HSIL"]))[1]
+    assert cell.title == "HSIL" and cell.lines[0].endswith("% abnormal")
+    assert "The model's chance: carcinoma 90%" in first_page(made_up_case("oscc", "oscc"))[0]

@@ -32,7 +32,7 @@ def test_a_cell_marked_in_an_excluded_field_leads_the_report(server, made_up, si
     report = signed(name, {"object/3/1": {"label": "HSIL", "box": BOX}})
     assert report["headline"] == "1 cell flagged as abnormal outside the counted fields (1 HSIL)"
     assert "HSIL added, in a field that is not counted 1" in report["pdf"]
-    assert "No cell was flagged" not in report["pdf"] and "HSIL · reviewer" in report["page"]
+    assert "No cell was flagged" not in report["pdf"] and "HSIL</b><small>reviewer" in report["page"]
     assert [row["urgent"] for row in server.http.get("/api/cases").json()["cases"] if row["id"] == name] == [True]
 
 
@@ -78,12 +78,12 @@ def test_the_reviewer_s_positive_field_comes_first_and_is_named_as_theirs(made_u
     report = signed(made_up("oscc", "uncertain", "normal", "normal"), {"field/3": {"label": "oscc"}})
     page = report["page"]
     assert page.index('id="judged3"') < page.index('id="judged1"') < page.index('id="judged2"')
-    assert "Labelled by the reviewer." in report["pdf"] and "chance: oscc 10%" in report["pdf"]
+    assert "Labelled by the reviewer." in report["pdf"] and "chance: carcinoma 10%" in report["pdf"]
     assert report["result"]["review"]["agreement"]["normal"] == {"model": 1, "kept": 0, "signed": 0}
 
 
 def test_a_field_that_nobody_labelled_is_no_change_and_no_agreement(server, case, signed):
     coverslip.analyze(case, None, assay="oscc").save(server.root / "unlabelled")
-    assert "No agreement is given" in signed("unlabelled", {})["pdf"]
+    assert "Agreement" not in signed("unlabelled", {})["pdf"]
     review = signed("unlabelled", {"field/1": {"label": "normal"}, "field/2": {"reviewed": True}})["result"]["review"]
     assert review["changes"] == [{"kind": "added", "before": None, "after": "normal", "counted": True, "count": 1}]

@@ -7,7 +7,7 @@ from coverslip.assays.notes import OF_METHOD, note_text
 from coverslip.assays.phrases import fields_of, nothing_follows, sentences
 from coverslip.assays.ranking import Code, Statement
 from coverslip.core.field import Reason
-from coverslip.core.notes import NoteCode
+from coverslip.core.notes import Note, NoteCode
 from coverslip.language import Language
 
 
@@ -57,20 +57,13 @@ def _of_the_model(facts: CaseFacts, language: Language) -> Iterator[Statement]:
         yield Statement(Code.NO_MODEL, text, detail, may_lead=may_lead)
 
     if note := facts.note(NoteCode.OFF_SCALE):
-        if facts.screens:
-            cause = language.say("Enlarged nuclei or another magnification may be the cause.")
-        else:
-            cause = language.say("Another magnification may be the cause. No grade or pattern is given.")
-        text = language.say("The cells measure far off the model's scale")
-        yield Statement(Code.OFF_SCALE, text, sentences(note_text(note, language), cause), may_lead=may_lead)
+        text = note_text(note, language).removesuffix(".")
+        yield Statement(Code.OFF_SCALE, text, _of_the_scale(facts, note, language), may_lead=may_lead)
 
     if note := facts.note(NoteCode.UNFAMILIAR_STAIN):
-        advice = language.say(
-            "The model gives no grade or pattern here, and rules nothing out. "
-            "Set it up for this microscope with “coverslip adapt”."
-        )
         text = note_text(note, language).removesuffix(".")
-        yield Statement(Code.UNFAMILIAR_STAIN, text, advice, may_lead=may_lead)
+        detail = sentences(_withheld(facts, language), _set_up(language))
+        yield Statement(Code.UNFAMILIAR_STAIN, text, detail, may_lead=may_lead)
 
     if facts.mostly_unfit and facts.counted:
         detail = language.say(
@@ -84,3 +77,24 @@ def _of_the_model(facts: CaseFacts, language: Language) -> Iterator[Statement]:
         text = language.count("{n} field is grey", "{n} fields are grey", facts.grey)
         detail = language.say("The model goes by colour.")
         yield Statement(Code.GREY, text, detail, may_lead=may_lead and facts.mostly_grey)
+
+
+def _of_the_scale(facts: CaseFacts, note: Note, language: Language) -> str:
+    cause = language.say("Another magnification may be the cause.")
+    if facts.screens and note.values["scale"] > 1:
+        cause = language.say("Enlarged nuclei or another magnification may be the cause.")
+    if facts.note(NoteCode.UNFAMILIAR_STAIN):  # whose statement says the rest
+        return cause
+    if facts.screens:  # setting up on an abnormal smear would shrink its nuclei to normal
+        return sentences(cause, language.say("If normal smears say so too, set up the model for this microscope."))
+    return sentences(cause, _withheld(facts, language), _set_up(language))
+
+
+def _withheld(facts: CaseFacts, language: Language) -> str:
+    if facts.assay.grading or facts.assay.patterns:
+        return language.say("The model's counts are unproven here, so they give no grade or pattern.")
+    return language.say("The model's findings are unproven here, and rule nothing out.")
+
+
+def _set_up(language: Language) -> str:
+    return language.say("Set up the model for this microscope, in the browser or with “coverslip adapt”.")

@@ -109,10 +109,11 @@ class Screened:
             values = {"count": group.count, "group": language.term(name)}
             if group.assessed:
                 parts.append(language.say("{count} {group}", **values))
-            elif group.marked:
-                parts.append(language.say("at least {count} {group}", **values | {"count": group.marked}))
-            elif group.count:
-                parts.append(language.say("{count} possibly {group}", **values))
+                continue
+            if group.marked:
+                parts.append(language.say("{count} {group}", **values | {"count": group.marked}))
+            if unsure := group.count - group.marked:
+                parts.append(language.say("{count} possibly {group}", **values | {"count": unsure}))
         if len(assay.flagged_groups) < 2 or not parts:
             return ""
         if any(self.uncounted.values()):
@@ -123,7 +124,7 @@ class Screened:
         if self.flagged.marked == self.flagged.count:
             return ""
         errs = ""
-        if self.false_flags_per_field:
+        if self.false_flags_per_field and not self.flagged.doubt:  # or else it was measured on other fields than these
             errs = language.say(
                 "The model errs toward flagging: when it was measured, {rate} flags per field were false.",
                 rate=language.number(self.false_flags_per_field, 1),

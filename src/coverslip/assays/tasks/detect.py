@@ -93,7 +93,9 @@ class ObjectFigures(Figures):
             covered = any(shares[name] <= shares[str(other)] for other in named)
             if status == "present" and (clear or named) and not covered:
                 objections.append(language.say("The counts show the {name} pattern.", name=language.term(name)))
-            if status == "absent" and name in named and not shares[name] <= raised:
+            none_seen = any(self.classes[cell].count == 0 and self.classes[cell].assessed for cell in shares[name])
+            unreached = status == "absent" or (none_seen and self.whole.count)
+            if unreached and name in named and not shares[name] <= raised:
                 objections.append(language.say("The counts do not reach the {name} pattern.", name=language.term(name)))
         if clear and self.grades and self.grades.raised:
             grades = self.grades.listed(self.grades.raised, language)

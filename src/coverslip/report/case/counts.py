@@ -20,6 +20,8 @@ def count_text(count: Count, summary: Summary) -> str:
     language = summary.language
     if count.doubt and count.marked:
         return language.say("at least {value}", value=count.marked)
+    if count.count and count.doubt and count.doubt == summary.facts.void:
+        return candidates_text(count.count, language)
     if count.doubt:
         return language.term(summary.facts.assay.wording.not_assessed)
     if count.confirmed and not count.count:
@@ -27,6 +29,10 @@ def count_text(count: Count, summary: Summary) -> str:
             return language.say("none seen in {fields}", fields=fields_of(reviewed, language))
         return language.say("none seen, with no field fully reviewed")
     return language.number(count.count)
+
+
+def candidates_text(count: int, language: Language) -> str:
+    return language.count("{n} candidate", "{n} candidates", count)
 
 
 def share_text(count: Count, language: Language) -> str:

@@ -152,7 +152,7 @@ def documents_of(report: TaskReport, *rooms: Room) -> list[Document]:
     # The task's first block is its main figure.
     first = filled(*first[:1], visits, None if report.by_signer else slide, *first[1:])
     opening = [*_overflow(report), *filled(_model_s_reading(report), slide if report.by_signer else None)]
-    account = signed.account(result.review, report.language) if result.review else []
+    account = signed.account(result.review, report.language, report.summary.facts.has_model) if result.review else []
     return [
         Document(
             heading,

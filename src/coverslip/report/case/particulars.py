@@ -24,8 +24,12 @@ def label_of(key: str, language: Language) -> str:
         "collected": language.say("Collected"),
         "referrer": language.say("Referred by"),
         "case": language.say("Case"),
+        "sex": language.say("Sex"),
+        "age": language.say("Age"),
+        "note": language.say("Note"),
+        "notes": language.say("Notes"),
     }
-    return labels.get(key) or language.term(capitalised(re.sub(r"\bid\b", "ID", key.replace("_", " "))))
+    return labels.get(key.lower()) or language.term(capitalised(re.sub(r"\bid\b", "ID", key.replace("_", " "))))
 
 
 def day_text(day: Day, language: Language) -> str:

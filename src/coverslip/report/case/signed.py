@@ -123,7 +123,7 @@ def _conclusion_of(visit: Visit, report: TaskReport) -> str:
     return visit.conclusion or report.language.say("Signed without a conclusion")
 
 
-def account(review: Review, language: Language) -> list[Block]:
+def account(review: Review, language: Language, has_model: bool) -> list[Block]:
     """What she changed, and how far she agreed with the model."""
     say = language.say
     reviewed = language.count(
@@ -157,7 +157,7 @@ def account(review: Review, language: Language) -> list[Block]:
     return filled(
         Text(say("The review"), [" ".join(lines)], small=False, anchor="review"),
         Table("", [say("Correction"), say("Count")], "lr", changes),
-        Table(say("Agreement with the model"), headings, "lrrrr", rows, [scope], "agreement"),
+        Table(say("Agreement with the model"), headings, "lrrrr", rows, [scope], "agreement") if has_model else None,
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from coverslip.assays.facts import needs_a_look
 from coverslip.assays.notes import field_notes
+from coverslip.assays.phrases import sentences
 from coverslip.assays.rules import Count
 from coverslip.assays.signing import ruled_out
 from coverslip.cases.result import CaseResult
@@ -146,6 +147,9 @@ class TaskReport(ABC):
         if len(pictures) < len(indices):
             note = language.say("These are {shown} of {count}.", shown=len(pictures), count=len(indices))
         if brief:
+            if unread := sum(field.status == "unreadable" for field in self.summary.facts.unjudged):
+                more = language.count("{n} more could not be read.", "{n} more could not be read.", unread)
+                note = sentences(note, more)
             return Gallery(language.say("Fields that need a human look"), note, pictures, most, anchor="look")
         return Gallery(language.say("Fields that were not counted"), note, pictures, 3, anchor="unjudged")
 

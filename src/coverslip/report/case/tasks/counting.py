@@ -13,18 +13,29 @@ from coverslip.assays.rules import NOT_ASSESSED, Count
 from coverslip.assays.sizes import MICRONS
 from coverslip.language import capitalised
 from coverslip.report.case.blocks import Block, Gallery, Room, Row, Table, Text, filled
-from coverslip.report.case.counts import count_text, interval_text, is_given, not_assessed_line, share_text
+from coverslip.report.case.counts import (
+    candidates_text,
+    count_text,
+    interval_text,
+    is_given,
+    not_assessed_line,
+    share_text,
+)
 from coverslip.report.case.tasks.base import Measure
 from coverslip.report.case.tasks.objects import ObjectReport
 
 _EXAMPLES = 8
+_UNFIT = 6  # pictures of fields, where most are
 _COMPARED = 4  # columns of a table of visits
 
 
 class CountReport(ObjectReport):
     def first_page(self) -> list[Block]:
+        unfit = None
+        if self.summary.facts.mostly_unfit and not self.by_signer:
+            unfit = self.uncounted_fields(_UNFIT, brief=True)
         if not self.figures.fields_counted:
-            return []
+            return filled(unfit)
         if self.summary.disagreements:
             line = self.language.say("The automated counts differ from this conclusion, and are in the appendix.")
             return [Text("", [line])]
@@ -37,14 +48,15 @@ class CountReport(ObjectReport):
                 fields=fields_of(self.figures.fields_counted, self.language),
             )
             result = replace(result, notes=[*result.notes, checked])
-        return filled(result, patterns, self._examples())
+        return filled(unfit, result, patterns, self._examples())
 
     def appendix(self, room: Room) -> list[Block]:
         moved = filled(
             self._result() if self.summary.disagreements else None,
             self._patterns() if self.by_signer else None,
         )
-        return [*moved, *self.counts_table(), *self.class_galleries(room)]
+        by_type = self.counts_table() if len(self.assay.classes) > 1 else []
+        return [*moved, *by_type, *self.class_galleries(room)]
 
     def _result(self) -> Table:
         if not self.figures.sizes:
@@ -61,6 +73,9 @@ class CountReport(ObjectReport):
         in_a_row = {name for classes in members.values() for name in classes}
         counts = {name: row.cells for name, row in graded.items()}
         counts |= {name: count for name, count in self.summary.classes.items() if name not in in_a_row | set(counts)}
+        counts = {name: count for name, count in counts.items() if not self._is_denied(name, count)}
+        if self.summary.facts.void and not self.by_signer and not any(map(is_given, counts.values())):
+            return self._unproven(counts, members)
 
         headings = [language.say("Type"), language.say("Count"), self.share_heading()]
         with_grades = bool(grades and not grades.withheld)
@@ -86,6 +101,28 @@ class CountReport(ObjectReport):
             notes.append(self._how_graded(grades))
         title = language.say("Cell counts and grades") if with_grades and rows else language.say("Counts")
         return Table(title, headings, "l" + "r" * (len(headings) - 1), rows, notes, "grades")
+
+    def _is_denied(self, name: str, count: Count) -> bool:
+        """Whether the signer says that a class is there, of which the table could show none."""
+        patterns = {pattern.name: pattern.over_percent for pattern in self.assay.patterns}
+        chosen = self.summary.chosen
+        named = any(name == choice.code or name in patterns.get(choice.pattern or "", ()) for choice in chosen)
+        return named and not self.summary.disagreements and not (is_given(count) and count.count)
+
+    def _unproven(self, counts: Mapping[str, Count], members: Mapping[str, list[str]]) -> Table:
+        """What the model counted where nothing that it has shown holds: no share, no grade and no zero."""
+        language = self.language
+        rows = [
+            Row(
+                [capitalised(language.term(name)), count_text(count, self.summary)],
+                self.colors[members.get(name, [name])[0]],
+            )
+            for name, count in counts.items()
+            if count.count
+        ]
+        unseen = {language.term(name): count for name, count in counts.items() if not count.count}
+        notes = not_assessed_line(unseen, self.assay, language, candidates=False) if rows else []
+        return Table(language.say("Unproven counts"), [], "ll", rows, notes, "grades")
 
     def _how_graded(self, grades: Grades) -> str:
         language = self.language
@@ -135,14 +172,16 @@ class CountReport(ObjectReport):
         language = self.language
         say = language.say
         sizes = self.figures.sizes
-        if not (sizes and sizes.diameter):
+        if not (sizes and sizes.tissue_area):
             return []
+        found = self.figures.everything
+        if not sizes.diameter:
+            looked_for = replace(found, doubt=None, confirmed=True)  # a signer's own look stands for the model's
+            return [(say("Count"), count_text(looked_for, self.summary))] if self.by_signer else []
         in_microns = sizes.unit == MICRONS
         unit = MICRONS if in_microns else say("pixels")
         tissue = f"{language.rounded(sizes.tissue_area / 1e6)} {'mm²' if in_microns else say('megapixels')}"
-        count = language.number(sizes.count)
-        if not self.figures.everything.assessed:
-            count = language.count("{n} candidate", "{n} candidates", sizes.count)
+        count = count_text(found, self.summary) if found.assessed else candidates_text(sizes.count, language)
         rows = [(say("Count"), count), (say("Per field"), language.number(sizes.per_field or 0, 1))]
         if sizes.per_mm2 is not None:
             rows.append((say("Per mm² of tissue"), language.rounded(sizes.per_mm2)))
@@ -166,9 +205,8 @@ class CountReport(ObjectReport):
         objects = self.summary.facts.objects
         wanted = objects.counted & objects.seen if self.by_signer else objects.counted
         deciding = {name for pattern in self.assay.patterns for name in pattern.over_percent}
-        names = [
-            name for name in self.assay.whole.classes if self.figures.sizes or is_given(self.summary.classes[name])
-        ]
+        of_any_class = self.figures.sizes or self.summary.facts.void
+        names = [name for name in self.assay.whole.classes if of_any_class or is_given(self.summary.classes[name])]
         names.sort(key=lambda name: (name not in deciding, -self.summary.classes[name].count))
         of_each = []
         for name in names:
@@ -226,7 +264,8 @@ class CountReport(ObjectReport):
         language = self.language
         if self.summary.disagreements or not self.figures.fields_counted:
             return []
-        found = [measure for name, count in self.summary.classes.items() for measure in self._measured(name, count)]
+        counts = {name: count for name, count in self.summary.classes.items() if not self._is_denied(name, count)}
+        found = [measure for name, count in counts.items() for measure in self._measured(name, count)]
         for name, row in (self.figures.grades.rows if self.figures.grades else {}).items():
             title = language.say("{name}: grade", name=language.term(name))
             found.append(Measure(title, row.text(language) or None))

@@ -11,7 +11,7 @@ from coverslip.core import geometry
 from coverslip.inference.counting import as_suspects
 from coverslip.language import capitalised
 from coverslip.report.case.blocks import Block, Gallery, Room, Row, Table, filled
-from coverslip.report.case.counts import count_text, is_given, not_assessed_line, panel_row, share_text
+from coverslip.report.case.counts import candidates_text, count_text, is_given, not_assessed_line, panel_row, share_text
 from coverslip.report.case.shown import Shown
 from coverslip.report.case.tasks.base import Measure, Sheet
 from coverslip.report.case.tasks.objects import ObjectReport
@@ -145,7 +145,8 @@ class ScreeningReport(ObjectReport):
         say = self.language.say
         # On paper, what the first page pictures is not pictured again.
         worst, others = self._first if room.printed and not self.by_signer else ([], [])
-        flagged = self._ranked([index for index in self._flagged if index not in worst][: room.suspects])
+        later = [index for index in self._flagged if index not in worst]
+        flagged = self._ranked(later[: room.suspects])
         held = self._ranked([index for index in self._held if index not in worst][: room.suspects])
         unflagged = self._unflagged[len(others) :]
         return [
@@ -154,7 +155,7 @@ class ScreeningReport(ObjectReport):
                 self._gallery(say("Suspicious cells in those fields"), self._of(held, self._held), held, "held"),
                 self._gallery(say("Flagged cells"), self._of(flagged, self._flagged), flagged, "flagged"),
                 self._gallery(say("The most suspicious of the other cells"), self._chance_note(), unflagged, "others"),
-                self._list(room) if room.printed else None,
+                self._list(later[room.suspects :], room) if room.printed else None,
                 self._groups() if self.by_signer else None,
             ),
             *self.counts_table(),
@@ -180,12 +181,19 @@ class ScreeningReport(ObjectReport):
     def _place(self, cell: Shown) -> str:
         return f"{cell.place(self.language)} · {cell.center[0]}, {cell.center[1]}"
 
+    def _chance(self, cell: Shown) -> str:
+        """Beside its class alone, the figure would be read as the chance of that class."""
+        language = self.language
+        if cell.by_reviewer:
+            return cell.chance(language)
+        return language.say("{chance} {name}", chance=cell.chance(language), name=language.term(self.screened.name))
+
     def _gallery(self, title: str, note: str, cells: list[Shown], anchor: str) -> Gallery:
         language = self.language
         pictures = [
             cell.picture(
-                f"{language.term(cell.name)} · {cell.chance(language)}",
-                [self._place(cell), cell.size(language)],
+                language.term(cell.name),
+                [self._chance(cell), self._place(cell), cell.size(language)],
                 self.colors[cell.name],
                 language,
             )
@@ -212,7 +220,7 @@ class ScreeningReport(ObjectReport):
             if is_given(count):
                 cells = [title, count_text(count, self.summary), share_text(count, language)]
             elif count.count:
-                cells = [title, language.count("{n} candidate", "{n} candidates", count.count), ""]
+                cells = [title, candidates_text(count.count, language), ""]
             else:
                 unseen[language.term(name)] = count
                 continue
@@ -222,20 +230,18 @@ class ScreeningReport(ObjectReport):
         headings = [language.say("Group"), language.say("Count"), self.share_heading()]
         return Table(language.say("Counts by group"), headings, "lrr", rows, notes, "groups")
 
-    def _list(self, room: Room) -> Table | None:
-        """For finding each cell again under the microscope, where not all are pictured."""
+    def _list(self, unpictured: list[int], room: Room) -> Table:
+        """For finding those that are not pictured again under the microscope."""
         language = self.language
         say = language.say
-        if len(self._flagged) <= room.suspects:
-            return None
-        cells = self._ranked(self._flagged[: room.rows])
+        cells = self._ranked(unpictured[: room.rows])
         rows = [
-            Row([language.term(c.name), c.chance(language), f"{c.number}: {c.field.name}", *map(str, c.center)])
+            Row([language.term(c.name), self._chance(c), f"{c.number}: {c.field.name}", *map(str, c.center)])
             for c in cells
         ]
-        notes = [say("The file flagged.csv lists them all.")] if len(cells) < len(self._flagged) else []
+        notes = [say("The file flagged.csv lists them all.")] if len(cells) < len(unpictured) else []
         headings = [say("Type"), say("Chance"), say("Field"), "X", "Y"]
-        return Table(say("List of the flagged cells"), headings, "lrlrr", rows, notes)
+        return Table(say("The other flagged cells"), headings, "lrlrr", rows, notes)
 
     @cached_property
     def _suspicion_by_field(self) -> np.ndarray:
