@@ -17,6 +17,7 @@ from coverslip.review.analysing import Analyses
 from coverslip.review.letterhead import Letterhead
 from coverslip.review.routes.case import add_case, add_slide
 from coverslip.review.routes.signing import add_letterhead, add_signing
+from coverslip.review.routes.similar import add_similar
 from coverslip.review.routes.teaching import add_teaching
 from coverslip.review.routes.worklist import add_uploads, add_worklist
 from coverslip.review.served_folder import NotFoundError, ServedFolder
@@ -49,6 +50,7 @@ def application(served: ServedFolder, letterhead: Letterhead) -> FastAPI:
     add_signing(app, served, worklist, letterhead)
     add_case(app, served)  # after those whose addresses its last one would match
     add_slide(app, served)
+    add_similar(app, served)
     add_letterhead(app, letterhead)
     add_teaching(app, teaching)
     for suffix, media_type in _MEDIA_TYPES.items():

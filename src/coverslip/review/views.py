@@ -8,7 +8,7 @@ from coverslip.assays.assay import Assay
 from coverslip.assays.notes import field_notes
 from coverslip.assays.signing import headline_of
 from coverslip.cases.field_json import main_ring
-from coverslip.cases.layout import LAB, signed_folder
+from coverslip.cases.layout import COLUMNS, LAB, signed_folder
 from coverslip.cases.result import verdict_of
 from coverslip.cases.reviewed import ReviewedCase
 from coverslip.cases.signatures import Signature
@@ -38,6 +38,7 @@ def everything(case: ReviewedCase) -> dict[str, Any]:
         "leading": _leading_classes(assay),
         "fields": [_described(field, assay, names) for field in result.fields],
         "slide": _described_slide(case.stored) if result.scan else None,
+        "has_embeddings": (case.stored.folder / COLUMNS).is_file(),
         "seen": case.stored.log.state().seen,
     }
 

@@ -7,6 +7,8 @@ const EVERYWHERE = [
   ["g f", "Show the gallery, or the fields"],
   ["1…0", "Give the class whose button shows that key"],
   ["x", "Reject a cell, or leave a biopsy's field out"],
+  ["/", "Show more cells like this one"],
+  ["y", "Accept the look-alikes that are offered after a correction"],
   ["z ⇧z", "Undo, redo"],
   ["s", "Sign"],
 ];
@@ -18,6 +20,7 @@ const GALLERY = [
   ["Enter", "Open it in its field, as a double click does"],
 ];
 const FIELDS = [
+  ["Space", "Go through every field, one view at a time, at this zoom. With Shift, go back"],
   ["[ ]", "Previous and next field"],
   ["+ -", "Zoom, as the wheel or a pinch does. Drag or use the arrows to pan"],
   ["n r", "Mark as fully reviewed and go on; mark it only"],

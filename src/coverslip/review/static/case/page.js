@@ -2,10 +2,14 @@
 import { caseUrl, get } from "../common/api.js";
 import { element, fill } from "../common/dom.js";
 import { listenToKeys } from "../common/keys.js";
-import { showingErrors, showNotice } from "../common/messages.js";
+import { showError, showingErrors, showNotice } from "../common/messages.js";
 import { button, hint, statusBadge } from "../common/widgets.js";
 import { Gallery } from "../gallery/gallery.js";
+import { ByClass } from "../gallery/listing.js";
 import { askToSign } from "../signing/dialog.js";
+import { BySimilarity } from "../similar/listing.js";
+import { LookAlikes } from "../similar/look-alikes.js";
+import { neighboursOf } from "../similar/neighbours.js";
 import { Viewer } from "../viewer/viewer.js";
 import { showHelp } from "./help.js";
 import { reportPanel } from "./panel.js";
@@ -18,7 +22,7 @@ class CasePage {
   #saving = element("span", { id: "saving" });
   #missing = element("p", { class: "caution", id: "missing" });
   #commands = {
-    g: () => this.show(this.gallery),
+    g: () => this.show(this.#similar ?? this.gallery),
     f: () => this.show(this.viewer),
     z: () => this.review.undo(),
     Z: () => this.review.redo(),
@@ -27,6 +31,8 @@ class CasePage {
   };
   #address;
   #view;
+  #similar = null; // the gallery of "More like this", until she leaves it
+  #lookAlikes;
   #signal;
   #awaitsDialog = false;
 
@@ -34,10 +40,11 @@ class CasePage {
     this.review = review;
     this.#signal = signal;
     this.#address = `#/case/${encodeURIComponent(id)}`;
-    this.viewer = new Viewer(review, () => this.#keepPlace());
-    this.gallery = new Gallery(review, (field, object) => this.open(field, object));
+    this.viewer = new Viewer(review, this);
+    this.gallery = new Gallery(review, new ByClass(review), this);
+    this.#lookAlikes = new LookAlikes(review, () => this.#view.focus());
     const middle = element("div", { class: "middle" }, this.#missing, this.#stage);
-    this.element = element("div", { class: "case" }, this.#bar, middle, reportPanel(review));
+    this.element = element("div", { class: "case" }, this.#bar, middle, reportPanel(review), this.#lookAlikes.element);
     review.addEventListener("change", () => this.#draw());
     review.addEventListener("busy", () => fill(this.#saving, review.pending > 0 && "Saving…"));
     review.addEventListener("step", ({ detail }) => this.#showStep(detail));
@@ -53,11 +60,30 @@ class CasePage {
     prepare?.();
     this.#draw();
     view.focus();
-    this.#keepPlace();
+    this.keepPlace();
   }
 
   open(field, object) {
     this.show(this.viewer, () => this.viewer.open(field, object));
+  }
+
+  async findSimilar(examples) {
+    const { review } = this;
+    if (!review.hasEmbeddings) {
+      showError("The model of this case does not tell which cells look alike.");
+      return;
+    }
+    const leave = () => {
+      this.#similar = null;
+      this.show(this.gallery);
+    };
+    try {
+      const similar = (await neighboursOf(review, examples)).map(({ object }) => object);
+      this.#similar = new Gallery(review, new BySimilarity(examples, similar, leave), this);
+      this.show(this.#similar);
+    } catch (error) {
+      showError(error.message);
+    }
   }
 
   async #askToSign() {
@@ -76,14 +102,14 @@ class CasePage {
     }
     const command = this.#commands[key];
     if (!command) {
-      return this.#view.press(key, event);
+      return this.#lookAlikes.press(key) || this.#view.press(key, event);
     }
     command();
     return true;
   }
 
   // The address names the field, so that a reload comes back to it.
-  #keepPlace() {
+  keepPlace() {
     const address = this.#view === this.viewer ? `${this.#address}/${this.viewer.field.number}` : this.#address;
     const isOwn = `${location.hash}/`.startsWith(`${this.#address}/`);
     if (this.element.isConnected && isOwn && location.hash !== address) {
@@ -103,7 +129,7 @@ class CasePage {
     const { state, slide } = this.review;
     const command = (text, key, attributes) => button(text, this.#commands[key], { shortcut: key, ...attributes });
     const tabs = [
-      command("Gallery", "g", { pressed: this.#view === this.gallery }),
+      command("Gallery", "g", { pressed: this.#view !== this.viewer }),
       command(slide ? "Slide" : "Fields", "f", { pressed: this.#view === this.viewer }),
     ];
     const patient = [state.info.patient_name, state.info.patient_id, state.text.title];

@@ -29,7 +29,7 @@ function confirmations(review) {
       "data-class": name,
     }),
   );
-  const explanation = hint("Tick a class once you have looked for it yourself.");
+  const explanation = hint("Look for these in the fields, where Space shows the next view. Then tick them.");
   return (
     boxes.length > 0 &&
     element("section", { id: "confirmations" }, element("h3", {}, "Not assessed by the model"), explanation, boxes)

@@ -10,7 +10,10 @@ function correctionOf({ label, box, polygon }, change) {
   return { label, box, polygon, ...change };
 }
 
-/** Fires "change" after each stored edit, "busy" as edits are queued and end, and "step" after an undo or redo. */
+/**
+ * Fires "change" after each stored edit, "busy" as edits are queued and end, "step" after an undo or redo, and
+ * "corrected" once objects that she picked have their class.
+ */
 export class Review extends EventTarget {
   /** The classes that she has looked for herself. */
   confirmed = new Set();
@@ -28,6 +31,7 @@ export class Review extends EventTarget {
     this.leading = loaded.leading;
     // Whether a single finding may mean cancer.
     this.screens = this.flagged.length > 0 || Boolean(this.negative);
+    this.hasEmbeddings = loaded.has_embeddings;
     this.slide = loaded.slide;
     if (this.slide) {
       // All its fields are of about one size.
@@ -129,6 +133,17 @@ export class Review extends EventTarget {
       const labels = labelsCountingOnce(this, current, label);
       return [...labels].map(([object, given]) => [object.key, correctionOf(object, { label: given })]);
     });
+  }
+
+  /** As `label`, for objects that she picked herself. */
+  async correct(objects, label) {
+    if (await this.label(objects, label)) {
+      this.dispatchEvent(new CustomEvent("corrected", { detail: { objects, label } }));
+    }
+  }
+
+  losesFlag(object, label) {
+    return !object.candidate && this.flagged.includes(object.label) && !this.flagged.includes(label);
   }
 
   /** The objects that count in and around `field`, and may reach into `box`. */

@@ -17,12 +17,11 @@ function countedCellUnder(review, object, newlyCounted) {
 export function labelsCountingOnce(review, objects, label) {
   const labels = new Map();
   const newlyCounted = [];
-  const losesFlag = (cell) => review.flagged.includes(cell.label) && !review.flagged.includes(label);
   for (const object of objects) {
     const startsToCount = label && (object.candidate || !object.label);
     const cell = startsToCount && countedCellUnder(review, object, newlyCounted);
     labels.set(object, cell ? null : label);
-    if (cell && losesFlag(cell) && !labels.has(cell)) {
+    if (cell && review.losesFlag(cell, label) && !labels.has(cell)) {
       showNotice(`That cell is already counted, and stays ${cell.label}. Change its class on its own picture.`);
     } else if (cell) {
       labels.set(cell, label);

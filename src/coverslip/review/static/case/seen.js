@@ -14,6 +14,17 @@ export class Seen {
     this.#keys = new Set(keys);
   }
 
+  has(key) {
+    return this.#keys.has(key);
+  }
+
+  add(key) {
+    if (!this.has(key)) {
+      this.#keys.add(key);
+      this.#unstored.add(key);
+    }
+  }
+
   /** The keys of the objects and fields seen so far. */
   snapshot() {
     return new Set(this.#keys);
@@ -26,9 +37,8 @@ export class Seen {
     const look = async () => {
       const covered = document.hidden || document.querySelector("dialog[open]");
       const now = new Set(covered ? [] : inSight());
-      for (const key of [...now].filter((each) => before.has(each) && !this.#keys.has(each))) {
-        this.#keys.add(key);
-        this.#unstored.add(key);
+      for (const key of [...now].filter((each) => before.has(each))) {
+        this.add(key);
       }
       before = now;
       if (!storing) {

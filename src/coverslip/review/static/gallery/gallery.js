@@ -1,30 +1,28 @@
-// Cells by class, or classified fields. Only a page of each class is drawn, however many there are.
+// Pictures of cells, or of classified fields, in groups. Only a page of each group is drawn, however many there are.
 import { classButtons, classOfKey, paletteGroup } from "../case/palette.js";
 import { element, fill } from "../common/dom.js";
 import { number } from "../common/format.js";
 import { ARROWS, DELETE_KEYS } from "../common/keys.js";
 import { showError } from "../common/messages.js";
-import { button, hint, options, swatch } from "../common/widgets.js";
-import { firstItems, groupItems, NOT_COUNTED, ORDERS } from "./groups.js";
+import { button, swatch } from "../common/widgets.js";
+import { REJECTED } from "./groups.js";
 import { Selection } from "./selection.js";
 import { hasPicture, Tiles } from "./tiles.js";
 
 const PAGE = 48;
-const FIELDS_SHOWN = 12;
 
 export class Gallery {
   #review;
-  #open;
+  #listing;
+  #page;
   #selection = new Selection();
   #tiles;
   #items = []; // drawn or not
   #limits = new Map(); // how many of each group are drawn
   #following = false; // the gallery scrolls with the cursor until the edits that moved it are drawn
   #scrollTop = 0;
-  #order;
-  #seenBefore; // as the order was chosen, so that pictures do not move away while she looks at them
   #count = element("span", { class: "soft" });
-  #unsettled = element("div");
+  #preface = element("div");
   #sections = element("div", {
     role: "listbox",
     "aria-multiselectable": "true",
@@ -32,36 +30,26 @@ export class Gallery {
     onclick: (event) => this.#click(event),
     ondblclick: (event) => event.target.closest(".tile") && this.press("Enter"),
   });
-  #scroller = element("div", { class: "gallery", onscroll: () => this.#keepScroll() }, this.#unsettled, this.#sections);
+  #scroller = element("div", { class: "gallery", onscroll: () => this.#keepScroll() }, this.#preface, this.#sections);
 
-  /** `open(field, object)` shows one in the viewer. */
-  constructor(review, open) {
+  /** `listing` says what is shown, as `ByClass` does. `page` has `open(field, object)` and `findSimilar(objects)`. */
+  constructor(review, listing, page) {
     this.#review = review;
-    this.#open = open;
+    this.#listing = listing;
+    this.#page = page;
     this.#tiles = new Tiles(review, this.#scroller);
-    const orders = Object.entries(ORDERS).filter(([name]) => review.screens || name !== "suspicious");
     const onchange = () => {
-      this.#seenBefore = review.seen.snapshot();
       this.draw();
       this.focus();
     };
-    this.#order = element(
-      "select",
-      { "aria-label": "Order", onchange },
-      options(orders.map(([name, { text }]) => [name, text])),
-    );
     const reject = button(review.labelsFields ? "Leave out" : "Reject", () => this.#give(null), { shortcut: "x" });
     const classes = paletteGroup("Give a class", [classButtons(review, (name) => this.#give(name)), reject]);
-    const help = element(
-      "span",
-      { class: "soft grow" },
-      "Select pictures, then give a class. A double click opens one in its field.",
-    );
+    const similar = button("More like this", () => this.press("/"), { shortcut: "/" });
     this.element = element(
       "div",
       { class: "view" },
-      element("div", { class: "palette" }, classes),
-      element("div", { class: "toolbar" }, this.#order, help, this.#count),
+      element("div", { class: "palette" }, classes, review.hasEmbeddings && paletteGroup("Search", similar)),
+      element("div", { class: "toolbar", onchange }, listing.toolbar, this.#count),
       this.#scroller,
     );
   }
@@ -100,10 +88,14 @@ export class Gallery {
       this.#give(name ?? null);
     } else if (key === " " || key === "SelectAll") {
       this.#select(current, key === "SelectAll");
+    } else if (key === "Escape" && selection.keys.size === 0 && this.#listing.leave) {
+      this.#listing.leave();
     } else if (key === "Escape") {
       selection.clear();
+    } else if (key === "/") {
+      this.#page.findSimilar(this.#chosen);
     } else if (key === "Enter") {
-      this.#open(current.item.field, this.#review.labelsFields ? null : current.item);
+      this.#page.open(current.item.field, this.#review.labelsFields ? null : current.item);
     } else {
       return false;
     }
@@ -113,12 +105,13 @@ export class Gallery {
 
   draw() {
     const hadFocus = this.#scroller.contains(document.activeElement);
-    const groups = groupItems(this.#review);
+    const groups = this.#listing.groups();
     const entries = [];
     const sections = [...groups].map(([name, items]) => this.#section(name, items, entries));
     const nothing = element("p", { class: "card" }, "Nothing is marked yet. Open the fields to mark objects.");
     fill(this.#sections, sections.length > 0 ? sections : nothing);
-    fill(this.#unsettled, this.#unsettledFields());
+    const tileOf = (field) => this.#tiles.ofField(field, () => this.#page.open(field));
+    fill(this.#preface, this.#listing.preface(tileOf));
     this.#items = [].concat(...groups.values());
     this.#selection.update(entries, this.#items);
     this.#showSelection();
@@ -129,6 +122,10 @@ export class Gallery {
       this.#selection.current?.tile.scrollIntoView({ block: "nearest" });
     }
     this.#following &&= this.#review.pending > 1;
+  }
+
+  get #chosen() {
+    return this.#items.filter((item) => this.#selection.covers(item));
   }
 
   #keepScroll() {
@@ -153,7 +150,9 @@ export class Gallery {
     if (!this.#requireInSight([entry])) {
       return;
     }
-    if (wholeGroup) {
+    if (wholeGroup && !entry.group) {
+      showError("These are of several classes. Select them with Shift and the arrows, or with Shift and a click.");
+    } else if (wholeGroup) {
       // Giving a class makes a candidate count, so those are never swept up with the counted ones.
       this.#selection.add(entry.group.filter((item) => item.candidate === entry.item.candidate));
     } else {
@@ -164,7 +163,7 @@ export class Gallery {
   // To what is selected, or else to the one under the cursor, which then moves on to the next. Null rejects.
   #give(label) {
     const selection = this.#selection;
-    const chosen = this.#items.filter((item) => selection.covers(item));
+    const chosen = this.#chosen;
     if (chosen.length === 0 || !this.#requireInSight(selection.entries.filter(({ item }) => selection.covers(item)))) {
       return;
     }
@@ -179,7 +178,7 @@ export class Gallery {
         choices,
       );
     } else {
-      this.#review.label(chosen, label);
+      this.#review.correct(chosen, label);
     }
   }
 
@@ -221,52 +220,28 @@ export class Gallery {
   #section(name, items, entries) {
     const review = this.#review;
     const limit = this.#limits.get(name) ?? PAGE;
-    const drawn = firstItems(items, limit, ORDERS[this.#order.value], this.#seenBefore).map((item) => ({
+    const isMixed = typeof name === "symbol" && name !== REJECTED;
+    const drawn = this.#listing.first(items, limit).map((item) => ({
       item,
-      group: items,
-      tile: this.#tiles.ofItem(item, name === NOT_COUNTED),
+      group: isMixed ? null : items,
+      tile: this.#tiles.ofItem(item, isMixed),
     }));
     entries.push(...drawn);
     const showMore = () => {
       this.#limits.set(name, limit + 5 * PAGE);
       this.draw();
     };
-    const candidates = items.filter((item) => item.candidate).length;
-    const count = [
-      number(items.length - candidates),
-      candidates > 0 && `, and ${number(candidates)} dashed that do not count`,
-    ];
     const title = name.description ?? [swatch(review.colors[name] ?? "#8a8f98"), name];
     return element(
       "section",
       { class: "card", "data-group": name.description ?? name },
-      element("h2", {}, title, element("small", {}, count)),
+      element("h2", {}, title, element("small", {}, this.#listing.count(items))),
       element(
         "div",
         { class: review.labelsFields ? "tiles large" : "tiles" },
         drawn.map(({ tile }) => tile),
       ),
       items.length > limit && button(`Show more of the ${number(items.length)}`, showMore),
-    );
-  }
-
-  #unsettledFields() {
-    const fields = this.#review.fields.filter((field) => field.unsettled).sort((a, b) => a.isRepeat - b.isRepeat);
-    const tiles = fields.slice(0, FIELDS_SHOWN).map((field) => this.#tiles.ofField(field, () => this.#open(field)));
-    return (
-      fields.length > 0 &&
-      element(
-        "section",
-        { class: "card", id: "unsettled" },
-        element(
-          "h2",
-          {},
-          "Fields that are not counted",
-          element("small", {}, "Open each, and bring it back or leave it out."),
-        ),
-        element("div", { class: "field-tiles" }, tiles),
-        fields.length > FIELDS_SHOWN && hint(`And ${number(fields.length - FIELDS_SHOWN)} more.`),
-      )
     );
   }
 }

@@ -1,4 +1,4 @@
-// The gallery's cursor and selection. An entry is a drawn item: its `item`, its `tile`, and the `group` that it is in.
+// The gallery's cursor and selection. An entry is a drawn item: its `item`, its `tile`, and its class's `group`.
 
 const SAME_ROW = 5; // pixels
 

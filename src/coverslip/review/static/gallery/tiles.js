@@ -15,6 +15,7 @@ export class Tiles {
   // A browser's own lazy loading reaches several screens ahead, and each cut-out is a read of the slide.
   #observer;
 
+  /** Without a `scroller`, it is the window that they must come near. */
   constructor(review, scroller) {
     this.#review = review;
     this.#observer = new IntersectionObserver((entries) => this.#load(entries), {
@@ -76,7 +77,7 @@ export class Tiles {
     const review = this.#review;
     const withSurroundings = review.flagged.length > 0 && !item.polygon && !review.labelsFields;
     const figure = review.screens ? item.suspicion : item.score;
-    const caption = [named && `${item.label} `, item.edited ? "✓" : figure.toFixed(2)];
+    const caption = [named && `${item.label ?? "rejected"} `, item.edited ? "✓" : figure.toFixed(2)];
     const attributes = {
       class: item.candidate ? "tile candidate" : "tile",
       role: "option",

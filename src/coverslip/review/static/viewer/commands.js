@@ -36,7 +36,7 @@ export function giveClass(viewer, label) {
   if (review.labelsFields) {
     choose(viewer, label ? { label, included: true, reviewed: true } : { included: false });
   } else if (selectTool.selected && selectTool.requireSight()) {
-    review.label([selectTool.selected], label);
+    review.correct([selectTool.selected], label);
   }
 }
 
@@ -45,6 +45,15 @@ function selectNext(viewer, step) {
     viewer.take("select");
   }
   viewer.selectTool.selectNext(step);
+}
+
+function findSimilar(viewer) {
+  const { selected } = viewer.selectTool;
+  if (selected) {
+    viewer.page.findSimilar([selected]);
+  } else {
+    showError("First select the cell that the others are to look like.");
+  }
 }
 
 const EVERYWHERE = {
@@ -60,6 +69,7 @@ const EVERYWHERE = {
   r: (viewer) => choose(viewer, { reviewed: !viewer.field.choices.reviewed }),
   n: (viewer) => choose(viewer, { reviewed: true }) && turn(viewer, 1),
   Enter: (viewer) => viewer.tool.confirm(),
+  Next: (viewer) => viewer.search.step(1), // its button, since a drawing tool may take Space
 };
 const ON_A_SLIDE = {
   a: (viewer) => viewer.camera.showAll(),
@@ -70,6 +80,7 @@ const ON_A_SLIDE = {
 const WITH_OBJECTS = {
   ".": (viewer) => selectNext(viewer, 1),
   ",": (viewer) => selectNext(viewer, -1),
+  "/": findSimilar,
   M: (viewer) => viewer.toggleMarks(),
   Escape: (viewer) => viewer.take("select"),
   ...Object.fromEntries(Object.entries(TOOL_KEYS).map(([key, kind]) => [key, (viewer) => viewer.take(kind)])),
@@ -99,6 +110,8 @@ export function pressInViewer(viewer, key, { shiftKey, repeat }) {
     commands[key](viewer);
   } else if (name || DELETE_KEYS.includes(key)) {
     giveClass(viewer, name ?? null);
+  } else if (key === " " && !viewer.tool.takesSpace) {
+    viewer.search.step(shiftKey ? -1 : 1);
   } else {
     return viewer.tool.press(key);
   }

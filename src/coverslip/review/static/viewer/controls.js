@@ -30,11 +30,11 @@ export class Controls {
     this.element = element("div", { class: "view" }, palette, this.#toolbar, viewer.screen.element);
   }
 
-  /** `remark` is about the objects that are not drawn. */
-  draw(remark) {
+  /** `remarks` are sentences to add to the field's own. */
+  draw(remarks) {
     const { review, field, tool, selectTool, label, wantsMap, showsMarks, screen } = this.#viewer;
     const chances = Object.entries(field.probabilities).map(([name, chance]) => `${name} ${percent(chance)}`);
-    const notes = [fieldNotes(field), chances.length > 0 && `The model gave: ${chances.join(", ")}.`, remark];
+    const notes = [fieldNotes(field), chances.length > 0 && `The model gave: ${chances.join(", ")}.`, ...remarks];
     fill(this.#notes, notes.filter(Boolean).join(" "));
     this.#notes.classList.toggle("caution", !field.included);
     // A button that is replaced under the pointer loses its click.
@@ -134,7 +134,15 @@ export class Controls {
       review.slide && this.#button("Whole slide", "a"),
       review.slide && this.#button("Heat map", "H", { pressed: screen.backdrop.heatMap.shown, shortcut: "⇧h" }),
     ].filter(Boolean);
-    return [!review.labelsFields && paletteGroup("Tools", drawing), views.length > 0 && paletteGroup("View", views)];
+    const searches = [
+      this.#button("Next view", "Next", { shortcut: "Space", title: "Go through every field at this zoom" }),
+      review.hasEmbeddings && this.#button("More like this", "/"),
+    ];
+    return [
+      paletteGroup("Search", searches),
+      !review.labelsFields && paletteGroup("Tools", drawing),
+      views.length > 0 && paletteGroup("View", views),
+    ];
   }
 
   // A double click puts it back.

@@ -21,6 +21,7 @@ export class DrawingTool {
   #viewer;
   #points = [];
   #cursor;
+  #byPointer = false;
 
   /** `kind` is "box", "point" or "outline". */
   constructor(viewer, kind) {
@@ -31,6 +32,11 @@ export class DrawingTool {
 
   get #tolerance() {
     return SAME_PLACE * this.#viewer.camera.unit;
+  }
+
+  /** Someone who draws with the pointer presses Space for the next view, and must not get a mark for it. */
+  get takesSpace() {
+    return !this.#byPointer || this.#points.length > 0;
   }
 
   reset() {
@@ -48,6 +54,11 @@ export class DrawingTool {
   }
 
   tap(point) {
+    this.#byPointer = true;
+    this.#setCorner(point);
+  }
+
+  #setCorner(point) {
     const [first] = this.#points;
     const isAt = (corner) => corner && distance(corner, point) < this.#tolerance;
     const { bounds } = this.#viewer.camera;
@@ -71,6 +82,7 @@ export class DrawingTool {
       return null;
     }
     const { camera } = this.#viewer;
+    this.#byPointer = true;
     this.#points = [clampPoint(start, camera.bounds)];
     const move = (point) => {
       this.#cursor = clampPoint(point, camera.bounds);
@@ -88,6 +100,7 @@ export class DrawingTool {
 
   nudge([dx, dy]) {
     const { camera } = this.#viewer;
+    this.#byPointer = false;
     this.#cursor = clampPoint([this.#cursor[0] + dx, this.#cursor[1] + dy], camera.bounds);
     if (!contains(camera.view, this.#cursor)) {
       camera.lookAt(this.#cursor);
@@ -100,7 +113,7 @@ export class DrawingTool {
       return false;
     }
     if (contains(this.#viewer.camera.view, this.#cursor)) {
-      this.tap(this.#cursor);
+      this.#setCorner(this.#cursor);
     } else {
       this.#cursor = this.#viewer.camera.center;
     }

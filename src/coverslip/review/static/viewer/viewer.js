@@ -6,6 +6,7 @@ import { Camera } from "./camera.js";
 import { pressInViewer } from "./commands.js";
 import { Controls } from "./controls.js";
 import { DrawingTool } from "./drawing-tool.js";
+import { FieldSearch } from "./field-search.js";
 import { Gestures } from "./gestures.js";
 import { inDrawingOrder, mark } from "./marks.js";
 import { Screen } from "./screen.js";
@@ -13,6 +14,7 @@ import { SelectTool } from "./select-tool.js";
 
 const MAX_ZOOM = 24; // of a field that fills the view
 const NEARLY_ALL = 0.8;
+const ALL = 0.99;
 const MOST_MARKS = 1500;
 // A slide's field, in screen pixels: from when it can be judged and shows its objects, and from when it names them.
 const CLOSE = 220;
@@ -27,17 +29,17 @@ export class Viewer {
   label;
   #drawn = new Map(); // the objects on the screen, by key
   #frame = null;
-  #moved;
 
-  /** `moved` is called when the field may have changed. */
-  constructor(review, moved) {
+  /** `page` has `findSimilar(objects)`, and `keepPlace()` for when the field may have changed. */
+  constructor(review, page) {
     this.review = review;
-    this.#moved = moved;
+    this.page = page;
     this.label = review.classNames[0];
     this.screen = new Screen(review, () => this.#drawSoon());
     this.camera = new Camera(this.screen.element);
     this.selectTool = new SelectTool(this);
     this.tool = this.selectTool;
+    this.search = new FieldSearch(this);
     this.controls = new Controls(this);
     this.element = this.controls.element;
     this.gestures = new Gestures(this.screen.svg, this);
@@ -62,6 +64,16 @@ export class Viewer {
     return (
       area(intersection(this.field.box, view)) > Math.min(area(this.field.box), area(view)) / 2 || !this.review.slide
     );
+  }
+
+  /** Whether the cells can be made out: the picture has come, is large enough, and is not under the model's map. */
+  get showsSpecimen() {
+    return this.screen.ready && this.close && !(this.wantsMap && this.hasMap);
+  }
+
+  get showsWholeField() {
+    const { box } = this.field;
+    return this.close && area(intersection(box, this.camera.view)) > ALL * area(box);
   }
 
   // The zoom at which the field fills the view. On a slide its neighbours show a little.
@@ -95,7 +107,7 @@ export class Viewer {
 
   /** The keys of the objects that show, and of the field if nearly all of it does. */
   inSight() {
-    if (!this.screen.ready || !this.close || (this.wantsMap && this.hasMap)) {
+    if (!this.showsSpecimen) {
       return [];
     }
     const { field } = this;
@@ -222,8 +234,8 @@ export class Viewer {
     const { objects, remark } = hasPicture ? this.#objectsInView() : { objects: [] };
     this.#drawn = new Map(objects.map((object) => [object.key, object]));
     fill(screen.svg, this.#marks(objects), hasPicture && this.close && this.tool.overlay(camera.unit));
-    this.controls.draw(remark);
-    this.#moved();
+    this.controls.draw([remark, this.search.remark]);
+    this.page.keepPlace();
   }
 
   #drawSoon() {
