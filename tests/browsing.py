@@ -7,9 +7,10 @@ from pypdf import PdfReader
 expect.set_options(timeout=60_000)
 
 _SETTLED = """() => {
-  const cursor = document.querySelector('.tile[tabindex="0"] img[src]');
+  const cursor = document.querySelector('.tile[tabindex="0"] img');
+  const pictures = [...document.querySelectorAll("#look-alikes img"), ...(cursor?.src ? [cursor] : [])];
   return !document.querySelector("#saving")?.textContent && !document.querySelector("[aria-busy=true]")
-    && (!cursor || cursor.complete);
+    && pictures.every((picture) => picture.src && picture.complete);
 }"""
 
 

@@ -15,6 +15,7 @@ from coverslip.core.errors import CoverslipError
 from coverslip.files.reading import printable
 from coverslip.review.analysing import Analyses
 from coverslip.review.letterhead import Letterhead
+from coverslip.review.routes.assays import add_assays
 from coverslip.review.routes.case import add_case, add_slide
 from coverslip.review.routes.signing import add_letterhead, add_signing
 from coverslip.review.routes.similar import add_similar
@@ -53,6 +54,7 @@ def application(served: ServedFolder, letterhead: Letterhead) -> FastAPI:
     add_similar(app, served)
     add_letterhead(app, letterhead)
     add_teaching(app, teaching)
+    add_assays(app, served)
     for suffix, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))

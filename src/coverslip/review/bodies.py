@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, StringConstraints
 from pydantic import Field as Key
 
+from coverslip.assays.assay import Task
 from coverslip.cases.edits import Info, Line
 from coverslip.core.schema import Schema
 
@@ -79,6 +80,12 @@ class Adapting(_Body):
     normal: bool = False
     mpp: float | None = Key(default=None, gt=0)
     scale: float | None = Key(default=None, gt=0)
+
+
+class NewAssay(_Body):
+    name: Line
+    task: Task = "detect"
+    classes: list[Line] = Key(min_length=1, max_length=100)
 
 
 class Lesson(_Body):

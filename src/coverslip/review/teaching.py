@@ -14,6 +14,7 @@ import coverslip
 from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress
 from coverslip.datasets.reviews import reviewed_cases
+from coverslip.files.output import remove_scratch, replacing
 from coverslip.files.reading import read_json
 from coverslip.inference.card import ObjectCard
 from coverslip.inference.storage import CARD, read_card
@@ -24,6 +25,7 @@ from coverslip.workflows.teaching import outcome
 
 _KEY = "/teaching"  # among the cases' names, which cannot hold a slash
 _ON_TRIAL = ".on-trial"
+_STOPPED = "You stopped it."
 
 
 class Teaching:
@@ -33,6 +35,7 @@ class Teaching:
         self._trials = served.root / _ON_TRIAL
         self._process: subprocess.Popen[str] | None = None
         self._stopped = threading.Event()
+        remove_scratch([self._trials])
 
     def progress(self) -> dict[str, Any] | None:
         return self._worker.progress.get(_KEY)
@@ -42,8 +45,8 @@ class Teaching:
             raise CoverslipError("No field is marked as fully reviewed yet.")
         model, assay = self._served.chosen(lesson.model, lesson.assay)
         out = self._new_model(lesson.name)
-        arguments = {"datasets": self._served.root, "out": out, "start": model, "assay": assay}
-        self._add(lambda progress: self._train(arguments | {"minutes": lesson.minutes}, out, progress))
+        arguments = {"datasets": self._served.root, "start": model, "assay": assay, "minutes": lesson.minutes}
+        self._add(lambda progress: self._train(arguments, out, progress))
 
     def adapt(self, adapting: Adapting) -> None:
         """It needs no torch and takes seconds, so it runs in the server."""
@@ -85,8 +88,9 @@ class Teaching:
 
     def _add(self, work: Callable[[Progress], object]) -> None:
         def unless_stopped(progress: Progress) -> None:
-            if not self._stopped.is_set():
-                work(progress)
+            if self._stopped.is_set():
+                raise CoverslipError(_STOPPED)
+            work(progress)
 
         if not self._worker.is_busy(_KEY):
             self._stopped.clear()
@@ -99,24 +103,31 @@ class Teaching:
         return self._trials / name
 
     def _train(self, arguments: dict[str, Any], out: Path, progress: Progress) -> None:
-        """In a process of its own, which keeps torch and its memory out of the server."""
-        self._trials.mkdir(exist_ok=True)
+        """It works in a scratch folder, so a run that is stopped or killed leaves neither model nor checkpoint."""
+        with replacing(out) as scratch:
+            problems = self._run(arguments | {"out": scratch}, progress)
+            _problems_file(out).write_text(json.dumps(problems))
+
+    def _run(self, arguments: dict[str, Any], progress: Progress) -> list[dict[str, str]]:
+        """In a process of its own, which keeps torch and its memory out of the server. Returns the data's problems."""
         command = [sys.executable, "-m", "coverslip.review.training_process", json.dumps(arguments, default=str)]
-        error = "The training was stopped. Did the computer run out of memory?"
+        error = "The teaching ended unexpectedly. Did the computer run out of memory?"
+        problems = []
+        progress("Reading the reviewed fields", 0, "")
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as self._process:
+            if self._stopped.is_set():  # before there was a process to stop
+                self._process.terminate()
             for line in self._process.stdout or ():
                 message = json.loads(line)
                 if "progress" in message:
                     progress(*message["progress"])
                 elif "problems" in message:
-                    _problems_file(out).write_text(json.dumps(message["problems"]))
+                    problems = message["problems"]
                 else:
                     error = message["error"]
         if self._process.returncode:
-            shutil.rmtree(out, ignore_errors=True)  # it has not been set against its parent
-            _problems_file(out).unlink(missing_ok=True)
-            if not self._stopped.is_set():
-                raise CoverslipError(error)
+            raise CoverslipError(_STOPPED if self._stopped.is_set() else error)
+        return problems
 
 
 def _problems_file(model: Path) -> Path:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from coverslip.assays.rules import ALL_FLAGS
 from coverslip.core.progress import Progress
 from coverslip.datasets.dataset import Dataset, Sample
 from coverslip.datasets.leaks import scorable, without_leaks
@@ -15,7 +16,7 @@ from coverslip.inference.model import Model
 from coverslip.inference.storage import CARD, read_card
 from coverslip.metrics.bootstrap import count_patients, enough_patients
 from coverslip.metrics.differences import compared
-from coverslip.metrics.tasks.base import Recalls, Scores
+from coverslip.metrics.tasks.base import Recall, Recalls
 from coverslip.report.study.cautions import training_cautions
 from coverslip.workflows import evidence
 from coverslip.workflows.scoring import has_labels, score
@@ -66,7 +67,7 @@ def set_against_parent(new: Model, old: Model, dataset: Dataset, progress: Progr
         "images": len(groups),
         "cases": count_patients(groups),
         **compared({"old": [old_scores.headline], "new": [new_scores.headline]}, units),
-        "classes": _by_class(old_scores, new_scores, evidence.assessed(old.card), evidence.assessed(card)),
+        **_by_class(old_scores.recalls(), new_scores.recalls(), evidence.assessed(old.card), evidence.assessed(card)),
         "no_longer_assessed": evidence.assessed(old.card).without(evidence.assessed(card)).listed(old.card),
         "pixel_size_lost": bool(old.card.preprocessing.mpp and not card.preprocessing.mpp),
     }
@@ -100,13 +101,23 @@ def _evidence_kept(
     return evidence.borne_out(doubtful, new.assay.proof, (old_labelled, new_labelled), (old_held_out, new_held_out))
 
 
-def _by_class(old: Scores, new: Scores, was: evidence.Names, now: evidence.Names) -> dict[str, dict[str, Any]]:
-    old_recalls = old.recalls().classes
+def _side_by_side(old: Recall, new: Recall, was_assessed: bool, is_assessed: bool) -> dict[str, Any]:
     return {
-        name: {
-            "examples": recall.examples,
-            "old": {"recall": old_recalls[name].share, "assessed": name in was.classes},
-            "new": {"recall": recall.share, "assessed": name in now.classes},
-        }
-        for name, recall in new.recalls().classes.items()
+        "examples": new.examples,
+        "old": {"recall": old.share, "wrong": old.wrong, "assessed": was_assessed},
+        "new": {"recall": new.share, "wrong": new.wrong, "assessed": is_assessed},
     }
+
+
+def _by_class(old: Recalls, new: Recalls, was: evidence.Names, now: evidence.Names) -> dict[str, Any]:
+    """`flagged` is of all flagged classes as one, or None where the assay flags nothing."""
+    classes = {
+        name: _side_by_side(old.classes[name], recall, name in was.classes, name in now.classes)
+        for name, recall in new.classes.items()
+    }
+    flagged = None
+    if old.flags and new.flags:
+        flagged = _side_by_side(
+            old.flags[ALL_FLAGS], new.flags[ALL_FLAGS], ALL_FLAGS in was.flags, ALL_FLAGS in now.flags
+        )
+    return {"classes": classes, "flagged": flagged}

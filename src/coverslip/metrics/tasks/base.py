@@ -20,6 +20,7 @@ from coverslip.metrics.mistakes import Mistake
 class Recall:
     examples: int
     share: float | None  # of them that was found
+    wrong: int = 0  # findings that were given this name, and are something else
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The scores of a model that gives each image or region a class."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -50,7 +51,9 @@ class ClassScores(Scores):
 
     def recalls(self) -> Recalls:
         rows = self.metrics(resamples=0)["classes"]
-        return Recalls({name: Recall(row["examples"], row["sensitivity"]) for name, row in rows.items()})
+        pairs = zip(self.answers, self.samples, strict=True)
+        wrong = Counter(answer.label for answer, sample in pairs if answer.label != sample.label)
+        return Recalls({name: Recall(row["examples"], row["sensitivity"], wrong[name]) for name, row in rows.items()})
 
     def mistakes(self) -> list[Mistake]:
         return worst_labels(self.samples, [answer.chances for answer in self.answers])

@@ -52,11 +52,19 @@ class ObjectScores(Scores):
 
     def recalls(self) -> Recalls:
         metrics = self.metrics(resamples=0)
-        classes = {name: Recall(row["examples"], row["recall"]) for name, row in metrics["classes"].items()}
+        images = len(self.answers)
+        classes = {
+            name: Recall(row["examples"], row["recall"], round(images * row["false_positives_per_image"]))
+            for name, row in metrics["classes"].items()
+        }
         if not self.assay.screening:
             return Recalls(classes)
         rows = {ALL_FLAGS: metrics["screening"]["overall"], **metrics["screening"]["groups"]}
-        return Recalls(classes, {name: Recall(row["examples"], row["recall_in_group"]) for name, row in rows.items()})
+        flags = {
+            name: Recall(row["examples"], row["recall_in_group"], round(images * row["false_flags_per_field"]))
+            for name, row in rows.items()
+        }
+        return Recalls(classes, flags)
 
     def mistakes(self) -> list[Mistake]:
         return worst_findings(self.answers)

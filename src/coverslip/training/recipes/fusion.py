@@ -10,7 +10,6 @@ from pydantic import Field
 from sklearn.decomposition import PCA
 from torch import Tensor, nn
 from torch.nn import functional
-from xgboost import DMatrix, train
 
 from coverslip.core.progress import Progress
 from coverslip.training import features, machine
@@ -85,6 +84,8 @@ class Fusion(Direct):
         return Affine(mean, pca.components_.T / deviation[:, None] * 4 / np.sqrt(pca.explained_variance_.sum() + 1e-9))
 
     def _trees(self, joined: Tensor, labels: Tensor, classes: int, seed: int) -> tuple[nn.Module, list[float]]:
+        from xgboost import DMatrix, train  # on macOS it needs libomp, which the other classifier does not
+
         data = DMatrix(joined.numpy(), labels.numpy())
         history: dict[str, dict] = {}
         options = {"objective": "multi:softprob", "num_class": classes, "base_score": 0.5, "seed": seed % 2**31}

@@ -5,6 +5,8 @@ import { caution, hint, table } from "../common/widgets.js";
 import { trialCard } from "./trial.js";
 
 const PROBLEMS_SHOWN = 100;
+const ABOUT_COLUMNS =
+  "“Found” is how many of yours a model gave that class. “Wrong” is how often it gave the class to something else.";
 
 function figureCell({ value, interval, verdict }) {
   const range = interval?.map((end) => end?.toFixed(2) ?? "–").join(" to ");
@@ -14,46 +16,78 @@ function figureCell({ value, interval, verdict }) {
   ];
 }
 
-function foundCell({ recall, assessed }) {
-  return [element("b", {}, percent(recall)), !assessed && element("small", {}, " reported as not assessed")];
+function found(examples, { recall }) {
+  return Math.round(examples * (recall ?? 0));
+}
+
+function foundCell(examples, figures) {
+  const right = examples > 0 ? `${number(found(examples, figures))} (${percent(figures.recall)})` : "–";
+  return [element("b", {}, right), figures.assessed === false && element("small", {}, " reported as not assessed")];
+}
+
+function change({ examples, old, new: now }) {
+  const more = found(examples, now) - found(examples, old);
+  const moreWrong = now.wrong - old.wrong;
+  const parts = [
+    more && `finds ${number(Math.abs(more))} ${more > 0 ? "more" : "fewer"}`,
+    moreWrong && `${number(Math.abs(moreWrong))} ${moreWrong > 0 ? "more" : "fewer"} wrong`,
+  ];
+  return parts.filter(Boolean).join(", ") || "no change";
+}
+
+// By the first of the overall scores, which weighs what was missed and what was wrong together.
+function verdict(against) {
+  const [old] = Object.values(against.old);
+  const [now] = Object.values(against.new);
+  if (now.verdict === "worse") {
+    return "The new model does worse than the old one. Keep the old one, and review more fields.";
+  }
+  if (old.verdict === "worse") {
+    return "The new model does better than the old one.";
+  }
+  return "Neither model is clearly better: on these fields, the difference could be chance.";
 }
 
 function oldAgainstNew(against) {
-  const classes = Object.entries(against.classes).filter(([, figures]) => figures.examples > 0 || figures.old.assessed);
-  const rows = classes.map(([label, figures]) => [
-    label,
-    number(figures.examples),
-    foundCell(figures.old),
-    foundCell(figures.new),
-  ]);
+  const worthARow = ([, { examples, old, new: now }]) => examples > 0 || old.assessed || old.wrong || now.wrong;
+  const classes = Object.entries(against.classes).filter(worthARow);
+  const rows = [...(against.flagged ? [["any flagged class", against.flagged]] : []), ...classes].map(
+    ([label, figures]) => [
+      label,
+      number(figures.examples),
+      foundCell(figures.examples, figures.old),
+      figures.old.wrong,
+      foundCell(figures.examples, figures.new),
+      figures.new.wrong,
+      change(figures),
+    ],
+  );
   const overall = (title, figures) => [title, ...Object.values(figures).map(figureCell)];
+  const fields = `${plural(against.images, "field")} of ${plural(against.cases, "patient")}`;
   return [
-    element(
-      "p",
-      {},
-      `Old against new, on ${plural(against.images, "field")} of ${plural(against.cases, "held-out case")}.`,
-    ),
-    table(rows, ["Class", "You marked", `${against.old_model} found`, "The new model found"]),
+    element("p", { class: "verdict" }, element("b", {}, verdict(against))),
+    hint(`Both it and ${against.old_model} were tried on ${fields}, which neither was taught from. ${ABOUT_COLUMNS}`),
+    table(rows, ["Class", "You marked", "Old: found", "Old: wrong", "New: found", "New: wrong", "The new model"]),
     element(
       "details",
       {},
       element("summary", {}, "Overall scores"),
-      hint("These also count false findings against a model. 1 is the best."),
+      hint("Each is given with its 95% interval. 1 is the best."),
       table([overall("Old", against.old), overall("New", against.new)], ["", ...Object.keys(against.old)]),
     ),
   ];
 }
 
 function newAlone({ images, classes }) {
-  const rows = Object.entries(classes).map(([label, { examples, recall, precision }]) => [
+  const rows = Object.entries(classes).map(([label, figures]) => [
     label,
-    examples,
-    percent(recall),
-    percent(precision),
+    number(figures.examples),
+    foundCell(figures.examples, figures),
+    percent(figures.precision),
   ]);
   return [
-    element("p", {}, `The new model, on the ${plural(images, "field")} that it was tuned on:`),
-    table(rows, ["Class", "You marked", "It found", "Right, of all that it marked"]),
+    hint(`It was tried on the ${plural(images, "field")} that also set its thresholds. On new cases, expect less.`),
+    table(rows, ["Class", "You marked", "It found", "Right, of all that it gave this class"]),
   ];
 }
 
@@ -66,8 +100,8 @@ function problemList(problems) {
 
 export function taughtModel({ name, quality, against, cautions, problems }, settled) {
   const content = [
+    against?.classes ? oldAgainstNew(against) : newAlone(quality),
     cautions.map((sentence) => caution(sentence)),
-    against ? oldAgainstNew(against) : newAlone(quality),
     problemList(problems),
   ];
 

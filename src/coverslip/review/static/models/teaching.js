@@ -4,10 +4,12 @@ import { element } from "../common/dom.js";
 import { plural } from "../common/format.js";
 import { caution, hint, labelled, table, textInput } from "../common/widgets.js";
 import { modelChoice } from "./model-choice.js";
+import { ownAssays } from "./new-assay.js";
 import { showModelWork } from "./work.js";
 
 const ABOUT =
-  "It learns from the fields that are marked as fully reviewed, and needs them from at least two cases. In such a field, every object must be marked.";
+  "It learns from the fields that are marked as fully reviewed, and needs them from at least two patients. " +
+  "In such a field, every object must be marked. New cases wait while it runs.";
 
 function reviewedFields(cases) {
   const byAssay = Map.groupBy(
@@ -33,11 +35,18 @@ export async function showTeaching(page, signal) {
     labelled("The new model's name", name),
     labelled("Minutes", minutes),
   ];
+  const start = async () => {
+    if (worklist.cases.filter((entry) => entry.reviewed_fields).length < 2) {
+      throw new Error("First mark some fields as fully reviewed, in the cases of at least two patients.");
+    }
+    await send("/api/teaching", { name: name.value, minutes: Number(minutes.value), ...model.read() });
+  };
   await showModelWork(page, signal, {
     title: "Teach a model",
     content: [hint(ABOUT), reviewedFields(worklist.cases), element("div", { class: "inputs" }, inputs)],
     action: "Teach",
-    start: () => send("/api/teaching", { name: name.value, minutes: Number(minutes.value), ...model.read() }),
+    start,
     trains: true,
   });
+  page.append(ownAssays(worklist.assays, () => showTeaching(page, signal)));
 }
