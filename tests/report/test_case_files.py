@@ -101,6 +101,8 @@ def test_the_page_of_five_thousand_photographs_is_bounded_and_shows_the_worst(tm
     fields = [replace(case.fields[number == 4321], id=number, file=f"{number}.jpg") for number in range(1, 5001)]
     report = report_of(revised(case, fields=fields))
     page = Page.of(report, documents_of(report, room_on_page(report.result))[0])
-    page.write(Jpegs(report.result, page.own_pictures), tmp_path / "report.html")
+    jpegs = Jpegs(report.result)
+    jpegs.make(page.own_pictures)
+    page.write(jpegs, tmp_path / "report.html")
     assert (tmp_path / "report.html").stat().st_size < 8e6
     assert 4321 in page.embedded and page.document.first_page[0].pictures[0].number == 4321

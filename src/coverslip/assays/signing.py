@@ -22,7 +22,8 @@ def signing_of(assay: Assay) -> Signing:
     if assay.signing:
         return assay.signing
     derived = task_of(assay).conclusions(assay)
-    for other in _built_in():
+    namesake_first = sorted(built_in_assays(), key=lambda name: name != assay.name)
+    for other in map(_built_in, namesake_first):
         alike = set(other.class_names) == set(assay.class_names) or other.title == assay.title
         if other.signing and alike and task_of(other).labels_fields == task_of(assay).labels_fields:
             return _with_own_patterns(other.signing, derived)
@@ -126,8 +127,8 @@ def disagreements(figures: Figures, chosen: Sequence[Choice], language: Language
 
 
 @functools.cache
-def _built_in() -> list[Assay]:
-    return [load_assay(name) for name in built_in_assays()]
+def _built_in(name: str) -> Assay:
+    return load_assay(name)
 
 
 def _with_own_patterns(signing: Signing, derived: Sequence[Choice]) -> Signing:

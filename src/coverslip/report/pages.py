@@ -1,6 +1,7 @@
 """Renders a template into one self-contained page. Everything that is filled in is escaped."""
 
 import base64
+import functools
 from pathlib import Path
 from typing import Any
 
@@ -15,18 +16,28 @@ TEMPLATES = Path(__file__).parent / "templates"
 
 
 def write_page(template: str, path: Path, **values: Any) -> None:
+    with path.open("w", encoding="utf-8", errors="replace") as stream:
+        stream.writelines(_environment().get_template(template).generate(values))
+
+
+@functools.cache  # compiling a template takes as long as filling it
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader([TEMPLATES, *TEMPLATES.parent.glob("*/templates")]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,
     )
     environment.globals["zip"] = zip
-    environment.filters["jpeg_url"] = lambda data: "data:image/jpeg;base64," + base64.b64encode(data).decode()
-    environment.filters["png_url"] = lambda data: "data:image/png;base64," + base64.b64encode(data).decode()
-    with path.open("w", encoding="utf-8", errors="replace") as stream:
-        stream.writelines(environment.get_template(template).generate(values))
+    environment.filters["jpeg_url"] = functools.partial(_data_url, "jpeg")
+    environment.filters["png_url"] = functools.partial(_data_url, "png")
+    return environment
+
+
+def _data_url(kind: str, data: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
 
 
 def placed(box: ArrayLike, width: float, height: float) -> str:

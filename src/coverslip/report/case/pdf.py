@@ -12,7 +12,7 @@ import typst
 from coverslip.language.lab import Lab
 from coverslip.report.case.blocks import Picture, Room
 from coverslip.report.case.document import Document
-from coverslip.report.case.pictures import Jpegs
+from coverslip.report.case.pictures import Jpegs, pictures_in
 
 ON_PAPER = Room(printed=True, of_a_class=9, suspects=48, fields=24, rows=300)
 _TEMPLATE = Path(__file__).parent / "templates" / "report.typ"
@@ -22,6 +22,7 @@ _UNUSUAL = re.compile(r"[^\t\r\n -~\xa0-\u017f\u2010-\u2027]")  # beyond what Ty
 
 def write_pdf(document: Document, lab: Lab, jpegs: Jpegs, path: Path) -> None:
     language = lab.speech
+    jpegs.make(pictures_in(document.first_page + document.appendix))
     with tempfile.TemporaryDirectory(dir=path.parent) as name:
         folder = Path(name)
         files: dict[bytes, str] = {}

@@ -43,14 +43,19 @@ def pictures_in(blocks: Iterable[Block]) -> list[Picture]:
 class Jpegs:
     """Cuts pictures from the fields' previews, or reads them from the slide. Each is made once."""
 
-    def __init__(self, result: CaseResult, pictures: Iterable[Picture]) -> None:
+    def __init__(self, result: CaseResult) -> None:
         self._result = result
+        self._made: dict[int, dict[Box, bytes]] = defaultdict(dict)
+
+    def make(self, pictures: Iterable[Picture]) -> None:
+        """Call before any of them is asked for. All that come from one field are made together."""
         wanted: dict[int, dict[Box, bool]] = defaultdict(dict)
         for picture in pictures:
-            if not picture.jpeg:
+            if not picture.jpeg and picture.box not in self._made[picture.number]:
                 wanted[picture.number][picture.box] = picture.is_cut_out
         made = each(lambda number: self._of_field(number, wanted[number]), list(wanted), "", silent)
-        self._made = dict(zip(wanted, made, strict=True))
+        for number, jpegs in zip(wanted, made, strict=True):
+            self._made[number].update(jpegs)
 
     def __getitem__(self, picture: Picture) -> bytes:
         return picture.jpeg or self._made[picture.number][picture.box]

@@ -1,6 +1,7 @@
 """Writes all the reports of a case."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from pathlib import Path
 
 from coverslip.cases.result import CaseResult
@@ -9,7 +10,7 @@ from coverslip.report.case.document import documents_of
 from coverslip.report.case.exports import EXPORTS
 from coverslip.report.case.page import Page, room_on_page
 from coverslip.report.case.pdf import ON_PAPER, write_pdf
-from coverslip.report.case.pictures import Jpegs, pictures_in
+from coverslip.report.case.pictures import Jpegs
 from coverslip.report.case.tasks import report_of
 
 PAGE = "report.html"
@@ -35,9 +36,10 @@ def write_reports(result: CaseResult, folder: Path) -> None:
     report = report_of(result)
     printed, on_page = documents_of(report, ON_PAPER, room_on_page(result))
     page = Page.of(report, on_page)
-    jpegs = Jpegs(result, pictures_in(printed.first_page + printed.appendix) + page.own_pictures)
-    with ThreadPoolExecutor(1) as beside:
-        pdf = beside.submit(write_pdf, printed, result.lab, jpegs, folder / PDF)
+    jpegs = Jpegs(result)
+    jpegs.make(page.own_pictures)
+    with ThreadPoolExecutor(1) as beside:  # decoding and typesetting release the interpreter's lock
+        pdf = beside.submit(copy_context().run, write_pdf, printed, result.lab, jpegs, folder / PDF)
         page.write(jpegs, folder / PAGE)
         for export in EXPORTS:
             export.write(report, folder)
