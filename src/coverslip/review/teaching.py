@@ -104,6 +104,7 @@ class Teaching:
 
     def _train(self, arguments: dict[str, Any], out: Path, progress: Progress) -> None:
         """It works in a scratch folder, so a run that is stopped or killed leaves neither model nor checkpoint."""
+        self._trials.mkdir(exist_ok=True)
         with replacing(out) as scratch:
             problems = self._run(arguments | {"out": scratch}, progress)
             _problems_file(out).write_text(json.dumps(problems))

@@ -1,9 +1,11 @@
 """Teaching a model and setting one up, in Chromium, on synthetic discs."""
 
 import json
+import os
 import shutil
+import signal
 
-from browsing import button, counts, open_case, press
+from browsing import button, labels_given, open_case, press
 from drawn import discs_field, save, write
 from playwright.sync_api import expect
 from serving import Server
@@ -40,7 +42,10 @@ def test_a_teaching_is_stopped_and_the_next_shows_old_against_new_before_it_is_a
     assert list((server.root / ".on-trial").glob("*")) == []
 
     teach(page, "--ours", 0.1)
-    expect(page.locator(".trial")).to_contain_text("tried on 2 fields of 1 patient", timeout=180_000)
+    expect(page.locator(".progress")).to_be_visible()
+    expect(button(page, "Teach")).to_be_enabled(timeout=300_000)
+    assert page.locator("form .caution").all_inner_texts() == []
+    expect(page.locator(".trial")).to_contain_text("tried on 2 fields of 1 patient")
     assert "models/--ours" not in server.http.get("/api/cases").json()["models"]
     button(page, "Adopt").click()
     expect(page.locator(".trial")).to_have_count(0)
@@ -52,13 +57,14 @@ def test_a_teaching_is_stopped_and_the_next_shows_old_against_new_before_it_is_a
 
 
 def test_a_teaching_that_dies_with_the_server_is_said_to_and_leaves_nothing_behind(page, trained, tmp_path):
-    with Server(tmp_path) as first:
+    with Server(tmp_path, start_new_session=True) as first:
         first.root = tmp_path
         page.goto(first.address)
         add_lessons(first, trained, 2)
         page.get_by_role("link", name="Teach a model").click()
         teach(page, "ours", 5)
-        expect(page.locator(".progress")).to_contain_text("Training", timeout=180_000)
+        expect(page.locator(".progress")).to_contain_text("Reading the reviewed fields")
+        os.killpg(first.process.pid, signal.SIGKILL)  # as a power cut would
     expect(page.locator(".card .caution")).to_contain_text("The server does not answer")
     expect(page.locator(".progress")).to_have_count(0)
     assert list((tmp_path / ".on-trial").iterdir())
@@ -95,7 +101,8 @@ def test_an_assay_is_made_from_a_list_of_class_names_and_a_case_is_labelled_by_i
     expect(page.locator("#assays td")).to_have_count(0)
     open_case(page, server, tmp_path.name, field=1)
     press(page, "2", "p", " ")
-    assert counts(page) == {"cast, hyaline": 0, 'emácia "<b>"': 1}
+    expect(button(page, "cast, hyaline")).to_be_visible()
+    assert labels_given(server, tmp_path.name) == {"object/1/0": 'emácia "<b>"'}
 
 
 def test_leaks_unreadable_images_and_lost_classes_are_shown_before_a_model_is_adopted(page, server, trained):
