@@ -1,5 +1,6 @@
 """Works through many files on all cores, a few at a time."""
 
+import functools
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -14,6 +15,7 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 _MOST_THREADS = 8  # each may hold a decoded photograph
+_LARGE_BLOCK = 2**24  # bytes
 _alone = ContextVar("alone", default=False)
 
 
@@ -31,8 +33,18 @@ def on_one_thread() -> Iterator[None]:
         _alone.reset(token)
 
 
+@functools.cache
+def _keep_freed_memory() -> None:
+    """glibc hands freed blocks back to the system, to be mapped again page by page, until it has freed a larger one.
+
+    Without this one, that takes a tenth of the time of a case of photographs.
+    """
+    bytes(_LARGE_BLOCK)
+
+
 def each(work: Callable[[Item], Answer], items: Sequence[Item], stage: str, progress: Progress) -> Iterator[Answer]:
     """Like `map`, in threads: decoders and ONNX Runtime release the interpreter's lock."""
+    _keep_freed_memory()
     threads = 1 if _alone.get() else min(cores(), _MOST_THREADS)
     with ThreadPoolExecutor(threads) as pool:
         ahead = 2 * threads

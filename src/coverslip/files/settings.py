@@ -17,7 +17,8 @@ def read_settings(path: Path, schema: type[Settings]) -> Settings:
     try:
         return schema.model_validate(tomllib.loads(read_text(path)))
     except tomllib.TOMLDecodeError as error:
-        raise CoverslipError(f"{path} is not valid TOML: {error}.") from error
+        remedy = 'A text needs straight quotes, as in name = "Lab", and a path needs / in place of \\.'
+        raise CoverslipError(f"{path} is not valid TOML: {error}. {remedy}") from error
     except RecursionError as error:
         raise too_deep(path) from error
     except ValidationError as error:

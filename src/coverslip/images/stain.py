@@ -32,11 +32,12 @@ class Stain:
         """None for a field with next to nothing in it."""
         step = max(1, min(pixels.shape[:2]) // _SAMPLED_SIDE)
         sample = np.ascontiguousarray(pixels[::step, ::step])
-        stained = sample[quality.stained(sample)]
+        stained = sample.reshape(-1, 3).compress(quality.stained(sample).ravel(), axis=0)
         if len(stained) < _FEWEST_STAINED:
             return None
-        levels = stained.mean(axis=1)
-        colour = np.ptp(stained, axis=1)
+        channels = np.ascontiguousarray(stained.T)  # NumPy is slow along an axis of three
+        levels = channels.mean(axis=0)
+        colour = np.ptp(channels, axis=0)
         nuclei = levels <= np.quantile(levels, _NUCLEI)
         hues = cv2.cvtColor(stained[None, nuclei], cv2.COLOR_RGB2HSV_FULL)[0, :, 0] * (360 / 256)
         return cls(
