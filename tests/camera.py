@@ -83,19 +83,28 @@ def _stained(amount):
 def filmed(camera, smear, stops, rate=20, rest=0.5, move=0.3):
     """The frames of a slide that rests at each of `stops`. Between them it moves, and the picture is smeared."""
     for start, end in zip(stops, [*stops[1:], None], strict=True):
-        for _ in range(round(rest * rate)):
-            yield camera.shoot(smear, *start)[0]
+        resting = [camera.shoot(smear, *start)[0] for _ in range(2)]
+        yield from (resting[number % 2] for number in range(round(rest * rate)))
         steps = round(move * rate) if end else 0
         for step in range(1, steps):
-            shares = (1 - np.cos(np.pi * (step + np.linspace(-0.3, 0.3, 4)) / steps)) / 2
-            places = np.add(start, np.outer(shares, np.subtract(end, start)))
-            yield np.mean([camera.shoot(smear, *place)[0] for place in places], axis=0).astype(np.uint8)
+            shares = (1 - np.cos(np.pi * (step + np.array([0, 0.3])) / steps)) / 2
+            place, later = np.add(start, np.outer(shares, np.subtract(end, start)))
+            yield cv2.blur(camera.shoot(smear, *place)[0], np.abs(later - place).astype(int) + 1)
 
 
 def write_video(path, frames, rate=20, codec="mp4v"):
-    frames = list(frames)
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), rate, frames[0].shape[1::-1])
+    writer = None
     for frame in frames:
+        writer = writer or cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), rate, frame.shape[1::-1])
         writer.write(cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
     writer.release()
     return path
+
+
+def fake_camera(path, frames):
+    """Chromium's arguments for a camera that shows these frames, 30 a second, over and over. `path` ends in .mjpeg."""
+    with path.open("wb") as stream:
+        for frame in frames:
+            stream.write(cv2.imencode(".jpg", cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))[1].tobytes())
+    fake = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+    return [*fake, f"--use-file-for-fake-video-capture={path}", "--disable-background-networking"]

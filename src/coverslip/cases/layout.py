@@ -12,12 +12,13 @@ SIGNED = "signed"
 COPIES = ".fields"
 SOURCE = ".source"  # apart from result.json, which is passed on, because a folder's name can name a patient
 ORDER = ".order.json"  # the model and details that were chosen in the browser, for an analysis that is interrupted
+CAPTURE = ".capture"  # its photographs were copied in at the microscope, and more may follow
 BATCH = ".batch.json"  # what a batch made the report from
 LOCK = ".lock"
 INCOMING = ".incoming"  # photographs that wait to be added
 REMOVED = ".removed"  # photographs that were taken out of the case
 MENDED = ".mended"  # the case's next result, until it has taken the place of the present one
-_HIDDEN = (COPIES, SOURCE, ORDER, BATCH, LOCK, INCOMING, REMOVED, MENDED)
+_HIDDEN = (COPIES, SOURCE, ORDER, CAPTURE, BATCH, LOCK, INCOMING, REMOVED, MENDED)
 ALL = (RESULT, PICTURES, COLUMNS, LAB, REVIEW, f"{REVIEW}-journal", SIGNED, *_HIDDEN)
 
 Stamp = tuple[int, ...] | None

@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from coverslip.images.glance import Glance
+from coverslip.images.illumination import is_dark
 from coverslip.images.mosaics import Mosaics
 from coverslip.images.sketch import Sketch, as_rows
 
@@ -57,21 +58,21 @@ class FramePicker:
         if step is None or abs(step) > _FASTEST * (seconds - before):
             self._resting_since = self._gliding_since = seconds
             self._anchor = self._anchor_offset = self.offset = None
-            return Sight.MOVING
+            return Sight.EMPTY if is_dark(glance.pixels) else Sight.MOVING  # in the dark, all is noise
         if abs(step) > _RESTING * (seconds - before):
             self._resting_since = seconds
         moved = self._follow(glance, step)
         resting = seconds - self._resting_since >= _REST_SECONDS
         if not resting and (seconds - self._gliding_since < _GLIDE_SECONDS or not step or glance.is_smeared_by(step)):
             return Sight.MOVING
+        stayed = moved is not None and abs(moved) < _SAME_PLACE
+        sharper = self._anchor is not None and glance.sharpness > _SHARPER * self._anchor.sharpness
+        has_just_stopped = resting and self._decision is Sight.MOVING
+        if stayed and not sharper and not has_just_stopped:
+            return self._decision
         if glance.sharpness > _FOCUSING * previous.sharpness:
             return Sight.FOCUSING
-        if self._anchor and moved is not None and abs(moved) < _SAME_PLACE:
-            if glance.sharpness > _SHARPER * self._anchor.sharpness:
-                return Sight.SHARPER if self._anchor_is_taken else self._decided(glance, resting)
-            if self._decision is not Sight.MOVING or not resting:
-                return self._decision
-        return self._decided(glance, resting)
+        return Sight.SHARPER if stayed and self._anchor_is_taken else self._decided(glance, resting)
 
     def take(self, glance: Glance) -> None:
         """The frame has become a field."""
@@ -87,6 +88,13 @@ class FramePicker:
         """A field that the case already has."""
         self._mosaics.add(sketch)
         self._sharpness.append(sharpness)
+
+    def forget(self) -> None:
+        """All the fields. The place that is now in view is still not offered again."""
+        self._mosaics = Mosaics()
+        self._sharpness = []
+        self._anchor_is_taken = False
+        self._anchor_offset = self.offset = None
 
     def _follow(self, glance: Glance, step: complex) -> complex | None:
         """The shift from the anchor. Steps alone would not do, since those of a slow drift round to nothing."""

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import io
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
+from PIL import Image
 
+from coverslip.core.errors import CoverslipError
 from coverslip.images.agreement import block_means, correlations
 from coverslip.images.illumination import has_colour, is_dark
 from coverslip.images.photo import Photo
@@ -41,6 +44,17 @@ class Glance:
         if lit is not None:
             lit = cv2.erode(lit, np.ones((41, 41), np.uint8))  # the filters must not see the surround's edge
         return cls(pixels, levels, lit)
+
+    @classmethod
+    def from_jpeg(cls, jpeg: bytes) -> Glance:
+        """Of a frame that a page has already made small."""
+        try:
+            with Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image:
+                if image.width * image.height <= 2 * GLANCE_PIXELS:
+                    return cls.of(np.asarray(image.convert("RGB")))
+        except (OSError, Image.DecompressionBombError) as error:
+            raise CoverslipError("The camera's picture is damaged.") from error
+        raise CoverslipError(f"A glance may have up to {GLANCE_PIXELS:,} pixels.")
 
     def shift_from(self, earlier: Glance) -> complex | None:
         """How far the slide has moved, in shares of the width and the height. None if this shows something else."""

@@ -1,7 +1,7 @@
 """Finds which fields of a case repeat or overlap each other, and has each cell counted once."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -37,6 +37,11 @@ class Overlaps:
             number = self._mosaics.add(sketch, self._stacks.get(stack))
             if stack is not None:
                 self._stacks.setdefault(stack, number)
+
+    def revise(self, fields: Sequence[Field]) -> int:
+        """The first of `fields` take the place of those that were added. Returns how many that are."""
+        self._fields = [replace(new, id=old.id) for old, new in zip(self._fields, fields, strict=False)]
+        return len(self._fields)
 
     def fields(self) -> list[Field]:
         fields = list(self._fields)

@@ -40,10 +40,12 @@ def at_scale_of_cells(judge: Judge, sources: Sequence[Source]) -> Judge:
     return rescaled(judge, [partial(_first_page, source) for source in spread_evenly(sources)])
 
 
-def as_one_case(pages: Sequence[Page], judge: Judge) -> Judged:
+def as_one_case(pages: Sequence[Page], judge: Judge, overlaps: Overlaps | None = None) -> Judged:
+    """A case that grows passes the same `overlaps` each time, so that only its new pages are registered."""
     judged = judge.together([(page.field, page.appearance) for page in pages])
-    overlaps = Overlaps(judge.assay)
-    for field, page in zip(judged.fields, pages, strict=True):
+    overlaps = overlaps or Overlaps(judge.assay)
+    known = overlaps.revise(judged.fields)
+    for field, page in zip(judged.fields[known:], pages[known:], strict=True):
         overlaps.add(field, page.sketch, page.stack)
     return replace(judged, fields=overlaps.fields())
 

@@ -24,6 +24,9 @@ class Analyses:
     def progress(self) -> dict[str, dict[str, Any]]:
         return dict(self._worker.progress)
 
+    def is_busy(self, name: str) -> bool:
+        return self._worker.is_busy(name)
+
     def start(self, name: str, order: Order) -> None:
         """The order is stored first, so that the next attempt starts from it if this one fails."""
         folder = self._served.folder(name)

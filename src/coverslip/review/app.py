@@ -14,8 +14,10 @@ from coverslip.cases.log import ConflictError, ReplacedError
 from coverslip.core.errors import CoverslipError
 from coverslip.files.reading import printable
 from coverslip.review.analysing import Analyses
+from coverslip.review.captures import Captures
 from coverslip.review.letterhead import Letterhead
 from coverslip.review.routes.assays import add_assays
+from coverslip.review.routes.capture import add_captures
 from coverslip.review.routes.case import add_case, add_slide
 from coverslip.review.routes.signing import add_letterhead, add_signing
 from coverslip.review.routes.similar import add_similar
@@ -48,6 +50,7 @@ def application(served: ServedFolder, letterhead: Letterhead) -> FastAPI:
         app.add_exception_handler(kind, _refusal)
     add_worklist(app, served, worklist, analyses)
     add_uploads(app, Uploads(served), analyses)
+    add_captures(app, Captures(served, analyses), analyses)
     add_signing(app, served, worklist, letterhead)
     add_case(app, served)  # after those whose addresses its last one would match
     add_slide(app, served)

@@ -73,6 +73,14 @@ class NewCase(Upload):
     order: Order
 
 
+class NewCapture(Upload):
+    order: Order
+
+
+class Missed(_Body):
+    add: bool  # whether the photographs that came while no page watched are this case's
+
+
 class Adapting(_Body):
     name: Line
     model: str

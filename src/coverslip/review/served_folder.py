@@ -17,6 +17,7 @@ from coverslip.inference.storage import CARD, bundled_models
 
 MODELS = "models"
 ASSAYS = "assays"
+CAMERA = "from-camera"
 ITSELF = "~"  # names the served folder where that is itself a case
 _OPEN_CASES = 8
 _UNSAFE = re.compile(r'[/\\:*?"<>|\x00-\x1f\ud800-\udfff]|^[.~]|[. ]$')
@@ -28,8 +29,10 @@ class NotFoundError(CoverslipError):
 
 
 class ServedFolder:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, camera: Path | None = None) -> None:
+        """`camera` is the folder that the camera's own software saves to."""
         self.root = root.resolve()
+        self.camera = (camera or root / CAMERA).resolve()
         self._lock = threading.Lock()
         self._opened = functools.lru_cache(_OPEN_CASES)(lambda folder, _: ReviewedCase.open(folder))
         self._still_open: weakref.WeakValueDictionary[object, ReviewedCase] = weakref.WeakValueDictionary()
@@ -97,7 +100,7 @@ class ServedFolder:
 
     def _reserved(self, name: str) -> bool:
         of_a_case = name.casefold() in (layout.SIGNED, "geojson") and layout.is_case(self.root)
-        return of_a_case or name.casefold() in (MODELS, ASSAYS)
+        return of_a_case or name.casefold() in (MODELS, ASSAYS, CAMERA) or self.root / name == self.camera
 
     def _refuse_links(self, folder: Path) -> None:
         """A photograph needs no such check, since it is read only if it has the checksum that the result records."""

@@ -19,7 +19,12 @@ from coverslip.workflows.batch_index import refresh_index
 
 
 def serve(
-    folder: str | Path, port: int = 8765, *, lab: str | Path | None = None, on_ready: Callable[[str], None] = print
+    folder: str | Path,
+    port: int = 8765,
+    *,
+    lab: str | Path | None = None,
+    watch: str | Path | None = None,
+    on_ready: Callable[[str], None] = print,
 ) -> None:
     """Serve the pages on which cases are analysed, corrected and signed, until interrupted.
 
@@ -27,6 +32,7 @@ def serve(
         folder: Where the cases are kept. It is made if it is not there.
         port: The port on this machine, or 0 for any that is free.
         lab: The lab's file, which the browser can edit. By default it is lab.toml in `folder`.
+        watch: The folder that the camera's own software saves to. By default it is from-camera in `folder`.
         on_ready: Is given the address to open, which holds the token.
 
     Example:
@@ -36,6 +42,9 @@ def serve(
     check_destination(folder, [])
     if lab:
         load_lab(lab)
+    camera = Path(watch) if watch else None
+    if camera:
+        _check_camera(camera, folder)
     letterhead = Letterhead(Path(lab or folder / LAB_FILE).absolute())
     try:
         listener = socket.create_server((LOOPBACK, port))
@@ -50,7 +59,14 @@ def serve(
             refresh_index(folder)
         port = listener.getsockname()[1]
         token = secrets.token_urlsafe(24)
-        app = application(ServedFolder(folder), letterhead)
+        app = application(ServedFolder(folder, camera), letterhead)
         config = uvicorn.Config(Guard(app, port, token), log_level="warning", ws="none")
         on_ready(f"http://{LOOPBACK}:{port}/?token={token}")
         uvicorn.Server(config).run([listener])
+
+
+def _check_camera(camera: Path, folder: Path) -> None:
+    if not camera.is_dir():
+        raise CoverslipError(f"{camera} is not a folder. Give --watch the folder that the camera saves to.")
+    if folder.resolve().is_relative_to(camera.resolve()):
+        raise CoverslipError(f"{camera} holds the cases themselves. Give --watch a folder for the camera alone.")

@@ -105,7 +105,7 @@ def of_photographs(case: Case, judge: Judge, info: Mapping[str, str], progress: 
     if all(field.status == "unreadable" for field in fields):
         what = "field" if fields[0].is_of_video else "photograph"
         raise CoverslipError(f"No {what} of {case.name} could be read. {fields[0].name}: {fields[0].error}")
-    return _concluded(case, judged, info)
+    return concluded(case, judged, info)
 
 
 def of_slide(case: Case, scanner: Scanner, readings: Iterable[Any], info: Mapping[str, str]) -> Analysis:
@@ -114,10 +114,10 @@ def of_slide(case: Case, scanner: Scanner, readings: Iterable[Any], info: Mappin
     fields = judged.fields
     if all(field.status == "unreadable" for field in fields):
         raise CoverslipError(f"No part of {slide.path} could be read. {fields[0].error}")
-    return replace(_concluded(case, judged, info), scan=scanner.scan, slide=slide)
+    return replace(concluded(case, judged, info), scan=scanner.scan, slide=slide)
 
 
-def _concluded(case: Case, judged: Judged, info: Mapping[str, str]) -> Analysis:
+def concluded(case: Case, judged: Judged, info: Mapping[str, str]) -> Analysis:
     judge = judged.judge
     fields = judged.fields
     card = judge.model.card if judge.model else None

@@ -1,4 +1,5 @@
 // Shows the page that the address names.
+import { showCapture } from "./capture/page.js";
 import { showCase } from "./case/page.js";
 import { element, fill } from "./common/dom.js";
 import { clearMessage } from "./common/messages.js";
@@ -9,7 +10,7 @@ import { showTeaching } from "./models/teaching.js";
 import { showWorklist } from "./worklist/page.js";
 
 // Each takes its element, a signal that is aborted when the page is left, and the rest of the address.
-const PAGES = { case: showCase, microscope: showAdapting, teach: showTeaching, lab: showLab };
+const PAGES = { case: showCase, capture: showCapture, microscope: showAdapting, teach: showTeaching, lab: showLab };
 
 let visit = new AbortController();
 

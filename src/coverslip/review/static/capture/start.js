@@ -1,0 +1,21 @@
+// The form that opens a case at the microscope.
+import { get, send } from "../common/api.js";
+import { element, fill } from "../common/dom.js";
+import { form, hint, labelled, submitButton, textInput } from "../common/widgets.js";
+import { orderInputs } from "../worklist/order.js";
+
+export async function showStart(page) {
+  const name = textInput("case", { required: true });
+  const inputs = orderInputs(await get("/api/cases"), undefined, labelled("Case name", name));
+  const submit = async () => {
+    const { id } = await send("/api/captures", { name: name.value, order: inputs.read(name.value.trim()) });
+    location.replace(`#/capture/${encodeURIComponent(id)}`);
+  };
+  fill(
+    page,
+    element("h1", {}, "Capture a case"),
+    hint("Move the slide from field to field. The cells are marked and counted as you go."),
+    element("section", { class: "card" }, form(inputs.elements, submitButton("Open the case"), submit)),
+  );
+  name.focus();
+}
