@@ -9,6 +9,7 @@ from serving import made_up_case
 from coverslip import CoverslipError
 from coverslip.cases.signatures import Amendment, Difference
 from coverslip.core.field import Reason
+from coverslip.core.notes import Note, NoteCode
 from coverslip.language.lab import load_lab
 
 LAB = 'name = "Example Cytology"\naddress = """\n1 Example Road\nExampleton"""\nlogo = "logo.jpg"\npaper = "Letter"\n'
@@ -74,3 +75,10 @@ def test_a_mistake_in_the_lab_s_file_is_named(tmp_path, text, words):
     (tmp_path / "lab.toml").write_text(text)
     with pytest.raises(CoverslipError, match=words):
         load_lab(tmp_path / "lab.toml")
+
+
+def test_pictures_shrink_so_that_the_positive_field_stays_on_a_crowded_first_page(lab, tmp_path):
+    case = made_up_case("oscc", "oscc", "uncertain", "normal", "normal", unfit={4: Reason.OTHER_SPECIMEN})
+    notes = [Note(NoteCode.SPECIMEN_UNCHECKED)] * 3
+    first = printed(revised(case, lab=load_lab(lab), info=PATIENT, notes=notes), tmp_path)[0]
+    assert "Fields that need a human look" in first and "The most suspicious fields" in first

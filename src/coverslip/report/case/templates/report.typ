@@ -12,6 +12,7 @@
 #let width = paper-width - 2 * margin.x
 #let height = paper-height - margin.top - margin.bottom
 #let gap = 15pt
+#let picture-heights = (46mm, 34mm, 25mm) // the first page takes the largest with which all of it fits
 
 #let small(body) = text(size: 8.5pt, fill: soft, body)
 #let label(body) = text(size: 7.5pt, fill: soft, tracking: 0.5pt, upper(body))
@@ -85,23 +86,23 @@
   block(breakable: false, width: side, stack(spacing: 3pt, frame, ..caption))
 }
 
-#let as-gallery(part) = {
+#let as-gallery(part, tallest) = {
   let gutter = 4pt
   let side = (width - gutter * (part.across - 1)) / part.across
   grid(
     columns: (side,) * part.across,
     column-gutter: gutter,
     row-gutter: 7pt,
-    ..part.pictures.map(picture => as-picture(picture, side, calc.min(side, 46mm))),
+    ..part.pictures.map(picture => as-picture(picture, side, calc.min(side, tallest))),
   )
 }
 
 #let as-text(part) = for paragraph in part.paragraphs { par(if part.small { small(paragraph) } else { paragraph }) }
 
-#let laid-out(part) = block(width: 100%, above: gap, below: 0pt, {
+#let laid-out(part, tallest: picture-heights.first()) = block(width: 100%, above: gap, below: 0pt, {
   let top = given(title(part), if part.kind == "gallery" and part.note != "" { small(part.note) })
   if top != () { block(sticky: true, below: 6pt, top.join(h(6pt))) }
-  (table: as-table, gallery: as-gallery, text: as-text).at(part.kind)(part)
+  (table: as-table, gallery: part => as-gallery(part, tallest), text: as-text).at(part.kind)(part)
 })
 
 // The first page
@@ -203,8 +204,11 @@
     let share = (height-of(top-part) + room) / height-of(top-part)
     opening = scale(share * 100%, reflow: true, block(width: width, top-part))
   }
+  let fits(tallest) = first_page.map(part => height-of(laid-out(part, tallest: tallest)) + gap).sum(default: 0pt) <= room
+  let tallest = picture-heights.find(fits)
+  if tallest == none { tallest = picture-heights.last() }
   let (here, later) = ((), ())
-  for part in first_page.map(laid-out) {
+  for part in first_page.map(laid-out.with(tallest: tallest)) {
     let needed = height-of(part) + gap
     if needed <= room {
       room -= needed
