@@ -1,4 +1,10 @@
-"""What training needs from a recipe."""
+"""What training needs from a recipe.
+
+Unless a recipe says otherwise, it differs from its paper in the same ways. It learns from square pieces, with a running
+average of the weights and clipped gradients. An epoch is as many pieces as would cover the images, and an object that
+a piece's edge cuts is learnt as it is cut, down to a tenth. The rate warms up and then falls in a line. Where a paper
+has Adam, we have AdamW with a second beta of 0.99.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence

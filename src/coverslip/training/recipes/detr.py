@@ -1,4 +1,9 @@
-"""The detection transformer, tuned from its COCO weights with its Hungarian set loss."""
+"""The detection transformer, tuned from its COCO weights with its Hungarian set loss.
+
+DETR has 100 queries. A tile in which over 50 find an object is searched again in quarters, up to three levels deep,
+so that a crowd loses no cells. Each new class starts as the mean of COCO's, and that layer learns at ten times the
+rate. Every layer of the decoder has a loss, and the backbone's first stage is frozen, both as in the original.
+"""
 
 import re
 from collections.abc import Sequence

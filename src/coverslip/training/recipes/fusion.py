@@ -1,4 +1,16 @@
-"""Fused features of frozen networks, as published for oral biopsies. With one backbone, the paper's third strategy."""
+"""Fused features of frozen networks, as published for oral biopsies. With one backbone, the paper's third strategy.
+
+Where the paper is unclear, or we differ:
+- It does not give the region growing's seeds, its tolerance T or the regions that it keeps. We seed from the darkest
+  free pixels, and take T as the square's standard deviation, at least 16 grey levels. A region is kept if its
+  surroundings have at least the square's mean share of nuclei.
+- The image steps apply to each square at the network's size, and not to the full photograph. CLAHE's limit is ours.
+- We take "15 hidden layers" as one hidden layer of 15 units. It minimises squared error, as published.
+- Features are the mean of a network's last map. VGG16's has 512 channels, so its PCA cannot reach the paper's 680.
+- Each source is scaled to the same total variance before they are joined.
+- The PCA and the balancing copies use the training split alone, and the number of copies follows from the classes'
+  sizes. The paper has a fixed number for each class and magnification.
+"""
 
 import itertools
 from pathlib import Path

@@ -1,4 +1,15 @@
-"""Mask R-CNN as published for Pap smears."""
+"""Mask R-CNN as published for Pap smears.
+
+Where the paper is unclear, or we differ:
+- "ResNeXt-143" is read as 32 groups and stages of 3, 4, 36 and 4 bottleneck blocks. ResNeXt-140 has 3 in the last.
+- ResNeXt-101 (32×4d) fills the first blocks of each stage, and the added ones start by passing their input on. The
+  card lists which are filled.
+- The paper leaves the third stage's depth alone. The depths that the manual tries in the others are our choice.
+- SGD with momentum 0.9, and the chance of a mosaic, are our choices.
+- The paper cut large photographs up beforehand, and merged SIPaKMeD with two other sets. Here pieces are cut during
+  training, and `train` takes several datasets.
+- The usual cap of 100 detections is gone. A tile has 1,000 proposals, and a crowded one is searched again in quarters.
+"""
 
 from collections.abc import Sequence
 from typing import Annotated, ClassVar, Literal

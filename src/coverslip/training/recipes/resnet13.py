@@ -1,4 +1,11 @@
-"""The three ResNet13 variants as published for grading, trained from scratch."""
+"""The three ResNet13 variants as published for grading, trained from scratch.
+
+Where the paper is unclear, or we differ:
+- To reach 13 we count one 7×7 stem, and a 1×1 convolution on every skip path.
+- It gives no widths. Our blocks put out 128, 256 and 512 channels in A and C, and 32, 64, 128 and 256 in B.
+- It leaves the dropout open, and its random crops are our shifts and scaling.
+- It splits 70/10/20. We keep a dataset's own splits, or make them 70/15/15 by patient.
+"""
 
 from typing import Annotated, ClassVar, Literal
 

@@ -1,4 +1,16 @@
-"""RetinaNet, and its variant with attention as published for keratin pearls."""
+"""RetinaNet, and its variant with attention as published for keratin pearls.
+
+Where the paper is unclear, or we differ:
+- Our separable C6 and C7 save 4,697,856 parameters, where the paper says 6.2 million. With 2,048 and 256 channels in
+  and 256 out, the two plain 3×3 convolutions have only 5,308,416 weights in all.
+- The search finds three scales from 0.25 to 2, and ratios of the form 1/r, 1 and r, which the paper's have. A scale is
+  doubled if it fits as well on the next finer level. `kmeans` clusters sizes and ratios apart.
+- Smooth L1 turns linear at 1/9 of an anchor's side. Both losses are per matched anchor of the batch, and not of each
+  image, because many small pieces are empty.
+- Anchors that match an object with under 60% inside the piece are not judged.
+- A plateau is judged by AP50 on `valid`, which is scored up to 25 times in a run. Below a rate of 1e-9, training stops.
+- The strengths of the augmentation are our choice. Its shifts come from where the pieces are cut.
+"""
 
 from collections.abc import Sequence
 from typing import Annotated, ClassVar, Literal

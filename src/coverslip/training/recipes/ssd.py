@@ -1,4 +1,7 @@
-"""The single-shot detector, one of the keratin paper's baselines."""
+"""The single-shot detector, one of the keratin paper's baselines.
+
+It takes its first three levels from any backbone.
+"""
 
 from collections.abc import Sequence
 from typing import ClassVar

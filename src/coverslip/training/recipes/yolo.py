@@ -1,6 +1,9 @@
 """Ultralytics' YOLOv8, YOLOv5 and YOLOv3: their networks and their loss, in our loop.
 
 This is the only module that imports Ultralytics, which is under the AGPL.
+
+The nasal paper's YOLO is `yolov8x`, and our default is the smallest. Ultralytics' trainer and augmentation are not
+used. Its YOLOv3 and YOLOv5 are the present versions, with YOLOv8's anchor-free head.
 """
 
 import os
