@@ -145,3 +145,46 @@ def test_an_image_outside_every_split_is_reported_and_trained_on(tmp_path):
         "train/a.jpg": "train",
     }
     assert [problem.file for problem in dataset.problems] == ["extra/a.jpg"]
+
+
+LINE = {"type": "Feature", "geometry": {"type": "LineString", "coordinates": [[1, 1], [50, 50]]}, "properties": {}}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.xml", voc([("cell", (10, 10, 50, 50))]).replace(">11<", ">eleven<")),
+        ("a.json", {"shapes": [{"label": "cell", "shape_type": "linestrip", "points": [[1, 1], [50, 1], [50, 50]]}]}),
+        ("a.geojson", {"type": "FeatureCollection", "features": [LINE]}),
+        ("annotations.xml", '<annotations><image name="a.jpg"><polyline points="1,1;9,9"/></image></annotations>'),
+    ],
+)
+def test_an_image_whose_only_label_is_broken_is_no_negative(name, content, tmp_path):
+    save(texture(), tmp_path / "a.jpg")
+    write(tmp_path / name, content)
+    dataset = read_dataset(tmp_path)
+    assert dataset.samples == [] and "It is no negative" in dataset.problems[-1].message
+
+
+def test_labels_for_a_larger_copy_are_not_learnt_though_the_file_records_no_size(tmp_path):
+    rows = ["file,class,x,y"]
+    for name, zoom in ("a.jpg", 1), ("b.jpg", 2):
+        save(texture(), tmp_path / name)
+        rows += [f"{name},cell,{x * zoom},{y * zoom}" for x in (30, 170) for y in (30, 120)]
+    write(tmp_path / "cells.csv", "\n".join(rows))
+    dataset = read_dataset(tmp_path)
+    assert [sample.file for sample in dataset.samples] == ["a.jpg"]
+    assert "3 of the 4 lie outside the image" in dataset.problems[0].message
+
+
+def test_a_name_that_was_pasted_with_a_no_break_space_finds_its_image(tmp_path):
+    save(texture(), tmp_path / "field 1.jpg")
+    write(tmp_path / "cells.csv", "file,class,x,y\nfield\N{NO-BREAK SPACE}1.jpg,cell,30,30")
+    assert read_dataset(tmp_path).counts() == {"cell": 1}
+
+
+def test_a_table_of_other_images_is_not_blamed_for_its_header(tmp_path):
+    save(texture(), tmp_path / "a.jpg")
+    write(tmp_path / "classes.csv", "file,class\nb.jpg,normal")
+    with pytest.raises(CoverslipError, match="no row names an image"):
+        read_dataset(tmp_path)

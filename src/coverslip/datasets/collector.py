@@ -50,6 +50,7 @@ class Collector:
         self._entries: dict[tuple[Path, str | None], _Entry] = {}
         self._headers: dict[Path, Header | None] = {}
         self._passed_over: set[Path] = set()
+        self._with_broken_label: set[Path] = set()
         self._by_key: dict[str, int] = {}
         self._by_spelling: dict[str, int] = {}
         self._named_in: dict[str, str] = {}
@@ -69,14 +70,19 @@ class Collector:
         return [image for image, _ in self._entries]
 
     @contextmanager
-    def reading(self, source: Path, what: str = "The file") -> Iterator[None]:
-        """Report a broken file, or a broken part of one, and go on."""
+    def reading(self, source: Path, what: str = "The file", label_of: Path | None = None) -> Iterator[None]:
+        """Report a broken file, or a broken part of one, and go on.
+
+        If the part is a label of the image `label_of`, that image can no longer pass for a negative.
+        """
         try:
             yield
         except UnreadableError as error:
             self._problems.append(Problem.unreadable(self.folder.name(source), error))
         except MALFORMED as error:
             self.problem(source, f"{what} is malformed ({cause_of(error)}), and was left out.")
+            if label_of:
+                self._with_broken_label.add(label_of)
 
     def header(self, image: Path) -> Header | None:
         """None if the image cannot be read, which is then reported."""
@@ -135,6 +141,10 @@ class Collector:
         for image in self.folder.images:
             if image not in self._headers and image not in self._passed_over and self.header(image):
                 self.problem(image, "It has no usable labels, and was left out. An empty label marks a negative.")
+        for (image, _), entry in self._entries.items():
+            if image in self._with_broken_label and not (len(entry.rows) or entry.tags or image in self._passed_over):
+                self.problem(image, "None of its objects could be read, so it was left out. It is no negative.")
+                self.pass_over([image])
         whole_image_classes = self._classes_from_tags()
         self._entries = {key: entry for key, entry in self._entries.items() if key[0] not in self._passed_over}
         self._settle_unsplit()

@@ -163,4 +163,5 @@ def _as_uploaded(stem: str) -> str:
 
 
 def _key(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()  # macOS and Windows spell one name differently
+    """macOS and Windows spell one name differently, and a pasted one may have no-break spaces."""
+    return unicodedata.normalize("NFKC", name).casefold()

@@ -10,6 +10,8 @@ from coverslip.images.orientation import turn_points, upright_size
 from coverslip.images.photo import Header
 
 Size = tuple[float, float]
+_FEWEST_STRAYS = 3  # labels outside an image, to doubt the others
+_STRAY_SHARE = 1 / 3
 
 
 class DrawnOn(StrEnum):
@@ -49,6 +51,8 @@ def placed(labels: list[Label], canvas: Canvas, header: Header) -> list[Label]:
                 f"they were drawn on a picture of {recorded[0]:g}×{recorded[1]:g}, but the image is "
                 f"{header.width}×{header.height}. Give the image that was labelled, or correct the size in this file"
             )
+        if not canvas.relative:
+            _refuse_strays(labels, list(sizes.values()))
         possible = list(sizes)
     side = possible[0] if len(possible) == 1 else canvas.drawn_on or _only_fit(labels, sizes)
 
@@ -70,6 +74,17 @@ def _disproved(recorded: Size, labels: list[Label], sizes: list[tuple[int, int]]
     """A recorded size is only a slip if the labels could not have been drawn on it, and do fit the image."""
     middles = np.array([label.bounds for label in labels]).reshape(-1, 2, 2).mean(axis=1)
     return bool((middles > recorded).any()) and any(_fit(labels, size) for size in sizes)
+
+
+def _refuse_strays(labels: list[Label], sizes: list[tuple[int, int]]) -> None:
+    """Where many labels lie off the image, those on it are hardly in their places either."""
+    middles = np.array([label.bounds for label in labels]).reshape(-1, 2, 2).mean(axis=1)
+    outside = min(int((middles > np.multiply(size, 1 + OVERSHOOT)).any(axis=1).sum()) for size in sizes)
+    if outside >= max(_FEWEST_STRAYS, _STRAY_SHARE * len(labels)):
+        raise UnplaceableError(
+            f"{outside} of the {len(labels)} lie outside the image, so they were drawn on a larger picture. "
+            "Give the image that was labelled"
+        )
 
 
 def _only_fit(labels: list[Label], sizes: dict[DrawnOn, tuple[int, int]]) -> DrawnOn:

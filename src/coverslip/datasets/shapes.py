@@ -25,6 +25,8 @@ def box_around(name: str, points: np.ndarray) -> Label:
 def polygon(name: str, outline: Outline) -> Label:
     """An outline, or a plain box if it is an upright rectangle."""
     box = outlines.bounds(outline)
+    if not np.isfinite(box).all():  # the collector reports it
+        return Label(name, box, outline)
     box_area = (box[2] - box[0]) * (box[3] - box[1])
     is_box = len(outline[0][0]) <= 5 and math.isclose(outlines.area(outline), box_area, rel_tol=1e-5)
     return Label(name, box, None if is_box else outline)

@@ -34,7 +34,7 @@ def read(sources: list[Path], collector: Collector) -> None:
         drawing = Drawing(image, source)
         for position, layer in enumerate(layers, 1):
             numbered = f"layer {layer.get('Id', position)}" if by_number else ""
-            drawing.drawn += _labels(layer, numbered, source, collector)
+            drawing.drawn += _labels(layer, numbered, image, source, collector)
         drawings.append(drawing)
     add_drawings(drawings, collector)
 
@@ -47,11 +47,11 @@ def _name_of(layer: Element) -> str:
     return next(filter(None, map(as_class, names)), "")
 
 
-def _labels(layer: Element, numbered: str, source: Path, collector: Collector) -> list[Label]:
+def _labels(layer: Element, numbered: str, image: Path, source: Path, collector: Collector) -> list[Label]:
     labels: list[Label] = []
     holes: list[Label] = []
     for position, region in enumerate(layer.iterfind("Regions/Region"), 1):
-        with collector.reading(source, f"Region {region.get('Id', position)}"):
+        with collector.reading(source, f"Region {region.get('Id', position)}", image):
             label = _label(region, _name_of(layer) or as_class(region.get("Text")) or numbered)
             (holes if region.get("NegativeROA") in ("1", "True") else labels).append(label)
     return shapes.cut_out(labels, holes)

@@ -31,7 +31,7 @@ def read(sources: list[Path], collector: Collector) -> None:
             with collector.reading(source):
                 labels = []
                 for position, element in enumerate(read_xml(source).iterfind("Annotations/Annotation"), 1):
-                    with collector.reading(source, f"Annotation {position}"):
+                    with collector.reading(source, f"Annotation {position}", image):
                         labels += _labels(element, corner)
                 holes = [label for label in labels if label.name.casefold() == _HOLES]
                 others = [label for label in labels if label.name.casefold() != _HOLES]

@@ -56,7 +56,7 @@ def _read_document(document: dict[str, Any], source: Path, collector: Collector)
         elif header := collector.header(image):
             labels = []
             for annotation in own:
-                with collector.reading(source, f"Annotation {annotation.get('id', '')} of {image.name}"):
+                with collector.reading(source, f"Annotation {annotation.get('id', '')} of {image.name}", image):
                     labels.append(_label(annotation, names, header).ignored_if(_is_ignored(annotation)))
             size = float(entry.get("width") or 0), float(entry.get("height") or 0)
             collector.add(image, source, labels, Canvas(size), split=split)

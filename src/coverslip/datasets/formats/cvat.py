@@ -58,7 +58,7 @@ def _read_image(element: Element, source: Path, collector: Collector) -> None:
     for shape in element:
         if shape.tag == "tag" or shape.get("outside") == "1":
             continue
-        with collector.reading(source, f"A shape of {name}"):
+        with collector.reading(source, f"A shape of {name}", image):
             group = int(shape.get("group_id", 0)) or None
             labels = _labels(shape, header.width * header.height)
             parts += [(label.ignored_if(_is_ignored(shape)), group) for label in labels]

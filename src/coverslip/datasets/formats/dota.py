@@ -36,10 +36,9 @@ def read(sources: list[Path], collector: Collector) -> None:
             lines = [(position, line) for position, line in numbered if line.strip() and not _HEADING.match(line)]
             labels = []
             for position, line in lines:
-                with collector.reading(source, f"Line {position}"):
+                with collector.reading(source, f"Line {position}", image):
                     labels.append(_label(line.split()))
-            if labels or not lines:  # a file of nothing but broken lines is no negative
-                collector.add(image, source, labels)
+            collector.add(image, source, labels)
 
 
 def _label(words: list[str]) -> Label:

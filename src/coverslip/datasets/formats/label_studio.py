@@ -43,7 +43,7 @@ def read(sources: list[Path], collector: Collector) -> None:
         if own and (header := collector.header(image)):
             source, annotation = max(own, key=lambda pair: _standing(pair[1]))
             with collector.reading(source, f"The annotation of {image.name}"):
-                read_ones[image, source] = _content(annotation["result"], header, source, collector)
+                read_ones[image, source] = _content(annotation["result"], image, header, source, collector)
             if len(own) > 1:
                 chosen = "the ground truth" if annotation.get("ground_truth") else "the latest"
                 collector.problem(source, f"{image.name} was annotated {len(own)} times. Only {chosen} is used.")
@@ -97,7 +97,7 @@ def _as_path(address: str) -> str:
 
 
 def _content(
-    results: list[Json], header: Header, source: Path, collector: Collector
+    results: list[Json], image: Path, header: Header, source: Path, collector: Collector
 ) -> tuple[list[Label], tuple[float, float], list[str]]:
     """The objects, the size of the picture that they were drawn on, and the classes of the whole image."""
     if len({(result.get("to_name"), result.get("item_index")) for result in results if "value" in result}) > 1:
@@ -115,7 +115,7 @@ def _content(
         if not _GEOMETRY & region.keys():
             tags += _names(region)
             continue
-        with collector.reading(source, "A region"):
+        with collector.reading(source, "A region", image):
             labels += _labels(region, size, header)
     return labels, (size[0], size[1]), tags
 

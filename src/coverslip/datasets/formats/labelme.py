@@ -45,7 +45,7 @@ def _read_document(document: dict[str, Any], image: Path, source: Path, collecto
     parts: list[tuple[Label, Hashable]] = []
     tags = _set_flags(document)
     for position, shape in enumerate((document.get("shapes") or []) if tags else document["shapes"], 1):
-        with collector.reading(source, f"Shape {position}"):
+        with collector.reading(source, f"Shape {position}", image):
             ignored = shape.get("difficult") or {"difficult", "ignore"} & set(_set_flags(shape))
             parts += [(label.ignored_if(ignored), shape.get("group_id")) for label in _labels(shape)]
     labels = shapes.grouped(parts)

@@ -43,7 +43,7 @@ def read(sources: list[Path], collector: Collector) -> None:
                 collector.missing_image(source, stem)
                 continue
             features = document if isinstance(document, list) else document.get("features", [document])
-            files[image, source] = list(_objects(features, source, collector))
+            files[image, source] = list(_objects(features, image, source, collector))
 
     # A name stands for a class if it is one, or if no object has a class.
     objects = [o for own in files.values() for o in own if with_role(o.label).role is Role.OBJECT]
@@ -65,11 +65,11 @@ def _mostly_classed(objects: list[_Object]) -> bool:
     return 2 * sum(bool(found.label.name) for found in objects) >= len(objects)
 
 
-def _objects(features: list[Json], source: Path, collector: Collector) -> Iterator[_Object]:
+def _objects(features: list[Json], image: Path, source: Path, collector: Collector) -> Iterator[_Object]:
     for position, feature in enumerate(features, 1):
         found: list[_Object] = []
         children: list[Json] = []
-        with collector.reading(source, f"Feature {position}"):
+        with collector.reading(source, f"Feature {position}", image):
             feature = feature.get("root", feature)  # a whole hierarchy
             properties = feature.get("properties") or {}
             children = list(_unpacked(properties.get("childObjects") or properties.get("children")) or [])
@@ -80,7 +80,7 @@ def _objects(features: list[Json], source: Path, collector: Collector) -> Iterat
                     labels = [replace(label, role=Role.REGION) for label in labels if not properties.get("isMissing")]
                 found = [_Object(label, as_class(properties.get("name")), kind in _DETECTIONS) for label in labels]
         yield from found
-        yield from _objects(children, source, collector)
+        yield from _objects(children, image, source, collector)
 
 
 def _unpacked(value: Any) -> Any:

@@ -11,6 +11,7 @@ from coverslip.datasets import groups
 from coverslip.datasets.finder import ImageFinder
 from coverslip.datasets.folder import MASK_WORDS, Folder, mentions
 from coverslip.files.reading import read_text
+from coverslip.files.tables import Table, open_table
 
 _TRIED_IMAGES = 50
 _AS_COCO = "Export the labels as COCO"
@@ -72,8 +73,15 @@ def _unread(folder: Folder) -> Iterator[tuple[Path, str, str]]:
             yield path, "numbers for one image, in an unknown format", _AS_COCO
     for path in folder.ending(".csv", ".tsv", ".txt"):
         if path.name.lower() != groups.FILE_NAME and _is_table_of_labels(path, folder):
+            table = open_table(path, {"file": groups.FILE_HEADINGS}, [{"file"}])
+            if table and not _names_an_image(table, images):
+                yield path, "a table in which no row names an image of this folder", "Give each row its image's name"
             kind = "a table with no header that names the columns file and class"
             yield path, kind, "Add or rename them, and for objects also x, y or xmin, ymin, xmax, ymax"
+
+
+def _names_an_image(table: Table, images: ImageFinder) -> bool:
+    return any(images.referred_to(table.path, row["file"]) for _, row in table.rows())
 
 
 def _holds_labels(path: Path) -> bool:

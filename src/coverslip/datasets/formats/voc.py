@@ -57,7 +57,7 @@ def _read_file(source: Path, image: Path, splits: Splits, collector: Collector) 
             raise UnreadableError(source, "it is not a Pascal VOC annotation.")
         labels = []
         for position, element in enumerate(root.iterfind("object"), 1):
-            with collector.reading(source, f"Object {position}"):
+            with collector.reading(source, f"Object {position}", image):
                 labels.append(_label(element))
         sides = (root.findtext(f"size/{side}", "").strip() for side in ("width", "height"))
         width, height = (number(side) if re.fullmatch(r"\d+([.,]\d*)?", side) else 0 for side in sides)

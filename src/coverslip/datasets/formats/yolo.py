@@ -62,10 +62,9 @@ def read(sources: list[Path], collector: Collector) -> None:
                 lines = [(n, line.split()) for n, line in enumerate(read_text(source).splitlines(), 1) if line.strip()]
                 labels = []
                 for line, words in lines:
-                    with collector.reading(source, f"Line {line}"):
+                    with collector.reading(source, f"Line {line}", image):
                         labels.append(_label(words[:most_words], own_names))
-                if labels or not lines:  # a file of nothing but broken lines is no negative
-                    collector.add(image, source, labels, Canvas(relative=True), split=split_of(image))
+                collector.add(image, source, labels, Canvas(relative=True), split=split_of(image))
 
     labelled = set(images.values())
     if None in labelled:  # those labels may be for the images that seem to have none
