@@ -6,13 +6,19 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 from drawn import save, write_discs
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 import coverslip
+from coverslip.images.photo import Photo
 from coverslip.images.synthetic import nasal_field
+from coverslip.inference.judging import Judge
+from coverslip.inference.options import Options
+from coverslip.inference.profiles import Profile
 from coverslip.training.version import code_digest
 
 settings.register_profile(
@@ -49,9 +55,23 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def model():
-    """The bundled nasal model, made to accept synthetic fields, which are unlike its training images."""
-    return replace(coverslip.load_model("nasal"), profiles=[])
+def model(fields):
+    """The bundled nasal model, which has also learnt what synthetic fields look like, as it would a lab's.
+
+    It leaves out blank, blurred and foreign fields as any model does.
+    """
+    nasal = coverslip.load_model("nasal")
+    judge = Judge(nasal, Options(nasal.assay))
+    empty = nasal.empty_field("", 1024, 768)
+    described = []
+    for number, pixels in enumerate(fields):
+        other_camera = cv2.imdecode(cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 85])[1], cv2.IMREAD_COLOR)
+        sparse = np.full_like(pixels, np.median(pixels[::16, ::16], axis=(0, 1)))
+        sparse[200:500, 300:700] = other_camera[200:500, 300:700]
+        for copy in other_camera if number % 2 else pixels, sparse:
+            described.append(judge(empty, Photo(copy, 1024, 768), pictured=False).description)
+    known = [description for description in described if description]
+    return replace(nasal, profiles=[*nasal.profiles, Profile.of(known, [None] * len(known))])
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,11 @@
 import cv2
 import numpy as np
 import pytest
-from drawn import save
+from drawn import save, tissue
 
 import coverslip
 from coverslip.images.photo import read_photo
+from coverslip.images.synthetic import nasal_field
 
 OWN = {"nasal": "nasal/test", "pap": "pap-cric/test", "oscc": "oral/test"}
 
@@ -48,3 +49,11 @@ def test_an_oral_case_with_an_excluded_field_is_not_headed_as_normal(data, tmp_p
     save(cv2.blur(some(data, "oscc")[2], (15, 15)), tmp_path / "case" / "blurred.jpg")
     page = coverslip.analyze(tmp_path / "case", "oscc").save(tmp_path / "out").read_text(encoding="utf-8")
     assert '<h2 id="headline">1 field needs a human look</h2>' in page
+
+
+def test_the_model_that_the_tests_share_still_tells_unfit_fields(model, tmp_path):
+    save(nasal_field(100), tmp_path / "own.jpg")
+    save(cv2.GaussianBlur(nasal_field(101), (0, 0), 12), tmp_path / "blurred.jpg")
+    save(cv2.resize(tissue(0, True, (256, 192)), (1024, 768)), tmp_path / "foreign.jpg")
+    reasons = {field.file: field.reason for field in coverslip.analyze(tmp_path, model).fields}
+    assert reasons == {"own.jpg": None, "blurred.jpg": "blurred", "foreign.jpg": "other_specimen"}

@@ -1,5 +1,4 @@
 import shutil
-from dataclasses import replace
 
 import pytest
 from drawn import save
@@ -9,13 +8,12 @@ import coverslip
 
 
 @pytest.fixture(scope="session")
-def analysed(tmp_path_factory, fields):
+def analysed(tmp_path_factory, fields, model):
     """The report of twelve synthetic nasal fields and a black one, whose photographs lie elsewhere."""
     root = tmp_path_factory.mktemp("analysed")
     for number, pixels in enumerate([*fields, 0 * fields[0]], 1):
         save(pixels, root / "photos" / f"synthetic-{number:02}.jpg")
-    lenient = replace(coverslip.load_model("nasal"), profiles=[])  # drawn fields are unlike its own
-    return coverslip.analyze(root / "photos", lenient).save(root / "report").parent
+    return coverslip.analyze(root / "photos", model).save(root / "report").parent
 
 
 @pytest.fixture(scope="session")

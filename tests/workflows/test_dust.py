@@ -46,4 +46,4 @@ def test_a_lone_cell_among_dust_is_a_field(fields, model, tmp_path):
     left, top, right, bottom = np.add(box, [-8, -8, 8, 8]).astype(int).clip(0)
     pixels[1536 + top : 1536 + bottom, left:right] = fields[0][top:bottom, left:right]
     result = coverslip.analyze(write_slide(tmp_path / "b.tiff", pixels), model, scale=1)
-    assert [field.region[1] for field in result.counted_fields if field.area] == [0, 1536]
+    assert [field.region[1] for field in result.fields if field.area] == [0, 1536]
