@@ -39,7 +39,7 @@ class Slide:
             normal=diagnosis == "NILM",
             counted=[field.status == "ok" for field in fields],
             flags=[int(field.findings.are(model.assay.flagged).sum()) for field in fields],
-            priority=result.to_json()["priority"],
+            priority=result.summary["priority"],
             notes=[note.code.value for note in result.notes],
         )
 
