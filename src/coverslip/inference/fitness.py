@@ -43,9 +43,9 @@ class Appearance:
     def described(cls, description: Description, profiles: Sequence[Profile]) -> Appearance:
         if all(description.sharpness < profile.softest for profile in profiles):
             return cls(Reason.BLURRED)
-        distances = np.array([profile.distance(description.features) / profile.farthest for profile in profiles])
+        strangeness = np.array([profile.strangeness(description.features) for profile in profiles])
         leeways = np.array([profile.leeway for profile in profiles])
-        return cls(familiar=bool((distances <= 1).any()), foreign=bool((distances > leeways).all()))
+        return cls(familiar=bool((strangeness <= 1).any()), foreign=bool((strangeness > leeways).all()))
 
     def unfit(self, among_familiar: bool) -> Reason | None:
         """`among_familiar` is whether most fields of its case are."""

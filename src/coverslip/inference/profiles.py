@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,7 @@ _FEWEST_FIELDS = 8
 _FOLDS = 5
 _FOCUS_MARGIN = 0.72  # of the sharpness of the softest training fields
 _USUAL = 94  # percent of held-out fields lie within the limit. More do, once the cloud is made of all fields.
+_PLAINLY_OTHER = 2  # the log odds of another specimen that take up all of the leeway
 _LEAST_REACH = 1.3  # times the median distance, for fields that are all much alike
 
 
@@ -32,6 +33,8 @@ class Profile:
     farthest: float = np.inf
     softest: float = 0
     leeway: float = 1  # how many times as far one odd field may lie, in a case whose others are familiar
+    # Weights and then a constant, whose sum is the log odds of another specimen. Empty if the model was shown none.
+    boundary: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     @classmethod
     def of(cls, descriptions: Sequence[Description], groups: Sequence[str | None]) -> Profile | None:
@@ -58,6 +61,14 @@ class Profile:
         shrink = np.sqrt(variances / (variances + rest))[:_DIRECTIONS, None]
         return cls(mean, deviation, directions[:_DIRECTIONS] * shrink)
 
+    def strangeness(self, features: np.ndarray) -> float:
+        """Up to 1 for a field among the model's own."""
+        beyond_own = float(self.distance(features) / self.farthest)
+        if not len(self.boundary):
+            return beyond_own
+        log_odds = float(features @ self.boundary[:-1] + self.boundary[-1])
+        return max(beyond_own, 1 + (self.leeway - 1) * log_odds / _PLAINLY_OTHER)
+
     def distance(self, described: np.ndarray) -> np.ndarray:
         """Mahalanobis', up to a factor."""
         standard = (described - self.mean) / self.deviation
@@ -73,7 +84,7 @@ def write_profiles(profiles: Sequence[Profile], folder: Path) -> None:
 
 
 def read_profiles(folder: Path) -> list[Profile]:
-    """Format 1 has no `leeway`."""
+    """Format 1 has no `leeway` or `boundary`."""
     keys = [attribute.name for attribute in fields(Profile)]
     try:
         with np.load(folder / FITNESS, allow_pickle=False) as stored:

@@ -14,6 +14,7 @@ _DENSITY = -np.log((np.arange(256, dtype=np.float32) + 8) / (GLASS + 8))  # of e
 _GREY = np.full((3, 3), 1 / 3)
 _QUARTER_TURN = np.cross(np.eye(3), np.full(3, 3**-0.5))  # of a colour, about the grey axis
 _SATURATIONS = 0.35, 1.4  # the least and the most, against the training images'
+_OVERSTAINING = 1.3, 2.2  # times the optical density
 _USUAL_HUE = 0.12  # radians by which the hue differs between labs that use one stain
 
 
@@ -40,6 +41,7 @@ class Augmentation(Schema):
     lamp: Strength = 1
     jitter: Strength = 0  # of brightness, contrast, hue and saturation
     fade: Share = 0  # chance of a much weaker or stronger saturation
+    overstain: Share = 0  # chance of a much denser stain, in which nuclei turn black
     hue: Share = 0  # chance of any other hue
     blur: Share = 0.3  # chance of a softer focus
     sharpen: Share = 0  # chance of a camera that sharpens
@@ -80,6 +82,8 @@ def rephotograph(pixels: np.ndarray, settings: Augmentation, rng: np.random.Gene
     mixing += settings.stain * rng.normal(0, 0.025, (3, 3))
     paleness = settings.stain * rng.uniform(-0.15, 0.2)
     mixing = ((1 - paleness) * mixing + paleness / 3) * np.exp(settings.stain * rng.uniform(-0.3, 0.3))
+    if settings.overstain and rng.random() < settings.overstain:
+        mixing *= rng.uniform(*_OVERSTAINING)
     lamp = settings.lamp * (rng.normal(0, 0.025, 3) + rng.normal(0, 0.04))
     light = cv2.exp(cv2.transform(cv2.LUT(pixels, _DENSITY), np.column_stack([-mixing, lamp])))
     light = light * (GLASS + 8) - 8

@@ -13,6 +13,9 @@ from coverslip.inference.typer import Head
 from coverslip.training.tuning import logistic_fit
 
 OPINIONS = "opinions"  # in `Findings.data`: (n, 2, classes + 1), the typer's logits and the finder's
+_ENOUGH = 100  # labelled cells of a class, for its count to be balanced
+_MOST_SHIFT = 1.5  # of a logit
+_BALANCING_ROUNDS = 40
 _EVEN = np.array([0.5, 0.5])
 
 
@@ -29,6 +32,26 @@ class Blend:
         class_weights, class_offsets = _class_fit(opinions[real, :, :-1], true_labels[real])
         weights = np.column_stack([*[class_weights] * len(class_offsets), presence_weights])
         return cls(weights, np.append(class_offsets, presence_offset))
+
+    @classmethod
+    def for_counting(cls, found: Sequence[Findings], true_labels: np.ndarray) -> Self:
+        """A cell counts as its likeliest class, which starves a rarer class that resembles a common one.
+
+        So the offsets are moved until each class wins as many of the labelled cells as it has.
+        """
+        blend = cls.of(found, true_labels)
+        real = true_labels >= 0
+        opinions = np.concatenate([findings.data[OPINIONS] for findings in found])[real]
+        logits = ((opinions * blend.weights).sum(axis=1) + blend.offsets)[:, :-1]
+        classes = logits.shape[1]
+        labelled = np.bincount(true_labels[real], minlength=classes)
+        common = labelled >= _ENOUGH
+        shifts = np.zeros(classes)
+        for _ in range(_BALANCING_ROUNDS if common.sum() > 1 else 0):
+            won = np.bincount((logits + shifts).argmax(axis=1), minlength=classes)
+            shifts += 0.5 * common * np.log((labelled + 1) / (won + 1))
+            shifts = (shifts - common * shifts[labelled.argmax()]).clip(-_MOST_SHIFT, _MOST_SHIFT)
+        return cls(blend.weights, blend.offsets + np.append(shifts, 0))
 
     @classmethod
     def even(cls, classes: int) -> Self:

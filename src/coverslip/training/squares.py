@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from pydantic import Field
 
 from coverslip.core import geometry
 from coverslip.core.findings import Findings
@@ -19,6 +20,7 @@ _ON_A_CELL = 0.25  # IoU. A box that overlaps a label this much shows a cell, ho
 
 class Sampling(Augmentation):
     background: Share = 0.2  # chance that a square shows one of the finder's mistakes
+    enlarged_mistakes: float = Field(default=1, ge=1, le=2)  # they are also sought, and shown, this much larger
     borrowed: Share = 0.25  # chance that it shows one of the single cells, if there are any
 
 
@@ -84,6 +86,8 @@ class SquareCutter:
         row = draw(self._cell_odds, rng)
         if kind < settings.background and len(self._mistake_odds):
             row = draw(self._mistake_odds, rng)
+            if settings.enlarged_mistakes > 1:
+                turn *= settings.enlarged_mistakes ** rng.random()
             pixels = cut(self._view(self._mistakes.images[row]), self._mistakes.centers[row])
             example = CellExample(pixels, np.zeros(len(self._classes), bool))
         elif kind > 1 - settings.borrowed and len(singles := self._singles[self._cells.labels[row]]):

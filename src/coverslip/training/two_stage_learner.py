@@ -7,8 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+import cv2
 import numpy as np
 
+from coverslip.core.findings import Findings
+from coverslip.images.case import open_case
+from coverslip.images.stain import StainChange
 from coverslip.inference.card import Decoding, ObjectCard, ScaleReading, Square, Stages
 from coverslip.inference.network import FINDER_OUTPUTS, Network
 from coverslip.inference.runtime import OnnxNetwork
@@ -31,6 +35,7 @@ from coverslip.training.validation import HeldOut, held_out
 _FINDER = export.Outputs(FINDER_OUTPUTS, {1: "n"}, lambda a, b: export.object_gaps(a[:2], b[:2]), makes_choices=False)
 _SURE = 0.45  # a finding this sure that lies on no label is likely to be an unlabelled cell
 _FAINTEST_MISTAKE = 0.1
+_OVERSTAINED = StainChange(density=1.6)
 _MOST_SEARCHED = 400  # training images in which the finder's mistakes are sought
 _MOST_WATCHED = 30  # validation images behind the typer's curve,
 _MOST_TYPED = 50  # and cells in each
@@ -46,6 +51,8 @@ class TwoStageLearner(Learner):
         self._material = self.objects.material.finer(SHRINK)
         self._typer_graph = b""
         self._reach = 1
+        others = recipe.settings.other_specimens
+        self._others = open_case(Path(others), subfolders=True).photographs if others else []
 
     def learn(self, network: Any, run: Run) -> None:
         settings = self.recipe.settings
@@ -71,7 +78,8 @@ class TwoStageLearner(Learner):
 
     def finish(self, folds: Sequence[Self], common: dict[str, Any]) -> Finished:
         folds = folds or [self]
-        evidence = Evidence.of([fold._held_out() for fold in folds], self.job.assay, Blend.of)
+        blending = Blend.of if self.job.assay.screening else Blend.for_counting
+        evidence = Evidence.of([fold._held_out() for fold in folds], self.job.assay, blending)
         readings = [reading for fold in folds for reading in fold._scale_readings()]
         card = ObjectCard(
             **common,
@@ -84,7 +92,7 @@ class TwoStageLearner(Learner):
         return Finished(card, {GRAPH: self.graph, TYPER: self._typer_graph, HEAD: head.to_bytes()})
 
     def write_limits(self, folder: Path) -> None:
-        write_limits(folder, self.job.train + self.job.valid, self._material.scale, self.job.start)
+        write_limits(folder, self.job.train + self.job.valid, self._material.scale, self.job.start, self._others)
 
     def _stages(self, scale: ScaleReading | None) -> Stages:
         return Stages(
@@ -131,8 +139,7 @@ class TwoStageLearner(Learner):
             view = task.source(index)
             cells.append(self._material.taught(sample).moved(view.from_photo))
             known = np.vstack([cells[-1].boxes, sample.ignored.moved(view.from_photo).boxes])
-            found = detector.untyped(view.pixels).objects if sample in searched else cells[-1][:0]
-            mistakes.append(mistakes_among(found, known, _SURE))
+            mistakes.append(self._mistakes(detector, view.pixels, known) if sample in searched else cells[-1][:0])
         zoom = self._material.preprocessing.zoom
         singles = read_single_cells(Path(settings.single_cells), self.job.assay, zoom) if settings.single_cells else []
         self.recipe.details["single_cells"] = len(singles)
@@ -147,6 +154,17 @@ class TwoStageLearner(Learner):
             Typing(settings.model_dump()).settings,
         )
         return _TypingExamples(cutter, spots, self._typing_figures)
+
+    def _mistakes(self, detector: TwoStageDetector, pixels: np.ndarray, known: np.ndarray) -> Findings:
+        """In an image, and in a copy that is enlarged and overstained, where leucocytes and dirt pass for cells."""
+        found = detector.untyped(pixels).objects
+        mistakes = mistakes_among(found, known, _SURE)
+        if (zoom := self.recipe.settings.enlarged_mistakes) == 1:
+            return mistakes
+        copy = _OVERSTAINED(cv2.resize(pixels, None, fx=zoom, fy=zoom))
+        in_copy = detector.untyped(copy).objects.moved(lambda points: points / zoom)
+        unlabelled = found[found.chance_of(found.classes) >= _SURE]
+        return Findings.joined([mistakes, mistakes_among(in_copy, np.vstack([known, unlabelled.boxes]), math.inf)])
 
     def _taught(self, cells: Spots) -> np.ndarray | None:
         if not (teacher := self.recipe.teacher):

@@ -46,6 +46,7 @@ class TwoStageSettings(CentersSettings, Sampling):
     square: int = Field(default=112, ge=32, le=512, multiple_of=2)  # side of what the typer sees of a cell,
     square_pixels: int = Field(default=64, ge=48, le=512, multiple_of=16)  # and the side that it is brought to
     single_cells: str = ""  # a folder of further cells for the typer
+    other_specimens: str = ""  # a folder of photographs that the model must not take for its own specimen
     teacher: str = ""  # a DINOv2 that the typer learns to mimic
 
 
@@ -53,7 +54,7 @@ class TwoStage(base.Finder):
     """Its `losses` are the finder's. `Typing` has the typer's."""
 
     Settings = TwoStageSettings
-    PATHS: ClassVar = {"weights", "single_cells", "teacher"}
+    PATHS: ClassVar = {"weights", "single_cells", "other_specimens", "teacher"}
     CLASS_WEIGHTS: ClassVar = {f"{net}.kind.{part}": 0 for net in ("finder", "typer") for part in ("weight", "bias")}
     VALIDATIONS = 3
     KEEPS_BEST = False
