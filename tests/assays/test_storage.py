@@ -23,6 +23,8 @@ PLAIN = 'name = "x"\n[[classes]]\nname = "a"\n[[classes]]\nname = "b"\n'
         ),
         ('task = "count"\n' + PLAIN, "task"),
         ('ignore = ["other"]\n' + PLAIN + '[groupings.two]\nother = ["a"]', "groupings.two"),
+        (PLAIN + '[signing]\nconclusions = [{ code = "x", text = "X", finds = ["c"] }]', 'signing, "x": finds'),
+        (PLAIN + '[signing]\nconclusions = [{ code = "x", text = "X", pattern = "p" }]', 'signing, "x": pattern'),
         (PLAIN + "oops", "line 6"),
     ],
 )

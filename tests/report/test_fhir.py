@@ -33,6 +33,7 @@ def test_the_status_follows_the_signature(conclusion, options, status):
     report, observations = validated(result)
     assert {entry["status"] for entry in (report, *observations.values())} == {status}
     assert report["conclusion"].startswith(result.summary.conclusion.text)
+    assert ("supersedes version 1" in report["conclusion"]) == (status == "amended")
     assert report["code"]["coding"] == [{"system": "http://loinc.org", "code": "47528-5"}]
     assert (report["identifier"][0]["value"], report["effectiveDateTime"]) == ("C27-118", "2025-12-30")
 

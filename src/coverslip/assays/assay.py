@@ -216,7 +216,7 @@ class Assay(Schema):
             **self.model_dump(include={"title", "task", "recipe", "settings", "point_radius", "sizes", "proof"}),
             screening=screening,
             decision=decision,
-            signing=self.signing,
+            signing=self.signing and self.signing.for_classes(groups),
             groupings={grouping: {group: [group] for group in groups}} if screening else {},
             name=f"{self.name}-{grouping}",
             classes=classes,
@@ -251,6 +251,10 @@ class Assay(Schema):
             yield f"grading.rows[{i}].classes", row.classes, self.class_names
         for i, pattern in enumerate(self.patterns, 1):
             yield f"patterns[{i}].over_percent", list(pattern.over_percent), self.whole.classes
+        for choice in self.signing.choices if self.signing else []:
+            yield f'signing, "{choice.code}": finds', choice.finds, self.class_names
+            if choice.pattern:
+                yield f'signing, "{choice.code}": pattern', [choice.pattern], [entry.name for entry in self.patterns]
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:

@@ -1,6 +1,6 @@
 """What a signer chooses from: an assay's `[signing]` table, and her answers to it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Self
 
@@ -41,6 +41,22 @@ class Signing(Schema):
     loinc: str = Field(default="", pattern=r"^([0-9]+-[0-9])?$")  # the kind of report, for FHIR
     conclusions: list[Choice] = Field(min_length=1)
     questions: list[Question] = Field(default_factory=list)
+
+    @property
+    def choices(self) -> list[Choice]:
+        return [*self.conclusions, *(choice for question in self.questions for choice in question.choices)]
+
+    def for_classes(self, names: Collection[str]) -> Self:
+        """For an assay that has only these classes, and no patterns."""
+
+        def kept(choices: list[Choice]) -> list[Choice]:
+            return [
+                choice.model_copy(update={"finds": [name for name in choice.finds if name in names], "pattern": None})
+                for choice in choices
+            ]
+
+        questions = [question.model_copy(update={"choices": kept(question.choices)}) for question in self.questions]
+        return self.model_copy(update={"conclusions": kept(self.conclusions), "questions": questions})
 
     @model_validator(mode="after")
     def _codes_agree(self) -> Self:

@@ -100,10 +100,15 @@ def _conclusion(report: TaskReport) -> str:
     """All the sentences of the first page, since a system may show nothing else."""
     result = report.result
     conclusion = report.summary.conclusion
+    review = result.review
+    amended = []
+    if review and review.amendment:
+        amended = signed.amendment_notice(review.amendment, review.signature.number, report.language)
     paragraphs = [
         sentences(f"{conclusion.text.removesuffix('.')}.", conclusion.emphasis, conclusion.detail),
-        result.review.signature.comment.strip() if result.review else "",
-        sentences(*cautions_of(result), *(report.summary.unseen if result.review else report.limits())),
+        review.signature.comment.strip() if review else "",
+        sentences(*amended),
+        sentences(*cautions_of(result), *(report.summary.unseen if review else report.limits())),
         disclaimer_of(result),
     ]
     return "\n\n".join(filter(None, paragraphs))
