@@ -76,13 +76,31 @@ def add_case(page, name, model, files):
     page.get_by_role("link", name="Cases").click()
     button(page, "New case").click()
     page.set_input_files("[name=photographs]", files)
-    page.fill("[name=case]", name)
+    page.get_by_label("Accession number").fill(name)
+    choose_model(page, model)
+
+
+def choose_model(page, model):
+    """`model` is "model:NAME", or "assay:NAME" to label by hand."""
+    page.locator("details", has_text="Label by hand").evaluate("(more) => { more.open = true; }")
+    page.get_by_label("Label by hand").set_checked(model.startswith("assay:"))
     page.select_option("[name=model]", model)
+
+
+def drop(page, *paths):
+    """As from the computer's file manager, so that a folder can be dropped too."""
+    session = page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(path) for path in paths], "dragOperationsMask": 1}
+    for kind in "dragEnter", "dragOver", "drop":
+        session.send("Input.dispatchDragEvent", {"type": kind, "x": 700, "y": 400, "data": data})
 
 
 def add_discs(page, folder, name, model, seeds):
     """Adds a case of synthetic discs, and opens it."""
     add_case(page, name, model, [save(discs_field(seed)[0], folder / f"{seed}.png") for seed in seeds])
+    expect(page.locator("#files")).to_contain_text(f"{len(seeds)} photograph")
+    for box in page.get_by_label("Add it all the same").all():  # another test has drawn the same discs
+        box.check()
     button(page, "Analyse").click()
     page.get_by_role("link", name=name).click()
     expect(page.locator("#status")).to_have_text("new")

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from dataclasses import replace
 
 import httpx
@@ -98,6 +99,19 @@ class Server:
         questions = self.http.get(f"/api/cases/{case}/signing").json()["questions"]
         answers = {question["key"]: [question["choices"][0]["code"]] for question in questions if question["required"]}
         return self.send(case, "signatures", name=name, answers=answers, **body)
+
+    def upload(self, files):
+        """Sends these contents by their paths, and returns the upload's address."""
+        url = "/api/uploads/" + self.http.post("/api/uploads").json()["key"]
+        for path, content in files.items():
+            self.http.put(url, params={"file": path}, content=content).raise_for_status()
+        return url
+
+    def finished(self, case):
+        """Waits for the analysis of a case, and returns what went wrong, if anything did."""
+        while "stage" in (progress := self.http.get(f"/api/cases/{case}/mending").json()["progress"] or {}):
+            time.sleep(0.05)
+        return progress.get("error")
 
     def send(self, case, action, **body):
         """As from a page that is up to date, unless `body` gives its "result" or "seen"."""

@@ -1,5 +1,5 @@
 import json
-import os
+import mimetypes
 import resource
 import shutil
 import threading
@@ -9,10 +9,14 @@ from pathlib import Path
 import httpx
 import pytest
 from drawn import save, write
+from fastapi.testclient import TestClient
 from pypdf import PdfReader
 from serving import Server, made_up_case
 
 import coverslip
+from coverslip.review.app import application
+from coverslip.review.letterhead import Letterhead
+from coverslip.review.served_folder import ServedFolder
 
 BOX = [10, 10, 60, 60]
 STORED = Path(__file__).parent / "stored"
@@ -20,12 +24,6 @@ STORED = Path(__file__).parent / "stored"
 
 def added(row, label="eosinophil"):
     return {f"object/1/{row}": {"label": label, "box": BOX}}
-
-
-def upload(server, name, files):
-    """Returns the address that ends it, and the names that the files were given."""
-    url = "/api/uploads/" + server.http.post("/api/uploads", json={"name": name}).json()["key"]
-    return url, [server.http.put(url, params={"file": f}, content=data).json()["file"] for f, data in files.items()]
 
 
 def listed(server):
@@ -149,11 +147,6 @@ def test_only_our_own_page_with_the_token_gets_in(server, headers, status):
 def test_no_name_or_link_leads_out_of_the_folder(server, analysed):
     (server.root / "linked").symlink_to(analysed)
     assert {server.http.get(f"/api/cases/{name}").status_code for name in ("linked", "%2e%2e", "..%5Cx")} == {404}
-    url, files = upload(server, "../up", dict.fromkeys(["../../a.jpg", "b.jpg", "b:jpg", "b?jpg", "result.json"], b"x"))
-    case = {"name": "../up", "photographs": 5}
-    assert server.http.post(url, json=case | {"order": {"model": str(analysed)}}).status_code == 404
-    folder = server.root / server.http.post(url, json=case | {"order": {"assay": "nasal"}}).json()["id"]
-    assert {path.name for path in folder.glob("[!.]*")} == set(files) and len(set(files) - {"result.json"}) == 5
 
 
 def test_a_case_whose_review_links_out_of_the_folder_is_not_opened(server, name):
@@ -163,32 +156,6 @@ def test_a_case_whose_review_links_out_of_the_folder_is_not_opened(server, name)
         assert "leads out" in listed(server)[name]["headline"]
     finally:
         (server.root / name / "review.sqlite").unlink()
-
-
-def test_an_upload_is_no_case_until_all_of_it_has_arrived_and_then_keeps_its_details(tmp_path):
-    case = {"name": "17", "photographs": 2, "order": {"assay": "nasal", "info": {"patient_id": "P-1"}}}
-    with Server(tmp_path) as first:
-        url, _ = upload(first, "17", {"a.jpg": b"x"})
-        assert "1 of 2 photographs arrived" in first.http.post(url, json=case).json()["error"]
-        assert listed(first) == {}
-    [abandoned] = tmp_path.iterdir()
-    os.utime(abandoned, (0, 0))
-    with Server(tmp_path) as second:
-        assert not abandoned.exists()
-        url, _ = upload(second, "17", {"a.jpg": b"x", "b.jpg": b"x"})  # their analysis fails
-        second.http.post(url, json=case).raise_for_status()
-    with Server(tmp_path) as third:
-        row = listed(third)["17"]
-    assert (row["headline"], row["order"]["info"]) == ("2 photographs", {"patient_id": "P-1"})
-
-
-def test_a_served_folder_that_is_itself_a_case_lists_the_cases_added_to_it(analysed, tmp_path):
-    shutil.copytree(analysed, tmp_path / "a")
-    with Server(tmp_path / "a") as own:
-        url, _ = upload(own, "new", {"a.jpg": b"x"})
-        own.http.post(url, json={"name": "new", "photographs": 1, "order": {"assay": "nasal"}}).raise_for_status()
-        assert set(listed(own)) == {"~", "new"}
-        assert own.http.post("/api/uploads", json={"name": "signed"}).status_code == 400
 
 
 def test_a_signed_report_outlives_the_loss_of_the_review_and_another_analysis(server, made_up):
@@ -215,6 +182,14 @@ def test_a_page_from_before_another_analysis_can_neither_edit_nor_sign(server, m
     sent = {"edit": {"changes": added(0)}, "undo": {}, "signatures": {"name": "A"}}
     assert [server.send(name, action, **stale, **body).status_code for action, body in sent.items()] == [412] * 3
     assert not (server.root / name / "review.sqlite").exists()
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_says(tmp_path, monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")  # as Windows' registry may
+    assert mimetypes.guess_type("main.js")[0] == "text/plain"
+    client = TestClient(application(ServedFolder(tmp_path), Letterhead(tmp_path / "lab.toml")))
+    assert client.get("/main.js").headers["content-type"].startswith("text/javascript")
 
 
 def test_a_request_past_the_limit_is_refused(server, name):

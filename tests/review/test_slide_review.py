@@ -158,7 +158,7 @@ def test_a_slide_may_be_larger_than_a_photograph(server):
         megabytes = (bytes(10**6) for _ in range(501))
         return server.http.put(url, params={"file": file}, content=megabytes, headers={"content-length": "501000000"})
 
-    url = "/api/uploads/" + server.http.post("/api/uploads", json={"name": "large"}).json()["key"]
+    url = server.upload({})
     try:
         assert [send(file).status_code for file in ("a.jpg", "a.SVS")] == [413, 200]
     finally:

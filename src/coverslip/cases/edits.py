@@ -8,7 +8,7 @@ from pydantic import Field as Key
 from pydantic import StringConstraints, TypeAdapter, ValidationError
 
 from coverslip.cases.corrections import CLASS, DETAILS, Place, is_unchanged
-from coverslip.cases.field_json import main_ring
+from coverslip.cases.field_json import main_ring, shape_of
 from coverslip.cases.stored import StoredCase
 from coverslip.core import geometry, outlines
 from coverslip.core.errors import CoverslipError, mistakes_by_key
@@ -102,10 +102,8 @@ def _require_near(box: list[float], field: Field) -> None:
 def _own_shape(marked: _Object, field: Field, finding: int) -> dict[str, Any] | None:
     """The model's shape, if the reviewer has changed only the class."""
     for row in np.flatnonzero(field.objects.ids == finding).tolist():
-        outline = field.objects.outline(row)
-        if not (marked.box or marked.polygon) or is_unchanged(marked.polygon, outline):
-            shape = {"box": field.objects.boxes[row].tolist()}
-            return shape | ({"polygon": main_ring(outline).tolist()} if outline else {})
+        if not (marked.box or marked.polygon) or is_unchanged(marked.polygon, field.objects.outline(row)):
+            return shape_of(field.objects, row)
     return None
 
 

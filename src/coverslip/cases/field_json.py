@@ -53,6 +53,12 @@ def main_ring(outline: Outline) -> np.ndarray:
     return outline[0][0] if len(outline) == 1 else max(outline, key=lambda part: area([part]))[0]
 
 
+def shape_of(found: Findings, row: int) -> Entry:
+    """As a correction has it."""
+    outline = found.outline(row)
+    return {"box": found.boxes[row].tolist()} | ({"polygon": main_ring(outline).tolist()} if outline else {})
+
+
 def _as_one(entries: list[Entry]) -> Entry:
     """The objects of a slide come in one list, as those of any other image do. `areas` says whose each is."""
     statuses = {entry["status"] for entry in entries}

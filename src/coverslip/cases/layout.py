@@ -1,5 +1,6 @@
 """The names in a case's folder, other than those of its reports."""
 
+import os
 import re
 from pathlib import Path
 
@@ -38,10 +39,10 @@ def signed_numbers(folder: Path) -> list[int]:
     return sorted(int(name) for name in names if re.fullmatch("[1-9][0-9]{0,8}", name))
 
 
-def stamp(path: Path) -> Stamp:
+def stamp(path: Path | str) -> Stamp:
     """Changes whenever the file does. None if there is no such file."""
     try:
-        status = path.stat()
+        status = os.stat(path)  # noqa: PTH116 (a Path takes longer to make than to look up)
     except OSError:
         return None
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -24,7 +24,7 @@ _TABLES = (
     "CREATE TABLE result (sha256 TEXT NOT NULL)",
     "CREATE TABLE corrections (key TEXT PRIMARY KEY, value TEXT NOT NULL, revision INTEGER NOT NULL)",
     "CREATE INDEX by_revision ON corrections (revision)",
-    # `kind` is edit, undo or redo. `state` is of an edit: done, undone, or dropped once it cannot be redone.
+    # `kind` is edit, undo, redo or mend. `state` is of an edit: done, undone, or dropped once neither can change.
     "CREATE TABLE edits (revision INTEGER PRIMARY KEY, time TEXT, kind TEXT, state TEXT, before TEXT, after TEXT)",
     "CREATE INDEX by_state ON edits (state)",
     "CREATE TABLE seen (number INTEGER PRIMARY KEY, key TEXT UNIQUE)",
@@ -62,6 +62,24 @@ class LogState:
 def has_edits(folder: Path) -> bool:
     with _connected(folder / REVIEW, write=False) as db:
         return bool(db and (_revision(db) or _signatures(db)))
+
+
+def hand_over(folder: Path, result_sha256: str, corrections: Changes, seen: Iterable[str]) -> None:
+    """Make the log that of a new result, with these corrections alone. Call it under the folder's lock.
+
+    The earlier edits stay on record, but can no longer be undone.
+    """
+    with _connected(folder / REVIEW, write=True) as db:
+        assert db
+        if db.execute("SELECT * FROM result WHERE sha256 = ?", [result_sha256]).fetchone():
+            return
+        before = {key: json.loads(value) for key, value in db.execute("SELECT key, value FROM corrections")}
+        for table in "result", "corrections", "seen":
+            db.execute(f"DELETE FROM {table}")
+        db.execute("INSERT INTO result VALUES (?)", [result_sha256])
+        db.execute("UPDATE edits SET state = 'dropped' WHERE kind = 'edit'")
+        db.executemany("INSERT INTO seen (key) VALUES (?)", [[key] for key in seen])
+        _record(db, "mend", before, corrections)
 
 
 @dataclass(frozen=True)
@@ -128,7 +146,7 @@ class ReviewLog:
             if changes:
                 _edit(db, changes, wanted.revision)
             number = max([wanted.number, *(signature.number + 1 for signature in earlier)])
-            signature = replace(wanted, number=number, revision=_revision(db), time=_now())
+            signature = replace(wanted, number=number, revision=_revision(db), time=now())
             choices = asdict(signature)
             columns = [choices.pop(name) for name in _SIGNATURE_COLUMNS]
             db.execute("INSERT INTO signatures VALUES (?, ?, ?, ?, ?, ?)", [*columns, json.dumps(choices)])
@@ -208,7 +226,7 @@ def _edit(db: sqlite3.Connection, changes: Changes, known: int) -> None:
 
 
 def _record(db: sqlite3.Connection, kind: str, before: Changes, after: Changes) -> None:
-    row = [_now(), kind, "done" if kind == "edit" else None, json.dumps(before), json.dumps(after)]
+    row = [now(), kind, "done" if kind == "edit" else None, json.dumps(before), json.dumps(after)]
     revision = db.execute("INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
     corrections = [(key, json.dumps(value), revision) for key, value in after.items()]
     db.executemany("REPLACE INTO corrections VALUES (?, ?, ?)", corrections)
@@ -246,5 +264,5 @@ def _next_edit(db: sqlite3.Connection, kind: str) -> tuple[int, str, str] | None
     return db.execute(f"SELECT revision, before, after FROM edits WHERE {which[kind]}").fetchone()
 
 
-def _now() -> str:
+def now() -> str:
     return datetime.datetime.now().astimezone().isoformat(timespec="seconds")

@@ -36,9 +36,14 @@ def find_photograph(folder: Path, field: Field, names: Collection[str]) -> Path 
     for candidates in _named(field.file, homes), _renamed(field.file, homes[:-1], names):
         for path in candidates:
             with suppress(OSError):
-                if path.is_file() and _checksum(path, stamp(path)) == field.checksum:
+                if path.is_file() and checksum_of(path) == field.checksum:
                     return path
     return None
+
+
+def checksum_of(path: Path) -> str:
+    """A file is read again only once it has changed."""
+    return _checksum(path, stamp(path))
 
 
 def find_slide(folder: Path, name: str, wanted: str) -> Slide:

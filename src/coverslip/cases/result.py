@@ -32,6 +32,7 @@ class CaseResult(Result):
     review: Review | None = None  # of a signed result
     lab: Lab = field(default_factory=Lab)
     slide: Slide | None = None  # where a slide's pictures are read from
+    options: dict[str, Any] | None = None  # that it was analysed with, and that an added photograph will be
 
     @classmethod
     def of(cls, result: CaseResult) -> Self:
@@ -67,6 +68,8 @@ class CaseResult(Result):
         }
         if self.scan:
             document["slide"] = {key: getattr(self.scan, key) for key in _OF_A_SCAN}
+        if self.options:
+            document["options"] = self.options
         if self.confirmed:
             document["confirmed"] = list(self.confirmed)
         if self.review:
@@ -103,6 +106,7 @@ def from_json(document: dict[str, Any], lab: Lab) -> CaseResult:
         confirmed=confirmed,
         review=review,
         lab=lab,
+        options=document.get("options"),
     )
 
 

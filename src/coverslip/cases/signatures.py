@@ -54,6 +54,9 @@ class Difference:
         "signer",
         "count",
         "fields_counted",
+        "photographs",
+        "model",
+        "scale",
         "earlier",
         "language",
     ]

@@ -5,16 +5,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from coverslip.assays.form import Verdict
 from coverslip.assays.signing import checked
 from coverslip.cases.agreement import account_of_review
 from coverslip.cases.corrections import DETAILS
 from coverslip.cases.edits import checked_changes
+from coverslip.cases.incoming import waiting
 from coverslip.cases.layout import signed_folder, signed_numbers
 from coverslip.cases.result import CaseResult, verdict_of
 from coverslip.cases.reviewed import ReviewedCase
 from coverslip.cases.signatures import Signature
 from coverslip.cases.stored import StoredCase
-from coverslip.cases.versions import Outcome, amendment, last_signed
+from coverslip.cases.versions import Outcome, amendment, last_version
 from coverslip.core.details import Details
 from coverslip.core.errors import CoverslipError
 from coverslip.language.lab import Lab
@@ -32,7 +34,7 @@ def sign(
 
     `info` corrects the case's details. `earlier` are the signed cases that she confirmed as the same patient's.
     """
-    checked(stored.result.assay, verdict_of(wanted))
+    check_signature(stored, verdict_of(wanted))
     slide = stored.slide() if stored.result.scan else None
     stored.migrate()
     case = ReviewedCase(stored)  # what is signed comes from the disk alone
@@ -56,6 +58,12 @@ def sign(
         raise
 
 
+def check_signature(stored: StoredCase, verdict: Verdict) -> None:
+    if waiting(stored.folder):
+        raise CoverslipError("Photographs wait to be added to this case. Add them or set them aside before you sign.")
+    checked(stored.result.assay, verdict)
+
+
 def _corrected_details(case: ReviewedCase, info: Mapping[str, str] | None) -> dict[str, object]:
     if info is None:
         return {}
@@ -74,10 +82,10 @@ def _signed_result(
         if not visit.is_earlier_visit_of(today):
             raise CoverslipError(f"The case {visit.case} is no earlier visit of this patient. Check the details.")
     review = replace(review, earlier=[visit.as_visit() for visit in sorted(earlier, key=lambda visit: visit.day)])
-    today = replace(today, review=review)
-    old = last_signed(case.stored.folder)
-    if old and old.review and (not previous or old.review.signature.number >= previous.number):
-        review = replace(review, amendment=amendment(final.assay, old.review.signature, signature, old, today))
+    final = replace(final, review=review)
+    old = last_version(case.stored.folder)
+    if old and old.result.review and (not previous or old.result.review.signature.number >= previous.number):
+        review = replace(review, amendment=amendment(old.result.review.signature, signature, old, final))
     elif previous:
-        review = replace(review, amendment=amendment(final.assay, previous, signature, None, today))
+        review = replace(review, amendment=amendment(previous, signature, None, final))
     return replace(final, review=review)

@@ -19,6 +19,7 @@ from coverslip.cases.log import ReviewLog
 from coverslip.cases.originals import find_photograph, find_slide
 from coverslip.cases.pictures import OVERVIEW, PREVIEW, WHOLE_SLIDE, Key, StoredPictures, write_pictures
 from coverslip.cases.result import FORMAT, CaseResult, from_json
+from coverslip.cases.succession import finish_succession
 from coverslip.core.errors import CoverslipError, UnreadableError
 from coverslip.core.field import Field
 from coverslip.files.locks import locked
@@ -45,6 +46,7 @@ class StoredCase:
     def open(cls, folder: Path) -> StoredCase:
         if not is_case(folder):
             raise CoverslipError(f"{folder} has no {RESULT}. Give a folder that coverslip wrote a report in.")
+        finish_succession(folder)
         if is_half_written(folder, RESULT):
             with locked(folder / LOCK):  # waits for a run that is alive
                 if is_half_written(folder, RESULT):

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from coverslip.assays.assay import Assay
 from coverslip.assays.form import Verdict
+from coverslip.assays.ranking import priority
 from coverslip.assays.rules import NOT_ASSESSED
 from coverslip.assays.signing import answers_of, headline_of
 from coverslip.cases.layout import is_case, signed_folder, signed_numbers
@@ -36,6 +38,7 @@ class Outcome:
     overruled: bool  # whether the signer concluded against the counts
     priority: float
     urgent: bool
+    weightiest: str  # the statement that its priority comes from
     counts: dict[str, int | None]  # None for a class that was not assessed
     percents: dict[str, float | None]
     grades: dict[str, str | None]
@@ -50,6 +53,7 @@ class Outcome:
         """`recorded` is the summary that was written with the result, and holds wherever it says anything."""
         summary = dict(result.summary) | (recorded or {})
         counted = len(result.counted_fields)
+        suspicion = result.summary.figures.suspicion
         classes = summary["classes"]
         assessed = {name for name, row in classes.items() if counted and row["status"] != NOT_ASSESSED}
         return cls(
@@ -65,6 +69,7 @@ class Outcome:
             overruled=bool(result.summary.disagreements),
             priority=result.summary.priority,
             urgent=result.summary.urgent,
+            weightiest=max(result.summary.statements, key=lambda one: priority([one], suspicion)).text,
             counts={name: row["count"] if name in assessed else None for name, row in classes.items()},
             percents={name: row["percent"] for name, row in classes.items()},
             grades={name: row["grade"] for name, row in summary.get("grades", {}).items()},
@@ -111,19 +116,24 @@ class Outcome:
 
 
 def last_signed(folder: Path) -> Outcome | None:
+    version = last_version(folder)
+    return version and Outcome.of(version.result, version.recorded_summary)
+
+
+def last_version(folder: Path) -> StoredCase | None:
     """It goes by the folders, since a signed report stands even if the log of its review is lost."""
     for number in reversed(signed_numbers(folder)):
         if is_case(signed_folder(folder, number)):
-            version = StoredCase.open(signed_folder(folder, number))
-            return Outcome.of(version.result, version.recorded_summary)
+            return StoredCase.open(signed_folder(folder, number))
     return None
 
 
-def amendment(assay: Assay, before: Signature, after: Signature, old: Outcome | None, new: Outcome) -> Amendment:
+def amendment(before: Signature, after: Signature, old: StoredCase | None, new: CaseResult) -> Amendment:
     """What version `after` changes. `old` is None if the folder of the version before it is gone."""
     differences = [
-        *_of_verdicts(assay, verdict_of(before), verdict_of(after), new.lab.speech),
-        *(_differences(old, new) if old else ()),
+        *_of_verdicts(new.assay, verdict_of(before), verdict_of(after), new.lab.speech),
+        *(_of_analyses(old.result, new) if old else ()),
+        *(_differences(Outcome.of(old.result, old.recorded_summary), Outcome.of(new)) if old else ()),
         Difference("signer", "", before.name, after.name),
         Difference("language", "", before.language, after.language),
     ]
@@ -138,6 +148,27 @@ def _of_verdicts(assay: Assay, old: Verdict, new: Verdict, language: Language) -
     for label, answer in answers_of(assay, new, language).items():
         yield Difference("answer", label, earlier[label], answer)
     yield Difference("comment", "", old.text, new.text)
+
+
+def _of_analyses(old: CaseResult, new: CaseResult) -> Iterator[Difference]:
+    """What mending the case has changed."""
+    if old.model_sha256 != new.model_sha256:
+        yield Difference("model", "", _model_of(old), _model_of(new))
+    if old.options and new.options:
+        yield Difference("scale", "", _scale_of(old.options, new.lab.speech), _scale_of(new.options, new.lab.speech))
+    before, after = (dict.fromkeys(field.file for field in result.fields) for result in (old, new))
+    yield Difference("photographs", "", "", ", ".join(file for file in after if file not in before))
+    yield Difference("photographs", "", ", ".join(file for file in before if file not in after), "")
+
+
+def _model_of(result: CaseResult) -> str:
+    return f"{result.model_name} ({result.model_sha256[:8]})" if result.model_sha256 else ""
+
+
+def _scale_of(options: Mapping[str, Any], language: Language) -> str:
+    if options["mpp"]:
+        return f"{language.rounded(options['mpp'])} µm"
+    return language.rounded(options["scale"]) if options["scale"] else ""
 
 
 def _differences(old: Outcome, new: Outcome) -> Iterator[Difference]:

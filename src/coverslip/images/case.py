@@ -96,7 +96,7 @@ def slides_and_photographs(images: list[Path], among_photographs: bool = True) -
     scans = [file for file in images if file in possible and is_slide(file, among_photographs and len(images) > 1)]
     slides = {}
     for file in sorted(scans, key=lambda file: file.stat().st_size if file.exists() else 0):
-        slides[_series(file) or file] = file  # of a DICOM slide's files, the largest stands for all
+        slides[series_of(file) or file] = file  # of a DICOM slide's files, the largest stands for all
     standing = set(slides.values())
     scanned = set(scans)
     return [file for file in scans if file in standing], [file for file in images if file not in scanned]
@@ -112,7 +112,8 @@ def _parts_of(slide: Path) -> list[Path]:
     return sorted(file for file in slide.parent.iterdir() if os.fsencode(file.name) in values)
 
 
-def _series(file: Path) -> str:
+def series_of(file: Path) -> str:
+    """The same for all files of one DICOM slide, and empty for any other."""
     try:
         return open_slide(file).series if vendor_of(file) == "dicom" else ""
     except UnreadableError:

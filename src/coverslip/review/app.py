@@ -19,10 +19,12 @@ from coverslip.review.letterhead import Letterhead
 from coverslip.review.routes.assays import add_assays
 from coverslip.review.routes.capture import add_captures
 from coverslip.review.routes.case import add_case, add_slide
+from coverslip.review.routes.mending import add_mending
 from coverslip.review.routes.signing import add_letterhead, add_signing
 from coverslip.review.routes.similar import add_similar
 from coverslip.review.routes.teaching import add_teaching
-from coverslip.review.routes.worklist import add_uploads, add_worklist
+from coverslip.review.routes.uploads import add_uploads
+from coverslip.review.routes.worklist import add_bin, add_worklist
 from coverslip.review.served_folder import NotFoundError, ServedFolder
 from coverslip.review.teaching import Teaching
 from coverslip.review.uploads import Uploads
@@ -39,6 +41,7 @@ def application(served: ServedFolder, letterhead: Letterhead) -> FastAPI:
     analyses = Analyses(served, worker, letterhead)
     teaching = Teaching(served, worker)
     worklist = Worklist(served, letterhead)
+    uploads = Uploads(served)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -49,8 +52,10 @@ def application(served: ServedFolder, letterhead: Letterhead) -> FastAPI:
     for kind in CoverslipError, OSError, RequestValidationError:
         app.add_exception_handler(kind, _refusal)
     add_worklist(app, served, worklist, analyses)
-    add_uploads(app, Uploads(served), analyses)
     add_captures(app, Captures(served, analyses), analyses)
+    add_bin(app, served, analyses)
+    add_uploads(app, served, uploads, worklist, analyses)
+    add_mending(app, served, uploads, worklist, analyses)
     add_signing(app, served, worklist, letterhead)
     add_case(app, served)  # after those whose addresses its last one would match
     add_slide(app, served)

@@ -1,6 +1,6 @@
 """What the pages may send."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, StringConstraints
 from pydantic import Field as Key
@@ -8,6 +8,8 @@ from pydantic import Field as Key
 from coverslip.assays.assay import Task
 from coverslip.cases.edits import Info, Line
 from coverslip.core.schema import Schema
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 
 
 class _Body(Schema):
@@ -54,8 +56,28 @@ class LabSettings(_Body):
     paper: str = "a4"
 
 
-class Upload(_Body):
-    name: Line
+class Listing(_Body):
+    """Which cases of the worklist are asked for. Without a `limit`, all are."""
+
+    search: str = Key(default="", max_length=200)
+    show: Literal["all", "unsigned", "urgent", "signed"] = "all"
+    assay: str = ""
+    sort: Literal["urgency", "case", "patient", "status", "specimen", "date"] = "urgency"
+    reverse: bool = False
+    start: int = Key(default=0, ge=0)
+    limit: int | None = Key(default=None, gt=0)
+    rescan: bool = True  # False while a search is typed, when the disk need not be asked again
+
+
+class Checking(_Body):
+    name: Text = ""  # of a new case
+    info: Info = Key(default_factory=dict)
+    but: str = ""  # the case that these details are of
+
+
+class Binning(_Body):
+    by: Text = ""
+    reason: Text = ""
 
 
 class Order(_Body):
@@ -68,17 +90,27 @@ class Order(_Body):
     scale: float | None = Key(default=None, gt=0)
 
 
-class NewCase(Upload):
-    photographs: int = Key(gt=0)  # how many the page sent
+class NewCase(_Body):
+    name: Text = ""  # or else it is named after its details
+    files: int = Key(gt=0)  # how many the page has shown
     order: Order
 
 
-class NewCapture(Upload):
+class NewCapture(_Body):
+    name: Text = ""
     order: Order
 
 
 class Missed(_Body):
     add: bool  # whether the photographs that came while no page watched are this case's
+
+
+class Mending(_Body):
+    result: str | None = None  # the SHA-256 of the result.json that the page shows
+    order: Order | None = None  # None keeps the model and the scale
+    remove: list[str] = Key(default_factory=list, max_length=5000)  # files, as the result names them
+    upload: str = ""  # the key of one whose photographs are added
+    files: int = Key(default=0, ge=0)  # how many of those the page has shown
 
 
 class Adapting(_Body):

@@ -42,7 +42,7 @@ class Captures:
 
     def create(self, name: str, order: Order) -> str:
         """Returns the name of the case's folder."""
-        folder = self._served.free_folder(name)
+        folder = self._served.folder_for(name, order.info)
         self._judge(order)
         with output_folder(folder) as scratch:
             (scratch / layout.ORDER).write_text(order.model_dump_json(), encoding="utf-8")

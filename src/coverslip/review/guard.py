@@ -7,11 +7,13 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from coverslip.core.field import VIDEO_SUFFIXES
 from coverslip.images import slide
 
 LOOPBACK = "127.0.0.1"
 MAX_SLIDE_MB, MAX_PHOTOGRAPH_MB, MAX_EDIT_MB = 50_000, 500, 50
-SLIDE_SUFFIXES = tuple(sorted(slide.SUFFIXES | slide.TIFF_SUFFIXES))
+# These may be as large as a slide. MIRAX keeps its pixels in .dat files.
+LARGE_SUFFIXES = tuple(sorted({*slide.SUFFIXES, *slide.TIFF_SUFFIXES, *VIDEO_SUFFIXES, ".zip", ".dat"}))
 _HEADERS = {
     b"content-security-policy": b"default-src 'self'; frame-ancestors 'none'; form-action 'none'; base-uri 'none'",
     b"cross-origin-resource-policy": b"same-origin",
@@ -65,7 +67,7 @@ class Guard:
 def _megabytes_allowed(request: Request) -> int:
     if request.method != "PUT":
         return MAX_EDIT_MB
-    return MAX_SLIDE_MB if request.query_params.get("file", "").lower().endswith(SLIDE_SUFFIXES) else MAX_PHOTOGRAPH_MB
+    return MAX_SLIDE_MB if request.query_params.get("file", "").lower().endswith(LARGE_SUFFIXES) else MAX_PHOTOGRAPH_MB
 
 
 def _refusal(status: int, message: str) -> Response:

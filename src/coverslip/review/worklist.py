@@ -1,97 +1,120 @@
-"""The list of the served folder's cases: those that wait first, then the unsigned, each by its priority."""
+"""The list of the served folder's cases, searched, filtered and sorted, and the cases that bear on each other."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
-from coverslip.cases.layout import ORDER, is_case, signed_numbers
 from coverslip.cases.overview import Overviews
 from coverslip.cases.reviewed import Status
 from coverslip.cases.versions import Outcome
+from coverslip.core.details import Details, comparable
 from coverslip.core.errors import CoverslipError
-from coverslip.files.reading import natural_order, printable, read_bytes
-from coverslip.images.case import slides_and_photographs
-from coverslip.images.photo import is_image
-from coverslip.review.bodies import Order
+from coverslip.review.bodies import Listing
+from coverslip.review.case_index import CaseIndex, Entry, searchable
 from coverslip.review.letterhead import Letterhead
+from coverslip.review.rows import entry_of, shortened
 from coverslip.review.served_folder import ServedFolder
-from coverslip.workflows.exporting import CANNOT_BE_OPENED
 
-_FILES_OF_A_SLIDE = 30  # more are taken for photographs, since telling means opening each TIFF
+_MOST_RELATED = 50
+
+
+def _is_signed(entry: Entry) -> bool:
+    return entry.row["status"] == Status.SIGNED
+
+
+def _is_urgent(entry: Entry) -> bool:
+    return entry.row.get("urgent", False) and not _is_signed(entry)
+
+
+_SHOWN: dict[str, Callable[[Entry], bool]] = {
+    "all": lambda _: True,
+    "unsigned": lambda entry: not _is_signed(entry),
+    "urgent": _is_urgent,
+    "signed": _is_signed,
+}
+_ORDERS: dict[str, Callable[[Entry], Any]] = {
+    "urgency": lambda entry: (entry.is_analysed, _is_signed(entry), -entry.row.get("priority", 0)),
+    "case": lambda _: 0,
+    "patient": lambda entry: _blank_last(entry.details.get("patient_name") or entry.details.get("patient_id", "")),
+    "status": lambda entry: entry.row["status"],
+    "specimen": lambda entry: _blank_last(entry.row.get("specimen", "")),
+    "date": lambda entry: _blank_last(entry.row.get("date", "")),
+}
 
 
 class Worklist:
     def __init__(self, served: ServedFolder, letterhead: Letterhead) -> None:
         self._served = served
-        self._letterhead = letterhead
+        self._index = CaseIndex(served, lambda folder: entry_of(folder, served, letterhead))
         self.overviews = Overviews(served.case_in_passing)
 
-    def rows(self) -> list[dict[str, Any]]:
-        rows = filter(None, map(self._row, self._served.folders()))
-        return sorted(rows, key=_place)
+    def listed(self, asked: Listing) -> dict[str, Any]:
+        """A page of the list does not wait for thousands of cases to be read. `unread` says how many are left."""
+        if asked.limit and asked.rescan:
+            self._index.scan()
+        every = self._index.entries if asked.limit else self._index.all_entries()
+        found = [entry for entry in every if entry.row.get("assay") == asked.assay] if asked.assay else every
+        for word in searchable(asked.search).split():
+            found = [entry for entry in found if word in entry.text]
+        shown = {name: list(filter(is_shown, found)) for name, is_shown in _SHOWN.items()}
+        chosen = sorted(shown[asked.show], key=lambda entry: entry.name_order)
+        chosen.sort(key=_ORDERS[asked.sort])
+        if asked.reverse:
+            chosen.reverse()
+        return {
+            "cases": [entry.row for entry in chosen[asked.start :][: asked.limit]],
+            "counts": {name: len(entries) for name, entries in shown.items()},
+            "specimens": {entry.row["assay"]: entry.row["specimen"] for entry in every if entry.is_analysed},
+            "total": len(every),
+            "unread": self._index.unread,
+        }
+
+    def related(self, info: Mapping[str, str], checksums: Collection[str], but: str = "") -> dict[str, Any]:
+        """The other cases of the same patient, with the same accession number, or with some of the same files."""
+        details = {name: comparable(value) for name, value in Details.of(info).identifiers.items()}
+        own = set(map(shortened, checksums))
+        found: dict[str, list[dict[str, Any]]] = {"patient": [], "other_person": [], "accession": [], "files": []}
+        for entry in self._index.all_entries():
+            if entry.row["id"] == but:
+                continue
+            if kinship := _kinship(details, entry.details):
+                found[kinship].append(entry.row)
+            if "accession" in details and details["accession"] == entry.details.get("accession"):
+                found["accession"].append(entry.row)
+            if own and (shared := own.intersection(entry.photographs.split())):
+                found["files"].append(entry.row | {"shared": len(shared)})
+        return {
+            kind: sorted(rows, key=lambda row: row.get("date", ""), reverse=True)[:_MOST_RELATED]
+            for kind, rows in found.items()
+        }
 
     def earlier_visits(self, folder: Path, today: Outcome) -> dict[str, Outcome]:
         """The last signed versions of the same patient's other cases, by their names, the oldest first."""
         if not today.details.patient_id:
             return {}
-        visits = [(name, signed) for name, signed in self._signed_but(folder) if signed.is_earlier_visit_of(today)]
+        signed = self._signed_for(comparable(today.details.patient_id), self._served.name_of(folder))
+        visits = [(name, visit) for name, visit in signed if visit.is_earlier_visit_of(today)]
         return dict(sorted(visits, key=lambda visit: visit[1].day))
 
-    def _signed_but(self, own: Path) -> Iterator[tuple[str, Outcome]]:
-        for folder in self._served.folders():
-            with suppress(CoverslipError):  # the worklist shows what is wrong with it
-                if folder != own and signed_numbers(folder) and (signed := self.overviews.of(folder).signed):
-                    yield self._served.name_of(folder), signed
-
-    def _row(self, folder: Path) -> dict[str, Any] | None:
-        row: dict[str, Any] = {"name": printable(folder.name), "id": self._served.name_of(folder)}
-        if not is_case(folder):
-            waiting = self._waiting(folder)
-            return waiting and row | waiting
-        try:
-            overview = self.overviews.of(folder)
-        except (CoverslipError, OSError) as error:
-            return row | {"status": CANNOT_BE_OPENED, "headline": printable(str(error))}
-        current = overview.current
-        return row | {
-            "status": overview.status,
-            "assay": current.assay,
-            "model": current.model,
-            "date": current.date,
-            "name": current.case,
-            "identity": " · ".join(current.details.identifiers.values()),
-            "details": current.details.given,
-            "headline": overview.standing.conclusion,
-            "caution": " ".join(overview.standing.cautions),
-            "priority": current.priority,
-            "urgent": current.urgent,
-            "reviewed_fields": overview.reviewed_fields,
-        }
-
-    def _waiting(self, folder: Path) -> dict[str, Any] | None:
-        images = [file for file in folder.glob("[!.]*") if file.is_file() and is_image(file)]
-        if folder == self._served.root:
-            images = [file for file in images if not self._letterhead.is_logo(file)]
-        if not images:
-            return None
-        return {"status": "not analysed", "headline": _contents(images), "order": self._order(folder)}
-
-    def _order(self, folder: Path) -> dict[str, Any] | None:
-        path = folder / ORDER
-        try:
-            return Order.model_validate_json(read_bytes(path)).model_dump() if self._served.holds(path) else None
-        except (CoverslipError, ValidationError):
-            return None
+    def _signed_for(self, patient: str, but: str) -> Iterator[tuple[str, Outcome]]:
+        for entry in self._index.all_entries():
+            name = entry.row["id"]
+            if entry.signed_patient == patient and name != but:
+                with suppress(CoverslipError):  # the worklist shows what is wrong with it
+                    if signed := self.overviews.of(self._served.folder(name)).signed:
+                        yield name, signed
 
 
-def _place(row: dict[str, Any]) -> tuple[object, ...]:
-    return "priority" in row, row["status"] is Status.SIGNED, -row.get("priority", 0), natural_order(row["name"])
+def _kinship(ours: Mapping[str, str], theirs: Mapping[str, str]) -> str | None:
+    """One patient ID under two names or birth dates is most likely mistyped."""
+    if "patient_id" in ours and "patient_id" in theirs and ours["patient_id"] != theirs["patient_id"]:
+        return None
+    same = [ours[name] == theirs[name] for name in ("patient_name", "birth_date") if name in ours and name in theirs]
+    if "patient_id" in ours and "patient_id" in theirs:
+        return "patient" if all(same) else "other_person"
+    return "patient" if same == [True, True] else None
 
 
-def _contents(images: list[Path]) -> str:
-    slides, photographs = slides_and_photographs(images) if len(images) <= _FILES_OF_A_SLIDE else ([], images)
-    kinds = {"slide": len(slides), "photograph": len(photographs)}
-    return " and ".join(f"{count:,} {kind}{'s' if count > 1 else ''}" for kind, count in kinds.items() if count)
+def _blank_last(text: str) -> tuple[bool, str]:
+    return not text, searchable(text)

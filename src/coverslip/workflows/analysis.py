@@ -77,10 +77,14 @@ def analyze(
     lab = load_lab(lab, language)
     opened = case_from(case, subfolders)
     judge = judge_for(model, assay, grouping, scale, mpp, min_score, keep_unfit)
-    if not (slide := slide_of(opened, judge)):
-        return of_photographs(opened, judge, info or {}, progress).under(lab)
+    return of_case(opened, judge, info or {}, progress).under(lab)
+
+
+def of_case(case: Case, judge: Judge, info: Mapping[str, str], progress: Progress) -> Analysis:
+    if not (slide := slide_of(case, judge)):
+        return of_photographs(case, judge, info, progress)
     scanner = scanner_for(slide, judge, progress)
-    return of_slide(opened, scanner, each(scanner.read, scanner.pieces(), "Analysing", progress), info or {}).under(lab)
+    return of_slide(case, scanner, each(scanner.read, scanner.pieces(), "Analysing", progress), info)
 
 
 def slide_of(case: Case, judge: Judge) -> Slide | None:
@@ -142,6 +146,7 @@ def concluded(case: Case, judged: Judged, info: Mapping[str, str]) -> Analysis:
         rules=rules,
         source=case.slide or case.folder,
         model_terms=card.data.terms if card else "",
+        options={key: getattr(judge.options, key) for key in ("scale", "mpp", "min_score", "keep_unfit", "rescales")},
     )
 
 

@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from coverslip.assays.form import CONCLUSION
 from coverslip.assays.rules import NOT_ASSESSED
+from coverslip.cases.bin import Binned, binned
 from coverslip.cases.layout import SIGNED, is_case
 from coverslip.cases.overview import Overview, Overviews
+from coverslip.cases.versions import last_signed
 from coverslip.core import details
 from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress, silent
@@ -18,6 +21,7 @@ from coverslip.files.reading import natural_order, printable
 from coverslip.files.tables import write_table
 
 CANNOT_BE_OPENED = "cannot be opened"
+WITHDRAWN = "withdrawn"
 _FIRST_COLUMNS = ("case", "folder", *details.NAMES, "assay", "model", "analysed")
 _COLUMNS = (
     *_FIRST_COLUMNS,
@@ -57,7 +61,7 @@ def export(folder: str | Path, out: str | Path, *, progress: Progress = silent) 
     if not folder.is_dir():
         raise CoverslipError(f"{folder} is not a folder. Give the one that holds the cases' reports.")
     _check_table(out)
-    if not (cases := list(_cases_below(folder))):
+    if not ((cases := list(_cases_below(folder))) or binned(folder)):
         raise CoverslipError(f"{folder} holds no analysed case. Give the folder that `serve` or `batch` wrote to.")
     try:
         with replacing(out) as scratch:
@@ -79,9 +83,26 @@ def write_export(
         except (CoverslipError, OSError) as error:
             rows.append(row | {"status": CANNOT_BE_OPENED, "message": printable(str(error))})
         progress("Reading cases", done / len(cases), f"{done} of {len(cases)}")
+    rows += filter(None, (_withdrawn(case, root) for case in binned(root)))
     headings = list(dict.fromkeys([*_COLUMNS, *(heading for row in rows for heading in row)]))
     write_table(table, headings, ([row.get(heading) for heading in headings] for row in rows), encoding="utf-8-sig")
     return rows
+
+
+def _withdrawn(case: Binned, root: Path) -> dict[str, Any] | None:
+    """The lab's system may hold a signed report whose case is now in the bin. The row has none of its findings."""
+    with suppress(CoverslipError):
+        if (signed := last_signed(case.folder)) and signed.review:
+            return {
+                "case": signed.case,
+                "folder": printable(case.folder.relative_to(root).as_posix()),
+                **signed.details.given,
+                "assay": signed.assay,
+                "status": WITHDRAWN,
+                "version": signed.review.signature.number,
+                "message": f"Withdrawn by {case.by} on {case.time}: {case.reason}",
+            }
+    return None
 
 
 def _cells(overview: Overview) -> dict[str, Any]:

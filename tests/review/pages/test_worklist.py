@@ -1,21 +1,16 @@
-"""From new photographs to a signed report in Chromium, on synthetic discs."""
+"""From new photographs to a signed report in Chromium, on synthetic discs, and the list of cases."""
 
 import json
 import shutil
+from dataclasses import replace
 
-from browsing import add_case, add_discs, button, conclude, counts, latest_pdf, press, settle, sign
+import pytest
+from browsing import add_case, add_discs, button, choose_model, conclude, counts, drop, latest_pdf, press, settle, sign
 from drawn import discs_field, save, write
 from playwright.sync_api import expect
+from serving import Server, made_up_case
 
 import coverslip
-
-
-def drop(page, *paths):
-    """As from the computer's file manager, so that a folder can be dropped too."""
-    session = page.context.new_cdp_session(page)
-    data = {"items": [], "files": [str(path) for path in paths], "dragOperationsMask": 1}
-    for kind in "dragEnter", "dragOver", "drop":
-        session.send("Input.dispatchDragEvent", {"type": kind, "x": 700, "y": 400, "data": data})
 
 
 def test_upload_correct_undo_reload_sign_and_download(page, server, trained, tmp_path):
@@ -54,41 +49,102 @@ def test_a_classified_field_gets_its_label_from_one_key(page, server, tmp_path):
 
 
 def test_each_drop_adds_its_photographs_and_a_failed_upload_loses_nothing(page, server, tmp_path):
-    photos = [save(discs_field(seed)[0], tmp_path / f"camera-{seed // 2}" / f"{seed % 2}.png") for seed in range(4)]
+    photos = [save(discs_field(740 + n)[0], tmp_path / f"camera-{n // 2}" / f"{n % 2}.png") for n in range(6)]
     write(tmp_path / "camera-1" / "notes.txt", "Left nostril.")
+    write(tmp_path / "camera-2" / "broken.jpg", "no photograph")
+    archive = shutil.make_archive(tmp_path / "third", "zip", tmp_path / "camera-2")
     expect(button(page, "New case")).to_be_visible()
     drop(page, photos[0])
-    expect(page.locator("#files")).to_contain_text("1 file")
-    drop(page, *photos[:2])
-    drop(page, tmp_path / "camera-1")
-    expect(page.locator("#files")).to_contain_text("4 files")
-    expect(page.locator("#files .caution")).to_contain_text("notes.txt")
-
-    page.fill("[name=case]", "dropped")
-    page.select_option("[name=model]", "assay:keratin")
-    page.get_by_label("Patient's name").fill("Zoë Müller")
-    page.get_by_label("Birth date").fill("1970-03-04")
+    expect(page.locator("#files")).to_contain_text("1 photograph")
     page.route("**/*file=1.png", lambda route: route.abort(), times=1)
+    drop(page, *photos[:2])
+    expect(page.locator("#files")).to_contain_text("Not all files were copied")
+    button(page, "Try again").click()
+    expect(page.locator("#files")).to_contain_text("2 photographs")
+    drop(page, tmp_path / "camera-1", archive)
+    expect(page.locator("#files")).to_contain_text("6 photographs")
+    expect(page.locator("#passed-over li")).to_contain_text(["camera-1/notes.txt", "third.zip/broken.jpg"])
+
+    choose_model(page, "assay:keratin")
+    page.get_by_label("Accession number").fill("dropped")
+    page.get_by_label("Patient's name").fill("Zoë Müller")
+    page.get_by_label("Birth date").fill("2970-03-04")
     button(page, "Analyse").click()
-    expect(page.locator("dialog .error")).to_contain_text("does not answer")
+    expect(page.locator("dialog .error")).to_contain_text("birth date cannot be")
+    page.get_by_label("Birth date").fill("1970-03-04")
+    button(page, "Analyse").click()
+    expect(page.locator("dialog .error")).to_contain_text("Check the warning")
+    expect(page.locator("#warnings")).to_contain_text("2 folders: camera-1, third.zip")
+    page.get_by_label("Add it all the same").check()
     button(page, "Analyse").click()
     expect(page.get_by_role("link", name="dropped")).to_be_visible()
     result = json.loads((server.root / "dropped" / "result.json").read_bytes())
-    assert len(result["fields"]) == 4
+    assert len(result["fields"]) == 6
     assert {"patient_name": "Zoë Müller", "birth_date": "1970-03-04"}.items() <= result["info"].items()
-    button(page, "New case").click()
+
+    add_case(page, "DROPPED", "model:nasal", photos[:2])
     expect(page.get_by_label("Patient's name")).to_be_empty()
+    button(page, "Analyse").click()
+    expect(page.locator("#warnings")).to_contain_text("also that of the case dropped (Zoë Müller)")
+    expect(page.locator("#warnings")).to_contain_text("2 of these files are also in the case dropped")
+    with page.expect_response(lambda response: response.request.method == "DELETE"):
+        button(page, "Cancel").click()
+    assert not (server.root / "DROPPED").exists()
 
 
 def test_a_corrected_patient_id_outlasts_an_analysis_that_fails(page, server, tmp_path):
-    add_case(page, "broken", "model:nasal", write(tmp_path / "broken.jpg", "no photograph"))
-    page.get_by_label("Patient ID").fill("mistyped")
-    button(page, "Analyse").click()
+    write(server.root / "broken" / "broken.jpg", "no photograph")
+    page.reload()
     again = page.locator("#cases tr", has_text="broken").get_by_role("button", name="Analyse…")
     again.click()
+    choose_model(page, "model:nasal")
     page.get_by_label("Patient ID").fill("P-17")
     button(page, "Start").click()
     expect(page.locator("dialog")).to_have_count(0)
     page.reload()
     again.click()
     expect(page.get_by_label("Patient ID")).to_have_value("P-17")
+
+
+@pytest.fixture
+def many(tmp_path):
+    """A server of its own, with 130 cases of which one is urgent."""
+    replace(made_up_case("pap", ["HSIL"] * 5), case="urgent").save(tmp_path / "urgent")
+    first = made_up_case("nasal", ["neutrophil"]).save(tmp_path / "1").parent
+    for number in range(2, 130):
+        write(
+            tmp_path / str(number) / "result.json", (first / "result.json").read_text().replace("made up", f"n{number}")
+        )
+    with Server(tmp_path) as own:
+        yield own
+
+
+def test_the_list_keeps_its_place_leads_to_the_next_case_and_says_when_the_server_is_gone(page, many):
+    page.goto(many.address)
+    expect(page.locator("#cases .pages")).to_contain_text("1 to 100 of 130")
+    expect(page.locator("#cases tbody tr").first).to_contain_text("Urgent: 5 cells flagged")
+    page.get_by_label("Kind of specimen").select_option("nasal")
+    expect(page.locator("#cases .pages")).to_contain_text("of 129")
+    page.get_by_role("button", name="Next").click()
+    page.get_by_role("link", name="n125").click()
+    expect(page.locator("#status")).to_be_visible()
+    page.go_back()
+    expect(page.locator("#cases .opened")).to_contain_text("n125")
+    expect(page.locator("#cases .opened")).to_be_in_viewport()
+
+    page.get_by_label("Search").fill("made up")
+    page.get_by_role("link", name="made up").click()
+    conclude(page, "inadequate")
+    sign(page)
+    page.get_by_role("link", name="Cases").click()
+    page.get_by_label("Search").fill("")
+    page.get_by_role("button", name="Signed").first.click()
+    expect(page.locator("#cases tbody tr")).to_have_count(1)
+    page.get_by_role("link", name="made up").click()
+    page.get_by_role("button", name="Next case").click()
+    expect(page.locator("h1")).to_contain_text("n2")
+
+    page.get_by_role("link", name="Cases").click()
+    expect(page.locator("#cases")).to_be_visible()
+    many.process.kill()
+    expect(page.locator("#trouble")).to_contain_text("does not answer")

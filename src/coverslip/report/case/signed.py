@@ -82,6 +82,9 @@ def _changed(difference: Difference, language: Language) -> str:
         "comment": language.say("Comment"),
         "signer": language.say("Signer"),
         "fields_counted": language.say("Fields counted"),
+        "photographs": language.say("Photographs"),
+        "model": language.say("Model"),
+        "scale": language.say("Scale"),
         "earlier": language.say("Earlier results of this patient"),
     }
     return names.get(difference.kind) or language.term(difference.name)

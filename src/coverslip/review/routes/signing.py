@@ -7,9 +7,10 @@ from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from coverslip.assays.form import Verdict
-from coverslip.assays.signing import checked, form_of
+from coverslip.assays.signing import form_of
 from coverslip.cases.reviewed import ReviewedCase
 from coverslip.cases.signatures import Signature
+from coverslip.cases.signing import check_signature
 from coverslip.cases.versions import Outcome
 from coverslip.core.errors import CoverslipError
 from coverslip.language.lab import Lab
@@ -32,7 +33,7 @@ def add_signing(app: FastAPI, served: ServedFolder, worklist: Worklist, letterhe
             result = replace(result, info=draft.info)
         visits = worklist.earlier_visits(case.stored.folder, Outcome.of(result))
         try:
-            checked(result.assay, verdict)
+            check_signature(case.stored, verdict)
             refusal = None
         except CoverslipError as error:
             refusal = str(error)

@@ -1,36 +1,31 @@
-"""The list of cases, its export, and adding to it."""
+"""The list of cases, its export, and its bin."""
 
 import tempfile
 from pathlib import Path
+from typing import Annotated, Any
 
-from fastapi import FastAPI, Request, Response
-from starlette.requests import ClientDisconnect
+from fastapi import FastAPI, Query, Response
 
+from coverslip.cases import bin as the_bin
+from coverslip.cases.layout import signed_numbers
+from coverslip.core.errors import CoverslipError
+from coverslip.files.reading import printable
 from coverslip.review.analysing import Analyses
-from coverslip.review.bodies import NewCase, Order, Upload
-from coverslip.review.guard import MAX_PHOTOGRAPH_MB, MAX_SLIDE_MB, SLIDE_SUFFIXES
+from coverslip.review.bodies import Binning, Listing, Order
+from coverslip.review.offers import offers
 from coverslip.review.routes.answers import as_json
 from coverslip.review.served_folder import ServedFolder
-from coverslip.review.uploads import MAX_PHOTOGRAPHS, Uploads
 from coverslip.review.worklist import Worklist
 from coverslip.workflows.exporting import write_export
-
-_LIMITS = {
-    "megabytes": MAX_PHOTOGRAPH_MB,
-    "photographs": MAX_PHOTOGRAPHS,
-    "slide_megabytes": MAX_SLIDE_MB,
-    "slide_suffixes": SLIDE_SUFFIXES,
-}
 
 
 def add_worklist(app: FastAPI, served: ServedFolder, worklist: Worklist, analyses: Analyses) -> None:
     @app.get("/api/cases")
-    def cases() -> Response:
+    def cases(asked: Annotated[Listing, Query()]) -> Response:
         progress = analyses.progress()  # first, so that a case which ends meanwhile is asked about again
-        rows = [row | {"progress": progress.get(row["id"])} for row in worklist.rows()]
-        return as_json(
-            {"cases": rows, "models": list(served.models()), "assays": list(served.assays()), "limits": _LIMITS}
-        )
+        listed = worklist.listed(asked)
+        rows = [row | {"progress": progress.get(row["id"])} for row in listed["cases"]]
+        return as_json(listed | {"cases": rows} | offers(served))
 
     @app.post("/api/cases/{name}/analysis")
     def analyse(name: str, order: Order) -> Response:
@@ -47,25 +42,24 @@ def add_worklist(app: FastAPI, served: ServedFolder, worklist: Worklist, analyse
         return Response(content, media_type="text/csv", headers=headers)
 
 
-def add_uploads(app: FastAPI, uploads: Uploads, analyses: Analyses) -> None:
-    @app.post("/api/uploads")
-    def begin(upload: Upload) -> Response:
-        return as_json({"key": uploads.begin(upload.name)})
+def add_bin(app: FastAPI, served: ServedFolder, analyses: Analyses) -> None:
+    @app.post("/api/cases/{name}/bin")
+    def move(name: str, binning: Binning) -> Response:
+        folder = served.folder(name)
+        if folder == served.root:
+            raise CoverslipError("This case is the served folder itself, which cannot go into its own bin.")
+        analyses.forget(name)
+        return as_json({"key": the_bin.move_to_bin(folder, binning.by, binning.reason).key})
 
-    @app.put("/api/uploads/{key}")
-    async def receive(key: str, file: str, request: Request) -> Response:
-        try:
-            return as_json({"file": await uploads.receive(key, file, request.stream())})
-        except ClientDisconnect:
-            return Response(status_code=400)
+    @app.get("/api/bin")
+    def content() -> Response:
+        return as_json({"cases": list(map(_described, the_bin.binned(served.root)))})
 
-    @app.post("/api/uploads/{key}")
-    def finish(key: str, case: NewCase) -> Response:
-        name = uploads.finish(key, case)
-        analyses.start(name, case.order)
-        return as_json({"id": name})
+    @app.post("/api/bin/{key}")
+    def restore(key: str) -> Response:
+        return as_json({"id": the_bin.restore(served.root, key).name})
 
-    @app.delete("/api/uploads/{key}")
-    def abandon(key: str) -> Response:
-        uploads.abandon(key)
-        return as_json({})
+
+def _described(case: the_bin.Binned) -> dict[str, Any]:
+    described = {"key": case.key, "name": printable(case.folder.name), "signed": bool(signed_numbers(case.folder))}
+    return described | {"identity": case.identity, "time": case.time, "by": case.by, "reason": case.reason}

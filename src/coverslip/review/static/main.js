@@ -7,10 +7,11 @@ import { ignoreSecondClicks } from "./common/widgets.js";
 import { showLab } from "./lab/page.js";
 import { showAdapting } from "./models/adapting.js";
 import { showTeaching } from "./models/teaching.js";
+import { showBin } from "./worklist/bin.js";
 import { showWorklist } from "./worklist/page.js";
 
 // Each takes its element, a signal that is aborted when the page is left, and the rest of the address.
-const PAGES = { case: showCase, capture: showCapture, microscope: showAdapting, teach: showTeaching, lab: showLab };
+const PAGES = { bin: showBin, case: showCase, capture: showCapture, microscope: showAdapting, teach: showTeaching, lab: showLab };
 
 let visit = new AbortController();
 

@@ -5,8 +5,8 @@ import { form, hint, labelled, submitButton, textInput } from "../common/widgets
 import { orderInputs } from "../worklist/order.js";
 
 export async function showStart(page) {
-  const name = textInput("case", { required: true });
-  const inputs = orderInputs(await get("/api/cases"), undefined, labelled("Case name", name));
+  const name = textInput("case", { placeholder: "The accession number" });
+  const inputs = orderInputs(await get("/api/cases?limit=1"), undefined, labelled("Case name", name));
   const submit = async () => {
     const { id } = await send("/api/captures", { name: name.value, order: inputs.read(name.value.trim()) });
     location.replace(`#/capture/${encodeURIComponent(id)}`);
@@ -17,5 +17,5 @@ export async function showStart(page) {
     hint("Move the slide from field to field. The cells are marked and counted as you go."),
     element("section", { class: "card" }, form(inputs.elements, submitButton("Open the case"), submit)),
   );
-  name.focus();
+  page.querySelector("select").focus();
 }

@@ -1,10 +1,9 @@
 // The report as it now stands, in the server's own words.
 
-import { openFormDialog } from "../common/dialogs.js";
 import { element, fill } from "../common/dom.js";
-import { button, caution, checkbox, hint, swatch, table } from "../common/widgets.js";
+import { caution, checkbox, hint, swatch, table } from "../common/widgets.js";
+import { mendingParts } from "../mending/section.js";
 import { versions } from "../signing/versions.js";
-import { DETAILS, detailInputs } from "../worklist/details.js";
 
 function countsTable(rows) {
   const cells = rows
@@ -36,23 +35,6 @@ function confirmations(review) {
   );
 }
 
-function askForDetails(review) {
-  const inputs = detailInputs(review.state.info);
-  const submit = async () => {
-    if (!(await review.setDetails(inputs.read()))) {
-      throw new Error("The details were not saved.");
-    }
-  };
-  const content = element("div", { class: "inputs" }, inputs.elements);
-  openFormDialog({ title: "Patient and specimen", content, action: "Save", submit });
-}
-
-function details(review) {
-  const rows = Object.entries(review.state.info).map(([key, value]) => [DETAILS[key] ?? key, value]);
-  const edit = button("Edit details…", () => askForDetails(review));
-  return element("section", { id: "details" }, element("h3", {}, "Patient and specimen"), table(rows), edit);
-}
-
 function draftLead(text) {
   return [
     element("h2", { id: "headline" }, text.headline),
@@ -76,6 +58,7 @@ function signedLead(review) {
 
 export function reportPanel(review) {
   const panel = element("aside", { class: "panel", "aria-label": "The report as it stands" });
+  const mending = mendingParts(review);
 
   function draw() {
     const { text, signatures } = review.state;
@@ -84,13 +67,14 @@ export function reportPanel(review) {
     const focused = document.activeElement?.dataset?.class;
     fill(
       panel,
+      mending.notices,
       isSigned ? signedLead(review) : draftLead(text),
       countsTable(text.groups),
       element("div", { id: "counts" }, countsTable(text.classes.filter(({ name }) => !groupNames.includes(name)))),
       text.sizes.length > 0 && table(text.sizes),
       patternsTable(text.patterns),
       confirmations(review),
-      details(review),
+      mending.section,
       !isSigned && versions(review),
     );
     [...panel.querySelectorAll("[data-class]")].find((box) => box.dataset.class === focused)?.focus();

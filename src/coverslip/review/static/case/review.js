@@ -21,6 +21,7 @@ export class Review extends EventTarget {
 
   constructor(id, loaded) {
     super();
+    this.id = id;
     this.url = caseUrl(id);
     this.classNames = loaded.classes.map(({ name }) => name);
     this.colors = Object.fromEntries(loaded.classes.map(({ name, color }) => [name, color]));

@@ -1,8 +1,8 @@
 // A case's signed versions and the model's own report, with all their files.
-import { get } from "../common/api.js";
 import { element } from "../common/dom.js";
 import { showingErrors } from "../common/messages.js";
 import { button, statusBadge } from "../common/widgets.js";
+import { openNextCase } from "../worklist/view.js";
 
 const MAIN_FILES = { "report.pdf": "PDF", "report.html": "Page" };
 
@@ -32,12 +32,6 @@ function signedVersion(review, { number, name, time, conclusion, superseded_by: 
     element("small", {}, `Signed by ${name}, ${time.slice(0, 10)} ${time.slice(11, 16)}`),
     links(review, number, files),
   );
-}
-
-async function openNextCase() {
-  const { cases } = await get("/api/cases");
-  const next = cases.find(({ assay, status }) => assay && status !== "signed");
-  location.hash = next ? `#/case/${encodeURIComponent(next.id)}` : "#/";
 }
 
 export function versions(review) {

@@ -1,72 +1,62 @@
 // The dialogs that add a case, and that analyse one which is waiting.
 import { caseUrl, send } from "../common/api.js";
 import { openFormDialog } from "../common/dialogs.js";
-import { element, fill } from "../common/dom.js";
 import { showingErrors } from "../common/messages.js";
-import { labelled, progressBar, textInput } from "../common/widgets.js";
-import { CaseFiles, droppedFiles } from "./case-files.js";
+import { labelled, textInput } from "../common/widgets.js";
+import { dropZone, takeDrops } from "./case-files.js";
 import { orderInputs } from "./order.js";
+import { Upload } from "./upload.js";
+import { Warnings } from "./warnings.js";
+
+const INVITATION = "Drop one specimen's photographs, their folder or ZIP, a video or a slide";
 
 // The next case is most often of the same kind. No detail of a patient is kept.
 let lastModel;
 
-async function upload(name, files, order, report) {
-  const { key } = await send("/api/uploads", { name });
-  const url = `/api/uploads/${key}`;
-  const ended = new AbortController();
-  addEventListener("beforeunload", (event) => event.preventDefault(), { signal: ended.signal });
-  try {
-    for (const [done, file] of files.entries()) {
-      const several = { fraction: done / files.length, remark: `${done} of ${files.length}` };
-      report({ stage: "Copying", ...(files.length > 1 ? several : { remark: file.name }) });
-      await send(`${url}?file=${encodeURIComponent(file.name)}`, file, "PUT");
-    }
-    await send(url, { name, photographs: files.length, order });
-  } catch (error) {
-    // If this fails too, the server clears the files away later.
-    await send(url, {}, "DELETE").catch(() => null);
-    throw error;
-  } finally {
-    ended.abort();
-  }
-}
-
 /** `added` is called once the case is on its way. */
 export function askForNewCase(worklist, firstFiles, added) {
-  const files = new CaseFiles(worklist.limits);
-  const name = textInput("case", { required: true, autofocus: true });
+  const upload = new Upload(worklist.limits);
+  const zone = dropZone(upload, INVITATION);
+  const warnings = new Warnings("Add it all the same", upload);
+  const name = textInput("case", { placeholder: "The accession number" });
   const inputs = orderInputs(worklist, lastModel, labelled("Case name", name));
-  const status = element("span", { class: "grow" });
+  const check = () => warnings.check({ name: name.value, info: inputs.details.read() });
   const submit = async () => {
     const order = inputs.read(name.value.trim());
-    try {
-      await upload(name.value, files.checked, order, (progress) => fill(status, progressBar(progress)));
-    } finally {
-      fill(status);
+    await check();
+    const { upload: key, files } = await upload.finished();
+    if (files === 0) {
+      throw new Error("Add the photographs or the slide first.");
     }
+    warnings.requireAccepted();
+    await send(`/api/uploads/${key}`, { name: name.value, files, order });
+    upload.taken();
     lastModel = { model: order.model, assay: order.assay };
     added();
   };
-  files.add(firstFiles);
-  const dialog = openFormDialog({
-    title: "New case",
-    content: [files.element, inputs.elements],
-    action: "Analyse",
-    submit,
-    status,
-    wide: true,
-  });
+  upload.add(firstFiles);
+  const content = [zone, inputs.elements, warnings.element];
+  const dialog = openFormDialog({ title: "New case", content, action: "Analyse", submit, wide: true });
   dialog.addEventListener(
-    "drop",
-    showingErrors(async (event) => files.add(await droppedFiles(event.dataTransfer))),
+    "change",
+    (event) => event.target.matches("input:not([type])") && showingErrors(check)(event),
   );
+  dialog.querySelector("select").focus();
+  takeDrops(dialog, upload);
 }
 
 export function askToAnalyse(worklist, { id, name, order }, started) {
   const inputs = orderInputs(worklist, order ?? lastModel);
+  const warnings = new Warnings("Analyse it all the same");
+  // A case that was named after its accession number follows a correction of that.
+  const given = order ? order.info.case !== order.info.accession && order.info.case : name;
   const submit = async () => {
-    await send(`${caseUrl(id)}/analysis`, inputs.read(order?.info.case ?? name));
+    const typed = inputs.read(given);
+    await warnings.check({ info: typed.info, but: id });
+    warnings.requireAccepted();
+    await send(`${caseUrl(id)}/analysis`, typed);
     started();
   };
-  openFormDialog({ title: `Analyse ${name}`, content: inputs.elements, action: "Start", submit, wide: true });
+  const content = [inputs.elements, warnings.element];
+  openFormDialog({ title: `Analyse ${name}`, content, action: "Start", submit, wide: true });
 }
