@@ -14,9 +14,9 @@ from coverslip.images.preview import jpeg
 def open_capture(page, server, name):
     page.goto(server.address)
     page.goto(f"{server.base}/#/capture")
-    page.fill("[name=case]", name)
+    page.fill("[name=accession]", name)
     page.fill("[name=patient_id]", f"<b>{name}")
-    page.select_option("[name=model]", "nasal")
+    page.select_option("[name=model]", "model:nasal")
     button(page, "Open the case").click()
     expect(page.locator("h1")).to_contain_text(f"<b>{name}")
 
