@@ -9,10 +9,7 @@ from coverslip.assays.assay import PALETTE, Assay, ObjectClass, Task
 from coverslip.assays.tasks import TASKS, check_task
 from coverslip.core.errors import CoverslipError, mistakes_by_key
 from coverslip.files.settings import read_settings
-
-
-def built_in_assays() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
+from coverslip.files.shipped import built_in_assays
 
 
 def load_assay(assay: Assay | str | Path) -> Assay:

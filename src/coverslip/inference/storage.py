@@ -5,10 +5,10 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from coverslip.assays.assay import Assay
-from coverslip.assays.storage import built_in_assays
 from coverslip.core.errors import CoverslipError, mistakes_by_key
 from coverslip.files.output import check_destination
 from coverslip.files.reading import read_json
+from coverslip.files.shipped import CARD, built_in_assays, bundled_models
 from coverslip.inference.card import Card
 from coverslip.inference.graphs import damaged_model, open_graph
 from coverslip.inference.model import Model
@@ -18,22 +18,16 @@ from coverslip.inference.tasks import TASKS
 from coverslip.inference.typer import HEAD, TYPER
 
 GRAPH = "model.onnx"
-CARD = "card.json"
 WEIGHTS = "weights.safetensors"
 ASSAY = "assay.toml"
 CURVES = ("curves.csv", "curves.png")
 MODEL_FILES = (GRAPH, TYPER, HEAD, CARD, WEIGHTS, SPLIT, FITNESS, ASSAY, *CURVES)
-_BUNDLED = Path(__file__).parents[1] / "models"
 
 
 class _HasAssay(BaseModel):
     """As much of a card as tells which kind it is."""
 
     assay: Assay
-
-
-def bundled_models() -> dict[str, Path]:
-    return {card.parent.name: card.parent for card in sorted(_BUNDLED.glob(f"*/{CARD}"))}
 
 
 def check_new_model(out: Path) -> None:

@@ -9,7 +9,6 @@ import weakref
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from coverslip.assays.storage import built_in_assays
 from coverslip.cases import layout
 from coverslip.cases.incoming import free_name
 from coverslip.cases.log import ReplacedError
@@ -17,7 +16,7 @@ from coverslip.cases.reviewed import ReviewedCase
 from coverslip.core.details import Details
 from coverslip.core.errors import CoverslipError
 from coverslip.files.reading import printable
-from coverslip.inference.storage import CARD, bundled_models
+from coverslip.files.shipped import CARD, built_in_assays, bundled_models
 
 MODELS = "models"
 ASSAYS = "assays"

@@ -1,7 +1,10 @@
-"""`list`: what comes with coverslip."""
+"""`list`: what comes with coverslip. Its own files need no checking, which would take most of the time."""
 
-from coverslip.assays.storage import built_in_assays, load_assay
-from coverslip.inference.storage import bundled_models, read_card
+import json
+import tomllib
+from pathlib import Path
+
+from coverslip.files.shipped import CARD, built_in_assays, bundled_models
 from coverslip.language.catalogue import TEMPLATE, built_in_languages
 from coverslip.training.recipes import RECIPES
 
@@ -12,23 +15,24 @@ def catalogue() -> dict[str, dict[str, list[str]]]:
     Example:
         print(list(coverslip.catalogue()["Models"]))
     """
-    assays = {name: (load_assay(name), path) for name, path in built_in_assays().items()}
-    cards = {name: read_card(folder) for name, folder in bundled_models().items()}
     return {
-        "Assays": {
-            name: [f"{assay.title} ({assay.task}): {', '.join(assay.class_names)}", str(path)]
-            for name, (assay, path) in assays.items()
-        },
-        "Models": {
-            name: [
-                f"Assay {card.assay.name}, trained on {card.data.images} images. {card.data.credit}",
-                card.data.terms,
-            ]
-            for name, card in cards.items()
-        },
+        "Assays": {name: _about_assay(path) for name, path in built_in_assays().items()},
+        "Models": {name: _about_model(folder) for name, folder in bundled_models().items()},
         "Recipes": {name: [f"{entry.summary} ({entry.task})"] for name, entry in RECIPES.items()},
         "Languages": {
             "built in": [", ".join(built_in_languages())],
             "template": [str(TEMPLATE)],
         },
     }
+
+
+def _about_assay(path: Path) -> list[str]:
+    assay = tomllib.loads(path.read_text(encoding="utf-8"))
+    classes = ", ".join(entry["name"] for entry in assay["classes"])
+    return [f"{assay['title']} ({assay['task']}): {classes}", str(path)]
+
+
+def _about_model(folder: Path) -> list[str]:
+    card = json.loads((folder / CARD).read_bytes())
+    data = card["data"]
+    return [f"Assay {card['assay']['name']}, trained on {data['images']} images. {data['credit']}", data["terms"]]

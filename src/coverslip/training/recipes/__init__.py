@@ -7,10 +7,10 @@ import importlib.util
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from coverslip.assays.assay import Task
 from coverslip.core.errors import CoverslipError
 
 if TYPE_CHECKING:
+    from coverslip.assays.assay import Task
     from coverslip.training.recipes.base import Recipe
 
 _TRAIN = ("torch", "torchvision", "timm", "safetensors", "onnx", "matplotlib")
