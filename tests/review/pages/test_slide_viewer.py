@@ -116,7 +116,6 @@ def test_a_field_whose_tiles_failed_cannot_be_marked_as_reviewed(page, server, n
 def test_an_uploaded_slide_is_labelled_field_by_field_but_never_unseen(page, server, scan, tmp_path):
     name = tmp_path.name
     add_case(page, name, "model:oscc", scan)
-    page.get_by_text("Pixel size and scale").click()
     page.fill("[name=scale]", "3")
     button(page, "Analyse").click()
     page.get_by_role("link", name=name).click()
