@@ -24,8 +24,9 @@ def _of_fields(facts: CaseFacts, suspects: str, language: Language) -> Iterator[
     if not facts.counted:
         yield Statement(Code.NO_USABLE_FIELD, language.say("No usable field"), nothing_follows(language))
 
+    reasons = facts.fields.tally(lambda field: field.reason)
     unjudged = len(facts.unjudged)
-    unread = sum(field.status == "unreadable" for field in facts.unjudged)
+    unread = reasons[Reason.DAMAGED]
     if facts.screens and unjudged:
         text = language.count("{n} field needs a human look", "{n} fields need a human look", unjudged)
         cause = language.count("The model could not judge it.", "The model could not judge them.", unjudged)
@@ -36,14 +37,14 @@ def _of_fields(facts: CaseFacts, suspects: str, language: Language) -> Iterator[
         )
         yield Statement(Code.UNREAD, text, may_lead=False)
 
-    if foreign := sum(field.reason is Reason.OTHER_SPECIMEN for field in facts.fields):
+    if foreign := reasons[Reason.OTHER_SPECIMEN]:
         text = language.count(
             "{n} field looks like another kind of specimen", "{n} fields look like another kind of specimen", foreign
         )
         advice = language.say("Check that the model suits this case.")
         yield Statement(Code.OTHER_SPECIMEN, text, advice, may_lead=foreign > len(facts.counted))
 
-    if facts.screens and (left_out := sum(field.reason is Reason.REVIEWER for field in facts.fields)):
+    if facts.screens and (left_out := reasons[Reason.REVIEWER]):
         text = language.count("The reviewer left out {n} field", "The reviewer left out {n} fields", left_out)
         yield Statement(Code.LEFT_OUT, text, may_lead=False)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +11,7 @@ import numpy as np
 from coverslip.assays.assay import Assay
 from coverslip.assays.rules import Cause, Count, Doubt, Evidence, doubt
 from coverslip.core.field import Field, Reason
+from coverslip.core.fields import Block, Fields, added
 from coverslip.core.findings import By, Findings
 from coverslip.core.notes import Note, NoteCode
 
@@ -29,7 +30,7 @@ def was_seen(field: Field) -> bool:
 @dataclass(frozen=True, eq=False)
 class CaseFacts:
     assay: Assay
-    fields: Sequence[Field]
+    fields: Fields
     notes: Sequence[Note]
     evidence: Mapping[str, Evidence]  # for each class
     flags: Mapping[str, Evidence]  # for each flagged group, and for `ALL_FLAGS`
@@ -38,25 +39,25 @@ class CaseFacts:
     screens: bool  # whether one field can hold a cancer
 
     @cached_property
-    def counted(self) -> list[Field]:
-        return [field for field in self.fields if field.status == "ok"]
+    def counted(self) -> Fields:
+        return self.fields.where(lambda field: field.status == "ok")
 
     @cached_property
     def area(self) -> float:
         """Of smear that was read, in fields of the protocol."""
-        return float(sum(field.area for field in self.counted))
+        return self.counted.total(lambda field: field.area)
 
     @cached_property
     def overlapping(self) -> int:
-        return sum(field.share < 1 for field in self.counted)
+        return self.counted.how_many(lambda field: field.share < 1)
 
     @cached_property
-    def unjudged(self) -> list[Field]:
-        return list(filter(needs_a_look, self.fields))
+    def unjudged(self) -> Fields:
+        return self.fields.where(needs_a_look)
 
     @cached_property
     def unfit(self) -> int:
-        return sum(field.status == "excluded" and field.unfit is not None for field in self.fields)
+        return self.fields.how_many(lambda field: field.status == "excluded" and field.unfit is not None)
 
     @property
     def mostly_unfit(self) -> bool:
@@ -64,7 +65,7 @@ class CaseFacts:
 
     @cached_property
     def grey(self) -> int:
-        return sum(field.grey for field in self.counted)
+        return self.counted.how_many(lambda field: field.grey)
 
     @property
     def mostly_grey(self) -> bool:
@@ -80,7 +81,11 @@ class CaseFacts:
 
     @cached_property
     def objects(self) -> CaseObjects:
-        return CaseObjects.of(self.fields)
+        return CaseObjects.joined(self.fields.by_block(objects_in))
+
+    def tally(self, which: Callable[[CaseObjects], np.ndarray]) -> dict[str, int]:
+        """How many objects of each class there are among those that `which` gives a mask of."""
+        return dict(added(self.fields.by_block(_tally, which)))
 
     def note(self, code: NoteCode) -> Note | None:
         return next((note for note in self.notes if note.code is code), None)
@@ -109,6 +114,15 @@ class CaseFacts:
             marked=sum(marked[name] for name in names),
             confirmed=all(self.evidence[name].confirmed for name in names),
         )
+
+
+def objects_in(block: Block) -> CaseObjects:
+    return CaseObjects.of(block.fields)
+
+
+def _tally(block: Block, which: Callable[[CaseObjects], np.ndarray]) -> dict[str, int]:
+    objects = block.once(objects_in)
+    return objects.tally(which(objects))
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,6 +177,14 @@ class CaseObjects:
             marked=marked,
             seen=marked | on_screen.astype(bool),
         )
+
+    @classmethod
+    def joined(cls, blocks: Sequence[CaseObjects]) -> CaseObjects:
+        names = [name for name in cls.__dataclass_fields__ if name not in ("parts", "classes")]
+        columns = {name: np.concatenate([getattr(block, name) for block in blocks]) for name in names}
+        sizes = np.array([len(block.parts) for block in blocks])
+        columns["places"] += np.repeat(sizes.cumsum() - sizes, [len(block.places) for block in blocks])
+        return cls(parts=[part for block in blocks for part in block.parts], classes=blocks[0].classes, **columns)
 
     @cached_property
     def class_scores(self) -> np.ndarray:

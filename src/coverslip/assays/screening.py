@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from coverslip.assays.assay import Assay
-from coverslip.assays.facts import CaseFacts
+from coverslip.assays.facts import CaseFacts, objects_in
 from coverslip.assays.phrases import counts_of, sentences
 from coverslip.assays.ranking import Code, Statement
 from coverslip.assays.rules import ALL_FLAGS, NOT_ASSESSED, Count, doubt
+from coverslip.core.fields import Block
 from coverslip.language import Language, capitalised
 
 
@@ -25,6 +26,14 @@ def suspicion_of_smear(gravity: np.ndarray, fields: float) -> float:
     if not len(gravity):
         return 0
     return 0.5 * float(gravity.max()) + 0.5 * (1 - math.exp(-float(gravity.sum()) / (2 * max(fields, 1))))
+
+
+def _gravity(block: Block, assay: Assay) -> np.ndarray:
+    """Of each flagged cell, counted or held."""
+    objects = block.once(objects_in)
+    groups = list(assay.flagged_groups.values())
+    gravity = sum(objects.chance_of(names) * rank / len(groups) for rank, names in enumerate(groups, 1))
+    return np.asarray(gravity)[objects.are(assay.flagged) & (objects.counted | objects.held)]
 
 
 @dataclass(frozen=True)
@@ -52,12 +61,11 @@ class Screened:
                 return replace(found, doubt=doubt(assay, [key], facts.flags, facts.void))
             return found
 
-        objects = facts.objects
-        flagged = objects.are(assay.flagged) & (objects.counted | objects.held)
-        uncounted = flagged & objects.held & (objects.by_reviewer | objects.left_out)
-        groups = list(assay.flagged_groups.values())
-        gravity = sum(objects.chance_of(names) * rank / len(groups) for rank, names in enumerate(groups, 1))
-        area = sum(field.area for field in facts.fields if field.status in ("ok", "excluded"))
+        held = facts.tally(lambda objects: objects.held)
+        by_hand = facts.tally(lambda objects: objects.held & (objects.by_reviewer | objects.left_out))
+        unseen = facts.tally(lambda objects: (objects.counted | objects.held) & ~objects.seen)
+        gravity = np.concatenate(facts.fields.by_block(_gravity, assay))
+        area = facts.fields.total(lambda field: field.area if field.status in ("ok", "excluded") else 0)
         return cls(
             name=assay.screening.name,
             grouping=assay.screening.grouping,
@@ -65,10 +73,10 @@ class Screened:
             groups={group: count(group, names) for group, names in assay.groups.items()},
             threshold=facts.flag_threshold,
             false_flags_per_field=facts.false_flags_per_field,
-            uncounted=objects.tally(uncounted),
-            unjudged=int((flagged & objects.held & ~uncounted).sum()),
-            unseen=int((flagged & ~objects.seen).sum()),
-            suspicion=suspicion_of_smear(np.asarray(gravity)[flagged], area),
+            uncounted={name: count if name in assay.flagged else 0 for name, count in by_hand.items()},
+            unjudged=sum(held[name] - by_hand[name] for name in assay.flagged),
+            unseen=sum(unseen[name] for name in assay.flagged),
+            suspicion=suspicion_of_smear(gravity, area),
         )
 
     def statements(self, assay: Assay, fields: str, language: Language) -> Iterator[Statement]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
 from dataclasses import asdict, dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -13,6 +13,7 @@ from coverslip.assays.phrases import nothing_follows
 from coverslip.assays.ranking import Code, Statement
 from coverslip.assays.rules import Count
 from coverslip.core.field import Field
+from coverslip.core.fields import Block, Fields
 from coverslip.core.findings import Findings
 from coverslip.core.measures import covered_area, diameters
 from coverslip.language import Language, capitalised
@@ -20,6 +21,7 @@ from coverslip.language import Language, capitalised
 MICRONS = "µm"
 _FEWEST_FIELDS = 5  # for an interval by bootstrap over fields
 _RESAMPLES = 1000
+_MOST_RESAMPLED = 1000
 # A review sums the case again at each edit, which changes one field of many.
 _measured: WeakKeyDictionary[Findings, tuple[np.ndarray, float]] = WeakKeyDictionary()
 
@@ -43,16 +45,13 @@ class Measured:
     per_mm2: float | None
 
     @classmethod
-    def of(cls, fields: Sequence[Field]) -> Measured:
+    def of(cls, fields: Fields) -> Measured:
         """Of counted fields. Lengths are in microns only if every field's pixel size is known."""
-        known = bool(fields) and all(field.mpp for field in fields)
-        units = np.array([field.mpp if known else 1 for field in fields], float)
-        measured = [_diameters_and_area(field) for field in fields]
-        across = np.concatenate([[], *(lengths * unit for (lengths, _), unit in zip(measured, units, strict=True))])
-        covered = np.array([area for _, area in measured]) * units**2
-        tissue = np.maximum(np.array([(field.tissue or 0) * field.share for field in fields]) * units**2, covered)
+        known = bool(fields) and not fields.how_many(lambda field: not field.mpp)
+        blocks = fields.by_block(_measures, known)
+        across, covered, tissue = (np.concatenate([[], *(block[column] for block in blocks)]) for column in range(3))
         total = float(tissue.sum())
-        area = sum(field.area for field in fields)
+        area = fields.total(lambda field: field.area)
         return cls(
             count=len(across),
             per_field=round(len(across) / area, 2) if area else None,
@@ -98,9 +97,28 @@ def _interval(covered: np.ndarray, tissue: np.ndarray) -> list[float] | None:
     fields = len(tissue)
     if fields < _FEWEST_FIELDS or not tissue.any():
         return None
-    drawn = np.random.default_rng(0).multinomial(fields, [1 / fields] * fields, _RESAMPLES)
+    if fields > _MOST_RESAMPLED:  # random groups of fields give the same interval, in bounded time
+        groups = np.random.default_rng(0).permutation(fields) % _MOST_RESAMPLED
+        return _interval(np.bincount(groups, covered), np.bincount(groups, tissue))
+    drawn = _draws(fields)
     shares = 100 * (drawn @ covered) / np.maximum(drawn @ tissue, 1e-9)
     return np.percentile(shares, [2.5, 97.5]).round(1).tolist()
+
+
+@functools.lru_cache(4)
+def _draws(fields: int) -> np.ndarray:
+    return np.random.default_rng(0).multinomial(fields, [1 / fields] * fields, _RESAMPLES).astype(float)
+
+
+def _measures(block: Block, in_microns: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each object's diameter, and each field's covered area and its tissue."""
+    fields = block.fields
+    units = np.array([field.mpp if in_microns else 1 for field in fields], float)
+    measured = [_diameters_and_area(field) for field in fields]
+    across = np.concatenate([lengths * unit for (lengths, _), unit in zip(measured, units, strict=True)])
+    covered = np.array([area for _, area in measured]) * units**2
+    tissue = np.array([(field.tissue or 0) * field.share for field in fields]) * units**2
+    return across, covered, np.maximum(tissue, covered)
 
 
 def _diameters_and_area(field: Field) -> tuple[np.ndarray, float]:

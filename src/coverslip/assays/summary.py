@@ -21,6 +21,7 @@ from coverslip.assays.signing import chosen_in, disagreements, headline_of
 from coverslip.assays.tasks import task_of
 from coverslip.assays.tasks.base import Figures
 from coverslip.core.field import Field
+from coverslip.core.fields import Fields
 from coverslip.core.notes import Note
 from coverslip.core.schema import Schema
 from coverslip.language import ENGLISH, Language
@@ -53,7 +54,7 @@ class Rules(Schema):
         task = task_of(self.assay)
         facts = CaseFacts(
             assay=self.assay,
-            fields=fields,
+            fields=Fields.of(fields),
             notes=notes,
             evidence={name: replace(entry, confirmed=name in confirmed) for name, entry in self.evidence.items()},
             flags=self.flags,
@@ -150,7 +151,7 @@ class Summary(Mapping[str, Any]):
     @cached_property
     def unseen_fields(self) -> int:
         """Excluded or unreadable fields that no reviewer has looked at, or left out."""
-        return sum(field.status == "unreadable" or not was_seen(field) for field in self.facts.unjudged)
+        return self.facts.unjudged.how_many(lambda field: field.status == "unreadable" or not was_seen(field))
 
     @property
     def unseen(self) -> list[str]:

@@ -13,6 +13,7 @@ from coverslip.assays.notes import field_notes, note_text
 from coverslip.assays.summary import Rules, Summary
 from coverslip.cases.field_json import from_entries, to_entries
 from coverslip.cases.signatures import Review, Signature
+from coverslip.core.fields import Fields
 from coverslip.core.notes import Note
 from coverslip.core.result import Result, Scan
 from coverslip.images.slide import Slide
@@ -83,7 +84,8 @@ def from_json(document: dict[str, Any], lab: Lab) -> CaseResult:
     """Without pictures and further columns, which have files of their own."""
     rules = Rules.model_validate(document["rules"])
     classes = tuple(document["counts"])
-    found = from_entries(document["fields"], tuple(name for name in classes if name in rules.assay.class_names))
+    of_objects = tuple(name for name in classes if name in rules.assay.class_names)
+    found = Fields(from_entries(document["fields"], of_objects))
     notes = [Note.from_json(fact) for fact in document["facts"]]
     confirmed = tuple(document.get("confirmed", ()))
     review = review_in(document)

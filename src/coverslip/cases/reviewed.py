@@ -18,6 +18,7 @@ from coverslip.cases.stored import StoredCase
 from coverslip.cases.versions import Outcome, last_signed
 from coverslip.core.counting import count_once
 from coverslip.core.field import Field
+from coverslip.core.fields import Fields
 from coverslip.language.lab import Lab
 
 
@@ -34,7 +35,10 @@ class ReviewedCase:
     corrections: Corrections
     _state: LogState  # up to which the log has been applied
     _fields: dict[int, Field]  # each with its own corrections, by their ids
-    _counted: list[Field] | None  # the same, with each cell that several show counted once
+    _kept: dict[int, Field]  # the same, without the objects that she has rejected
+    _edited: set[int]  # the ids of those that she has done more to than look at
+    _counted: Fields  # with each cell that several show counted once
+    _is_stale: bool  # whether a field has changed since
 
     def __init__(self, stored: StoredCase) -> None:
         self.stored = stored
@@ -80,8 +84,11 @@ class ReviewedCase:
         touched |= {self.corrections.mark_seen(key) for key in seen}
         for field_id in touched:
             if field_id in self._fields:
-                self._fields[field_id] = self.corrections.fields[field_id].applied(self.stored.fields[field_id])
-                self._counted = None
+                own = self.corrections.fields[field_id]
+                field = self._fields[field_id] = own.applied(self.stored.fields[field_id])
+                (self._edited.add if own.objects or own.choices else self._edited.discard)(field_id)
+                self._kept[field_id] = without_rejected(field) if field_id in self._edited else field
+                self._is_stale = True
 
     def status(self) -> Status:
         state = self.catch_up()
@@ -102,13 +109,14 @@ class ReviewedCase:
     def fields(self) -> list[Field]:
         """As of the last `catch_up`."""
         with self.lock:
-            if self._counted is None:
-                fields = list(self._fields.values())
-                edited = {key for key, own in self.corrections.fields.items() if own.objects or own.choices}
-                if any(field.overlap for field in fields if field.id in edited):
-                    fields = count_once(fields, self.stored.result.assay.flagged)
-                self._counted = [without_rejected(field) if field.id in edited else field for field in fields]
-            return list(self._counted)
+            if self._is_stale:
+                fields = list(self._kept.values())
+                if any(self._fields[field_id].overlap for field_id in self._edited):
+                    fields = count_once(list(self._fields.values()), self.stored.result.assay.flagged)
+                    fields = [without_rejected(field) if field.id in self._edited else field for field in fields]
+                self._counted = Fields(fields, self._counted)
+                self._is_stale = False
+            return self._counted
 
     def current(self) -> CaseResult:
         """The result as it now stands: the signer's if nothing has been edited since she signed. It has no pictures."""
@@ -148,5 +156,8 @@ class ReviewedCase:
     def _forget(self) -> None:
         self.corrections = Corrections()
         self._fields = dict(self.stored.fields)
-        self._counted = None
+        self._kept = dict(self._fields)
+        self._edited = set()
+        self._counted = Fields.of(self.stored.result.fields)
+        self._is_stale = False
         self._state = LogState()

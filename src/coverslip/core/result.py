@@ -8,6 +8,7 @@ from typing import Any
 
 from coverslip.core.details import Details
 from coverslip.core.field import Field
+from coverslip.core.fields import Block, Fields, added
 from coverslip.core.notes import Note
 
 
@@ -59,9 +60,15 @@ class Result:
 
 def count(classes: tuple[str, ...], fields: Sequence[Field]) -> dict[str, int]:
     """Objects of each class, or fields where those are classified."""
-    totals: Counter[str | None] = Counter()
-    for entry in fields:
-        if entry.status == "ok":
-            totals.update(dict(zip(entry.findings.classes, entry.findings.counts().tolist(), strict=True)))
-            totals[entry.label] += 1
+    totals = added(Fields.of(fields).by_block(_counts_in))
     return {name: totals[name] for name in classes}
+
+
+def _counts_in(block: Block) -> Counter[str | None]:
+    totals: Counter[str | None] = Counter()
+    for entry in block.fields:
+        if entry.status == "ok":
+            objects = entry.objects
+            totals.update(objects.classes[label] for label in objects.labels[objects.counted].tolist())
+            totals[entry.label] += 1
+    return totals

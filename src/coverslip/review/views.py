@@ -51,6 +51,7 @@ def state(case: ReviewedCase, since: int) -> dict[str, Any]:
         result = case.current()
         status = case.status()
     classes = result.summary.classes
+    overlapping = result.summary.facts.fields.where(lambda field: field.overlap is not None)
     return {
         "result": stored.log.result_sha256,
         "revision": log.revision,
@@ -64,8 +65,8 @@ def state(case: ReviewedCase, since: int) -> dict[str, Any]:
         "text": live_text(result),
         "not_assessed": {name: count.doubt.text(ENGLISH) for name, count in classes.items() if count.doubt},
         "counts": result.counts,
-        "twins": {field.id: field.overlap.twins for field in result.fields if field.overlap},
-        "counted": {field.id: _counted_labels(field) for field in result.fields if field.overlap},
+        "twins": {field.id: field.overlap.twins for field in overlapping if field.overlap},
+        "counted": {field.id: _counted_labels(field) for field in overlapping},
         "missing": _missing(stored),
     }
 

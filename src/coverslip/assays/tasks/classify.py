@@ -1,6 +1,5 @@
 """The task `classify`: each field gets a class. One positive field is never averaged away."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +13,7 @@ from coverslip.assays.ranking import Code, Statement
 from coverslip.assays.rules import Count, Doubt
 from coverslip.assays.tasks.base import Figures
 from coverslip.core.field import Field, Reason
+from coverslip.core.fields import Block
 from coverslip.core.findings import By
 from coverslip.language import Language, capitalised
 
@@ -154,26 +154,27 @@ class Classify:
         assay = facts.assay
         decision = assay.decision or Decision()
         total = len(facts.counted)
-        counts = Counter(field.label or UNCERTAIN for field in facts.counted)
-        marked = Counter(field.label or UNCERTAIN for field in facts.counted if field.reviewed or _relabelled(field))
+        counts = facts.counted.tally(_label)
+        marked = facts.counted.where(lambda field: field.reviewed or _relabelled(field)).tally(_label)
         classes = {name: facts.count([name], counts, marked, total) for name in assay.class_names}
         classes[UNCERTAIN] = Count(counts[UNCERTAIN], total)
         positives = positive_classes(assay)
         flags = [*positives, UNCERTAIN] if facts.has_model else []
         predominant, worst = _grades(assay.class_names, classes) if decision.graded else (None, None)
-        judged = [field for field in facts.fields if field.status in ("ok", "excluded") and not field.shows_nothing]
+        unseen = facts.counted.tally(lambda field: None if was_seen(field) else field.label)
+        suspected = facts.unjudged.tally(lambda field: None if field.shows_nothing else field.label)
         return FieldFigures(
             assay=assay,
             fields_counted=total,
             classes=classes,
             uncounted=_uncounted(facts, counts),
-            unseen_flags=sum(field.label in flags and not was_seen(field) for field in facts.counted),
-            suspicion=max((suspicion_of_field(assay, field) for field in judged), default=0),
+            unseen_flags=sum(unseen[name] for name in flags),
+            suspicion=max(facts.fields.by_block(_highest_suspicion, assay), default=0),
             decision=decision,
             predominant=predominant,
             worst=worst,
             unjudged=len(facts.unjudged),
-            suspected=sum(field.label in positives and not field.shows_nothing for field in facts.unjudged),
+            suspected=sum(suspected[name] for name in positives),
         )
 
     def conclusions(self, assay: Assay) -> list[Choice]:
@@ -191,6 +192,20 @@ def suspicion_of_field(assay: Assay, field: Field) -> float:
     return suspicion(assay, field.probabilities or {})
 
 
+def _highest_suspicion(block: Block, assay: Assay) -> float:
+    judged = [field for field in block.fields if field.status in ("ok", "excluded") and not field.shows_nothing]
+    return max((suspicion_of_field(assay, field) for field in judged), default=0)
+
+
+def _label(field: Field) -> str:
+    return field.label or UNCERTAIN
+
+
+def _is_excluded_by_hand(field: Field) -> bool:
+    left_out = field.reason is Reason.REVIEWER and not field.shows_nothing
+    return field.status == "excluded" and (left_out or _relabelled(field))
+
+
 def _relabelled(field: Field) -> bool:
     return field.label_by is By.REVIEWER
 
@@ -200,12 +215,8 @@ def _uncounted(facts: CaseFacts, counts: Mapping[str, int]) -> dict[str, int]:
     positives = positive_classes(facts.assay)
     if facts.assay.decision and facts.assay.decision.graded:
         positives = [name for rank, name in enumerate(positives) if not any(counts[n] for n in positives[rank:])]
-    uncounted = dict.fromkeys(positives, 0)
-    for field in facts.fields:
-        left_out = field.reason is Reason.REVIEWER and not field.shows_nothing
-        if field.status == "excluded" and field.label in uncounted and (left_out or _relabelled(field)):
-            uncounted[field.label] += 1
-    return uncounted
+    uncounted = facts.fields.where(_is_excluded_by_hand).tally(_label)
+    return {name: uncounted[name] for name in positives}
 
 
 def _grades(names: Sequence[str], classes: Mapping[str, Count]) -> tuple[str | None, str | None]:

@@ -136,9 +136,8 @@ class Detect:
 
     def figures(self, facts: CaseFacts) -> ObjectFigures:
         assay = facts.assay
-        objects = facts.objects
-        counts = objects.tally(objects.counted)
-        marked = objects.tally(objects.counted & objects.marked)
+        counts = facts.tally(lambda objects: objects.counted)
+        marked = facts.tally(lambda objects: objects.counted & objects.marked)
         whole = facts.count(assay.whole.classes, counts, marked, 0)
         classes = {
             name: facts.count([name], counts, marked, whole.count if name in assay.whole.classes else 0)
@@ -153,7 +152,7 @@ class Detect:
             assay=assay,
             fields_counted=len(facts.counted),
             classes=classes,
-            uncounted=screening.uncounted if screening else objects.tally(objects.held & objects.by_reviewer),
+            uncounted=screening.uncounted if screening else facts.tally(lambda found: found.held & found.by_reviewer),
             unseen_flags=screening.unseen if screening else 0,
             suspicion=screening.suspicion if screening else 0,
             whole=whole,

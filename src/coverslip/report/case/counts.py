@@ -25,7 +25,7 @@ def count_text(count: Count, summary: Summary) -> str:
     if count.doubt:
         return language.term(summary.facts.assay.wording.not_assessed)
     if count.confirmed and not count.count:
-        if reviewed := sum(field.reviewed for field in summary.facts.counted):
+        if reviewed := summary.facts.counted.how_many(lambda field: field.reviewed):
             return language.say("none seen in {fields}", fields=fields_of(reviewed, language))
         return language.say("none seen, with no field fully reviewed")
     return language.number(count.count)
