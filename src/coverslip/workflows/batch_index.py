@@ -53,10 +53,12 @@ def _write(index: Index, out: Path) -> None:
 def _as_signed(index: Index, out: Path) -> Index:
     rows = []
     for row in index.rows:
-        if max(signed_numbers(out / row.case), default=None) != row.version:
+        if row.version and not (out / row.case).exists():
+            row = Row(row.case, "failed", message="Its signed report was withdrawn, or its folder was moved.")
+        elif max(signed_numbers(out / row.case), default=None) != row.version:
             try:
                 signed = last_signed(out / row.case) or Outcome.of(StoredCase.open(out / row.case).result)
-                row = replace(Row.of(row.case, signed), message=row.message)
+                row = replace(Row.of(row.case, signed), message="" if row.status == "failed" else row.message)
             except CoverslipError as error:
                 row = Row(row.case, "failed", message=printable(str(error)), reviewed=True)
         rows.append(row)

@@ -1,7 +1,5 @@
 """Mending a case in Chromium, on synthetic discs."""
 
-import shutil
-
 from browsing import add_discs, button, conclude, drop, latest_pdf, open_case, sign
 from drawn import discs_field, save
 from playwright.sync_api import expect
@@ -17,11 +15,9 @@ def apply(page, action):
     expect(page.locator("dialog")).to_have_count(0)
 
 
-def test_a_signed_case_is_mended_amended_withdrawn_and_restored(page, server, trained, tmp_path):
-    shutil.copytree(trained.folder, server.root / "models" / "discs", dirs_exist_ok=True)
-    page.reload()
-    add_discs(page, tmp_path, "M-1", "model:models/discs", [760, 761])
-    server.edit("M-1", {"object/1/900": {"label": "red", "box": [1, 1, 9, 9]}, "class/red": {"confirmed": True}})
+def test_a_signed_case_is_mended_amended_withdrawn_and_restored(page, server, tmp_path):
+    add_discs(page, tmp_path, "M-1", "model:nasal", [760, 761])
+    server.edit("M-1", {"object/1/900": {"label": "mast cell", "box": [1, 1, 9, 9]}}).raise_for_status()
     server.sign("M-1").raise_for_status()
     page.reload()
 
@@ -36,12 +32,12 @@ def test_a_signed_case_is_mended_amended_withdrawn_and_restored(page, server, tr
     expect(page.locator("#passed-over")).to_contain_text("760.png It is here already")
     apply(page, "Apply")
     button(page, "Analyse again…").click()
-    expect(page.locator("[name=model]")).to_have_value("model:models/discs")
+    expect(page.locator("[name=model]")).to_have_value("model:nasal")
     page.get_by_label("Scale").fill("1.1")
     apply(page, "Analyse")
     expect(page.locator("#status")).to_have_text("edited after signing")
     result = coverslip.load_result(server.root / "M-1")
-    assert [(field.file, field.findings.by_reviewer.sum()) for field in result.fields] == [
+    assert [(field.file, field.objects.by_reviewer.sum()) for field in result.fields] == [
         ("760.png", 1),
         ("762.png", 0),
     ]

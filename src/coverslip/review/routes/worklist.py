@@ -1,6 +1,7 @@
 """The list of cases, its export, and its bin."""
 
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +17,7 @@ from coverslip.review.offers import offers
 from coverslip.review.routes.answers import as_json
 from coverslip.review.served_folder import ServedFolder
 from coverslip.review.worklist import Worklist
+from coverslip.workflows.batch_index import refresh_index
 from coverslip.workflows.exporting import write_export
 
 
@@ -43,13 +45,19 @@ def add_worklist(app: FastAPI, served: ServedFolder, worklist: Worklist, analyse
 
 
 def add_bin(app: FastAPI, served: ServedFolder, analyses: Analyses) -> None:
+    def follow_in_index() -> None:
+        with suppress(CoverslipError, OSError):  # a batch's table that is open is written at the next start
+            refresh_index(served.root)
+
     @app.post("/api/cases/{name}/bin")
     def move(name: str, binning: Binning) -> Response:
         folder = served.folder(name)
         if folder == served.root:
             raise CoverslipError("This case is the served folder itself, which cannot go into its own bin.")
         analyses.forget(name)
-        return as_json({"key": the_bin.move_to_bin(folder, binning.by, binning.reason).key})
+        binned = the_bin.move_to_bin(folder, binning.by, binning.reason)
+        follow_in_index()
+        return as_json({"key": binned.key})
 
     @app.get("/api/bin")
     def content() -> Response:
@@ -57,7 +65,9 @@ def add_bin(app: FastAPI, served: ServedFolder, analyses: Analyses) -> None:
 
     @app.post("/api/bin/{key}")
     def restore(key: str) -> Response:
-        return as_json({"id": the_bin.restore(served.root, key).name})
+        folder = the_bin.restore(served.root, key)
+        follow_in_index()
+        return as_json({"id": folder.name})
 
 
 def _described(case: the_bin.Binned) -> dict[str, Any]:
