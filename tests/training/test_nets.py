@@ -132,7 +132,7 @@ def test_handcrafted_features_of_stripes():
 def test_a_map_turns_with_its_square(name):
     network = ClassifierNet(Features(name, "random", 96), 2, 0, views=4).eval()
     square = torch.from_numpy(tissue(0, True))[None]
-    (logits, maps), (turned_logits, turned) = network(square), network(square.transpose(1, 2))
+    (logits, maps, _), (turned_logits, turned, _) = network(square), network(square.transpose(1, 2))
     assert torch.allclose(turned, maps.transpose(2, 3), atol=1e-6) and torch.allclose(logits, turned_logits, atol=1e-6)
 
 

@@ -50,7 +50,7 @@ def held_out(scores, count):
     boxes = np.array([[30.0 * row, 0, 30 * row + 20, 20] for row in range(len(scores))])
     truth = Findings.labelled(["cell"], boxes[:count], [0] * count)
     suspected = Findings.predicted(["cell"], boxes, np.reshape(scores, (-1, 1)))
-    return HeldOut(SimpleNamespace(findings=truth, group=None), dict.fromkeys(OVERLAPS, suspected))
+    return HeldOut(SimpleNamespace(findings=truth, group=None, traits={}), dict.fromkeys(OVERLAPS, suspected))
 
 
 def test_each_fold_is_scored_by_the_threshold_of_the_others():

@@ -45,6 +45,7 @@ def test_with_folds_every_learnt_image_is_scored_once_and_the_model_counts_new_d
     assert card.quality.images == card.data.images == len(folded.split()["train"])
     assert {name: quality.examples for name, quality in card.quality.classes.items()} == card.data.objects
     assert card.preprocessing.mpp_estimated
+    assert card.quality.parts["all"].figures["ap50"] == card.quality.ap50
     scores = coverslip.evaluate(write_discs(tmp_path / "new", 4, first_seed=100), folded).metrics
     assert scores["overall"]["ap50"] > 0.8
 

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from drawn import save, tissue, write, write_tissues
+from drawn import discs_field, save, tissue, write, write_tissues
 from pypdf import PdfReader
 
 import coverslip
 from coverslip.images.photo import Photo, read_photo
 from coverslip.images.preview import from_jpeg
+from coverslip.inference import descriptions
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +76,29 @@ def test_a_carcinoma_at_the_edge_of_a_wide_photograph_is_seen_and_mapped(classif
     [field] = coverslip.analyze(save(wide, tmp_path / "wide.png"), classifier).fields
     light = from_jpeg(field.maps["evidence"]).mean(axis=(0, 2)) / wide.mean(axis=(0, 2))
     assert field.label == "oscc" and light[300:].mean() > light[:270].mean() + 0.2
+
+
+def test_the_map_is_dark_on_bare_glass(classifier):
+    half_glass = tissue(4, True, (192, 192))
+    half_glass[:, 96:] = 245
+    [field] = coverslip.analyze(half_glass, classifier, keep_unfit=True).fields
+    light = from_jpeg(field.maps["evidence"]).mean(axis=(0, 2)) / half_glass.mean(axis=(0, 2))
+    assert light[104:].max() < 0.32 and light[:60].mean() > 0.6
+
+
+def test_a_classifier_knows_another_specimen_by_its_own_features(classifier, monkeypatch):
+    monkeypatch.delattr(descriptions, "_shared_network")
+    fields = coverslip.analyze([tissue(7, True), discs_field(0, (96, 96))[0]], classifier).fields
+    assert [field.reason for field in fields] == [None, "other_specimen"]
+
+
+def test_with_folds_every_learnt_image_is_scored_once_and_each_microscope_apart(tissues, run, tmp_path):
+    settings = ["--set", "backbones=handcrafted", "--set", "side=48", "--set", "region=false", "--set", "rounds=30"]
+    done = run("train", tissues, "--recipe", "fusion", "--folds", 2, "--out", "model", *settings)
+    card = coverslip.load_model(tmp_path / "model").card
+    assert (card.quality.folds, card.quality.images) == (2, card.data.images)
+    assert sum(card.quality.parts[f"microscope: {name}"].images for name in "AB") == card.data.images
+    assert card.quality.auc > 0.9 and "microscope: B" in done.stdout
 
 
 def test_the_same_square_at_many_times_the_pixels_gets_the_same_answer(classifier):

@@ -79,6 +79,9 @@ def _say_model(model: Model) -> None:
     trained = outcome(model.folder)
     say(pages.title(card))
     say_table(pages.quality_table(card))
+    if parts := pages.parts_table(card):
+        say()
+        say_table(parts)
     for remark in pages.remarks(card):
         say(remark)
     if against := trained["against"]:

@@ -9,6 +9,7 @@ from coverslip.datasets.dataset import Dataset, Sample
 
 _GROUP = "group"
 _NOT_GIVEN = "not given"
+_MOST_PARTS = 20  # of a breakdown that was not asked for
 
 
 def columns_of(samples: Sequence[Sample]) -> list[str]:
@@ -27,6 +28,12 @@ def rows_by_value(samples: Sequence[Sample], column: str) -> dict[str, list[int]
         value = (sample.group if column == _GROUP else sample.traits.get(column)) or _NOT_GIVEN
         rows[spellings.setdefault(_key(value), value)].append(row)
     return dict(sorted(rows.items()))
+
+
+def usual_parts(samples: Sequence[Sample]) -> dict[str, dict[str, list[int]]]:
+    """`rows_by_value` of each column that divides the samples into a few parts."""
+    parts = {column: rows_by_value(samples, column) for column in columns_of(samples)}
+    return {column: values for column, values in parts.items() if 1 < len(values) <= _MOST_PARTS}
 
 
 def having(samples: Sequence[Sample], wanted: Mapping[str, str]) -> list[Sample]:

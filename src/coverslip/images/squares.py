@@ -49,9 +49,18 @@ class Squares:
     kept: np.ndarray | None  # (n, side, side): the regions of interest, if they were taken
 
     @property
+    def judged(self) -> slice:
+        """The few of them that the field's fitness is judged by."""
+        return np.s_[:: math.ceil(len(self.pixels) / 4)]
+
+    @property
+    def few(self) -> "Squares":
+        return Squares(self.pixels[self.judged], self.boxes[self.judged], None)
+
+    @property
     def side_by_side(self) -> np.ndarray:
-        """A few of them, to judge the field's fitness by."""
-        return balance_white(np.hstack(list(self.pixels[:: math.ceil(len(self.pixels) / 4)])))
+        """Those few, with their glass made white."""
+        return balance_white(np.hstack(list(self.pixels[self.judged])))
 
 
 def cut_squares(photo: Photo, framing: Framing, scale: float | None = None, within: Findings | None = None) -> Squares:

@@ -28,7 +28,11 @@ def is_coloured(pixels: np.ndarray) -> np.ndarray:
 
 def tissue_area(view: View) -> float:
     """In the photograph's pixels."""
-    darkest = cv2.GaussianBlur(view.pixels, (0, 0), 1).min(axis=2)
+    return float(cv2.countNonZero(tissue_mask(view.pixels)) / view.zoom.prod())
+
+
+def tissue_mask(pixels: np.ndarray) -> np.ndarray:
+    """1 for tissue and 0 for glass, once that has been made white."""
+    darkest = cv2.GaussianBlur(pixels, (0, 0), 1).min(axis=2)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(_GAP * min(darkest.shape)) + 1,) * 2)
-    stained = cv2.morphologyEx((darkest < GLASS - PALEST).astype(np.uint8), cv2.MORPH_CLOSE, disc)
-    return float(cv2.countNonZero(stained) / view.zoom.prod())
+    return cv2.morphologyEx((darkest < GLASS - PALEST).astype(np.uint8), cv2.MORPH_CLOSE, disc)

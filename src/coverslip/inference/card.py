@@ -11,7 +11,7 @@ from coverslip.images.prepare import Preprocessing, TrainingField
 from coverslip.images.squares import Framing
 from coverslip.images.stain import StainRange
 from coverslip.inference.microscope import Microscope
-from coverslip.inference.network import FINDER_OUTPUTS, OUTPUTS
+from coverslip.inference.network import CLASSIFIER_OUTPUTS, FINDER_OUTPUTS, OUTPUTS
 
 Intervals = dict[str, list[float]]  # the 95% interval of each figure, where they come from cross-validation
 
@@ -51,6 +51,7 @@ class Stages(Schema):
     reach: int = Field(gt=0)  # network pixels. Nothing farther away sways the finder's answer for a place.
     faintest: float = Field(gt=0, lt=1)  # what the finder gives a lower chance is not typed
     scale: ScaleReading | None  # None if the finder has not learnt to read it
+    scale_from: Literal["cells", "tissue"] = "cells"  # where it is read: at the findings, or wherever there is stain
 
 
 class Calibration(Schema):
@@ -73,6 +74,14 @@ class ObjectClassQuality(ClassQuality):
     intervals: Intervals = Field(default_factory=dict)
 
 
+class PartQuality(Schema):
+    """Of some of the cross-validated images, such as those of one microscope."""
+
+    images: int
+    figures: dict[str, float]
+    intervals: Intervals
+
+
 class Quality(Schema):
     """With `folds`, each image was scored by a network and thresholds that other images had made.
 
@@ -84,6 +93,7 @@ class Quality(Schema):
     images: int
     classes: Mapping[str, ClassQuality]
     inherited: list[str] = Field(default_factory=list)  # classes and flagged groups whose figures are its parent's
+    parts: dict[str, PartQuality] = Field(default_factory=dict)  # "all", and each value of a column of groups.csv
 
 
 class ObjectQuality(Quality):
@@ -198,6 +208,11 @@ class FieldCard(Card):
     preprocessing: Framing
     quality: FieldQuality
     calibration: Calibration
+    own_features: bool = False  # whether model.onnx gives the features that `fitness.npz` describes
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return CLASSIFIER_OUTPUTS if self.own_features else super().outputs
 
     @model_validator(mode="after")
     def _calibrates_every_class(self) -> Self:

@@ -1,6 +1,7 @@
 """Describes a field by its sharpness, and by the mean of a network's features over its stained parts.
 
-A two-stage model has features of its own. All other models share one small ImageNet network.
+A two-stage model has features of its own, and so has a classifier since format 2. All other models share one small
+ImageNet network.
 """
 
 from __future__ import annotations
@@ -39,6 +40,14 @@ class Description:
         cells = np.maximum(np.rint(np.array(pixels.shape[1::-1]) * zoom / _CELL), 2).astype(int)
         [[features]] = _shared_network()(cv2.resize(pixels, _CELL * cells, interpolation=cv2.INTER_AREA)[None])
         return cls(quality.sharpness(pixels), _pooled(np.moveaxis(features, 0, 2), stained))
+
+    @classmethod
+    def of_squares(cls, pixels: np.ndarray, features: np.ndarray) -> Description | None:
+        """`features` are a classifier's map of exactly these pixels. None if they are nearly empty."""
+        stained = quality.stained(pixels)
+        if stained.mean() < _LEAST_STAINED:
+            return None
+        return cls(quality.sharpness(busiest_part(pixels)), _pooled(features, stained))
 
     @classmethod
     def by_own_features(cls, pixels: np.ndarray, features: np.ndarray) -> Description | None:

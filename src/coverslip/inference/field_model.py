@@ -9,12 +9,13 @@ from coverslip.assays.assay import UNCERTAIN
 from coverslip.assays.decisions import label_for, mapped_class
 from coverslip.core.field import Field
 from coverslip.core.findings import Findings
+from coverslip.images.illumination import balance_white
 from coverslip.images.photo import Header, Photo
 from coverslip.images.preview import PREVIEW_PIXELS, fitted, jpeg, preview
 from coverslip.images.squares import cut_squares
+from coverslip.images.tissue import tissue_mask
 from coverslip.inference.card import FieldCard
 from coverslip.inference.classifier import Answer, laid_out, probabilities
-from coverslip.inference.descriptions import Description
 from coverslip.inference.model import Model
 from coverslip.inference.options import Options
 from coverslip.inference.reading import Reading
@@ -42,9 +43,7 @@ class FieldModel(Model):
         answer = self.answer(photo, options.scale, field.objects)
         chances = self.probabilities(answer)
         thresholds = self.card.thresholds if options.min_score is None else dict.fromkeys(chances, options.min_score)
-        seen = answer.squares.side_by_side
-        description = Description.by_shared_network(seen, self.card.preprocessing.side**2)
-        appearance = self.appearance(photo.pixels, seen, description)
+        appearance = self.appearance(photo.pixels, answer.squares.side_by_side, answer.description)
         label = UNCERTAIN if appearance.grey else label_for(chances, thresholds)
         field = replace(field, label=label, probabilities=chances)
         if pictured:
@@ -61,7 +60,8 @@ class FieldModel(Model):
         """`small` is a copy of a photograph `width` across."""
         size = small.shape[1], small.shape[0]
         label = self.assay.class_names.index(mapped)
-        amounts = {"evidence": answer.evidence(self.card.calibration, label, size, width)}
+        evidence = answer.evidence(self.card.calibration, label, size, width)
+        amounts = {"evidence": evidence * tissue_mask(balance_white(small))}  # glass speaks for nothing
         if answer.squares.kept is not None:
             amounts["region"] = laid_out(answer.squares.kept, answer.squares.boxes * size[0] / width, size)
         return {kind: _lit(small, amount) for kind, amount in amounts.items()}

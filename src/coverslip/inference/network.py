@@ -10,7 +10,8 @@ detect    One image, whose sides are multiples of 32. `boxes` is (1, n, 4) and `
 segment   The same as detect, and `masks`, (1, n, m, m): a grid over each box, with the chance that
           each of its cells is part of the object.
 classify  The image is a square. `scores` is (batch, classes), as logits. `maps` is (batch, classes, rows,
-          columns): the logits that each place in the square would get on its own.
+          columns): the logits that each place in the square would get on its own. It adds `features`, (batch,
+          rows, columns, channels), by which an unfit field is known. Models of format 1 lack them.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,4 +21,5 @@ import numpy as np
 Network = Callable[[np.ndarray], Sequence[np.ndarray]]
 
 OUTPUTS = {"detect": ("boxes", "scores"), "segment": ("boxes", "scores", "masks"), "classify": ("scores", "maps")}
+CLASSIFIER_OUTPUTS = (*OUTPUTS["classify"], "features")
 FINDER_OUTPUTS = (*OUTPUTS["detect"], "log_scales", "features")

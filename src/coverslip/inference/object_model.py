@@ -75,7 +75,7 @@ class ObjectModel(Model):
         detector = self.detector
         if not isinstance(detector, TwoStageDetector):
             return None
-        return detector.untyped(self.view(photo, options).pixels).objects
+        return detector.sized(self.view(photo, options).pixels)
 
     def described(self, seen: np.ndarray, features: np.ndarray | None) -> Description | None:
         """`features` are the finder's map of the pixels `seen`, if it gives one."""

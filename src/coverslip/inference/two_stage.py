@@ -8,6 +8,7 @@ import numpy as np
 
 from coverslip.core import geometry
 from coverslip.core.findings import Findings
+from coverslip.images import quality
 from coverslip.images.prepare import SIDE_MULTIPLE, View
 from coverslip.images.tiles import Tile
 from coverslip.inference.card import Stages
@@ -22,6 +23,7 @@ _STRIDE = 8  # finder pixels between two of its answers
 _LEAST_VOTE = 0.5  # of `Stages.faintest`. A fainter box has no say in a finding's edges.
 _OVERLAPS_PER_TILE = 3.5
 _SURE = 0.25  # the chance from which a cell tells of the scale
+_MOSTLY_STAINED = 0.8
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,18 @@ class TwoStageDetector(Detector):
         found = voted(found[geometry.sizes(inside).min(axis=1) >= 1], self.decoding.overlap)
         return Detection(found[found.chance_of(self.classes) >= self.stages.faintest], features)
 
+    def sized(self, pixels: np.ndarray) -> Findings:
+        """What tells the scale: the finder's findings, or else one point for each of its answers on tissue."""
+        reading = self.stages.scale
+        if self.stages.scale_from == "cells" or not reading:
+            return self.untyped(pixels).objects
+        small = _halved(pixels)
+        log_scales = self.network(small[None])[2][0]
+        on_tissue = stained_shares(small, _STRIDE) > _MOSTLY_STAINED
+        points = (np.argwhere(on_tissue)[:, ::-1] + 0.5) * _STRIDE * SHRINK
+        places = Findings.predicted(self.classes, np.tile(points, 2), np.ones((len(points), len(self.classes))))
+        return places.with_data(**{LOG_SCALE: reading.slope * log_scales[on_tissue.ravel()] + reading.offset})
+
     def embed(self, view: View, centers: np.ndarray) -> np.ndarray:
         """Embeddings at any places of a photograph, such as those of cells that a reviewer added."""
         centers = view.from_photo(centers)
@@ -89,6 +103,12 @@ def measured_scale(found: Findings) -> float | None:
     if LOG_SCALE not in found.data or not sure.any():
         return None
     return float(np.exp(np.average(found.data[LOG_SCALE][sure], weights=chances[sure])))
+
+
+def stained_shares(pixels: np.ndarray, stride: int) -> np.ndarray:
+    """How much is stained around each of a finder's answers."""
+    size = pixels.shape[1] // stride, pixels.shape[0] // stride
+    return cv2.resize(quality.stained(pixels).astype(np.float32), size, interpolation=cv2.INTER_AREA)
 
 
 def _halved(pixels: np.ndarray) -> np.ndarray:

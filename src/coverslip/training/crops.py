@@ -93,6 +93,7 @@ class Cropper:
         classes = np.concatenate([found.labels for found in labels])
         # Rare classes are favoured, but a handful of examples must not be shown until learnt by heart.
         odds = np.maximum(np.bincount(classes), 100)[classes] ** -0.75
+        odds *= np.concatenate([found.scores for found in labels]) ** 2  # doubtful ones are seldom chosen
         self._object_odds = np.cumsum(odds / odds.sum())
 
     def __call__(self, rng: np.random.Generator) -> Crop:

@@ -76,7 +76,7 @@ def checked_embedder(module: nn.Module, squares: np.ndarray) -> bytes:
 def _to_onnx(module: nn.Module, outputs: Outputs, classes: int, example: np.ndarray, any_size: bool) -> bytes:
     names = outputs.names
     axes = {name: {0: "batch"} | outputs.free_axes for name in names}
-    if "features" in names:
+    if "features" in names and any_size:
         axes["features"] = {0: "batch", 1: "rows", 2: "columns"}
     axes["image"] = {0: "batch"} | ({1: "height", 2: "width"} if any_size else {})
     model = onnx.load_from_string(traced(module, example, names, axes))

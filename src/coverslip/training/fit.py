@@ -31,10 +31,12 @@ _FINISHING_SECONDS = 30  # kept back from the budget for export and tuning
 
 
 def fit(job: Job, progress: Progress) -> None:
-    """With folds, a network is first trained for each. The model then goes on from the last, on every image."""
+    """With folds, a network is first trained for each, and then the model on every image.
+
+    A detector goes on from the last fold's. A classifier starts afresh, as longer training would make it surer than
+    the folds that calibrate it.
+    """
     recipe = load_recipe(job.recipe)(job.settings)
-    if job.folds and not isinstance(recipe, Finder):
-        raise CoverslipError("--folds is for models that find cells. To cross-validate this one, use `compare`.")
     kind: Callable[[Job, Any], Learner] = TwoStageLearner if isinstance(recipe, TwoStage) else Learner
     machine.keep_freed_memory()
     checkpoint = Checkpoint(job.out, job.digest())
@@ -44,13 +46,14 @@ def fit(job: Job, progress: Progress) -> None:
     folds = []
     for number, fold in enumerate(job.folds, 1):
         folds.append(kind(replace(job, train=fold.train, valid=fold.valid), recipe))
+        task = folds[-1].cross_validated
         network = _first_network(job, recipe)
         folds[-1].learn(network, run.part(f"fold {number}", share))
-        folds[-1].objects.forget_images()
+        task.forget_images()
     learner = kind(job, recipe)
     if folds:
         run = replace(run.part("all images", share), seed=job.seed + 1)
-    else:
+    if not (folds and isinstance(recipe, Finder)):
         network = _first_network(job, recipe)
     learner.learn(network, run)
 
@@ -92,7 +95,7 @@ def _described(learner: Learner, folds: Sequence[Learner], network: nn.Module, r
     """Its steps and epochs are those that went into the model's weights, and its minutes those of the whole job."""
     job = learner.job
     recipe = learner.recipe
-    lineage = [*folds[-1:], learner]
+    lineage = [*folds[-1:], learner] if isinstance(recipe, Finder) else [learner]
     return Training(
         recipe=job.recipe,
         settings=recipe.settings_for_card(),

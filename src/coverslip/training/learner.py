@@ -8,7 +8,8 @@ from typing import Any, Self
 
 from torch import nn
 
-from coverslip.inference.card import Card
+from coverslip.core.errors import CoverslipError
+from coverslip.inference.card import Card, FieldCard
 from coverslip.inference.profiles import write_profiles
 from coverslip.inference.runtime import OnnxNetwork
 from coverslip.inference.storage import GRAPH
@@ -19,6 +20,7 @@ from coverslip.training.recipes.base import Recipe, Stepwise
 from coverslip.training.recipes.direct import Direct
 from coverslip.training.runs import Run
 from coverslip.training.tasks import TASKS
+from coverslip.training.tasks.base import CrossValidated
 from coverslip.training.tasks.detect import DetectTask
 
 
@@ -62,16 +64,28 @@ class Learner:
         """Tune by the folds, or else on the validation split. `common` has the keys of every card."""
         if not folds:
             return Finished(self.task.card(OnnxNetwork(self.graph), common), {GRAPH: self.graph})
-        held_out = [fold.objects.held_out(OnnxNetwork(fold.graph)) for fold in folds]
-        return Finished(self.objects.tuned_card(held_out, common), {GRAPH: self.graph})
+        held_out = [fold.cross_validated.held_out(OnnxNetwork(fold.graph)) for fold in folds]
+        return Finished(self.cross_validated.tuned_card(held_out, common), {GRAPH: self.graph})
 
     def write_limits(self, folder: Path) -> None:
         """Add to a model's folder, which has all else, what it knows an unfit field by."""
-        inherited = self.job.start.profiles if self.job.start else []
-        write_profiles(self.task.profiles() + inherited, folder)
+        own = self.task.profiles(OnnxNetwork(self.graph))
+        inherited = self.job.start.profiles if self.job.start and _describes_alike(self.job.start.card) else []
+        write_profiles(own + inherited, folder)
+
+    @property
+    def cross_validated(self) -> CrossValidated:
+        if not isinstance(self.task, CrossValidated):
+            raise CoverslipError("--folds is not for this kind of model. To cross-validate it, use `compare`.")
+        return self.task
 
     @property
     def objects(self) -> DetectTask:
         """The task, for what only a model that finds objects has."""
         assert isinstance(self.task, DetectTask)
         return self.task
+
+
+def _describes_alike(parent: Card) -> bool:
+    """A classifier of format 1 knows its fields by another network's features than one that is trained now."""
+    return parent.own_features if isinstance(parent, FieldCard) else True

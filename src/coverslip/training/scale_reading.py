@@ -19,7 +19,7 @@ def scale_readings(detector: TwoStageDetector, pixels: np.ndarray) -> list[tuple
     """The log of several true scales of one image, each with the log of the scale that was read."""
     readings = []
     for scale in _SCALES:
-        if read := measured_scale(detector.untyped(magnified(pixels[:_LARGEST, :_LARGEST], scale)).objects):
+        if read := measured_scale(detector.sized(magnified(pixels[:_LARGEST, :_LARGEST], scale))):
             readings.append((math.log(scale), math.log(read)))
     return readings
 

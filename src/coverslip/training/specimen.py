@@ -65,14 +65,19 @@ def specimen_of(
         own += descriptions
         groups += [sample.group or sample.file] * len(descriptions)
         stains.append(stain)
-    stains_seen = [stain for stain in stains if stain]
+    foreign = [one for descriptions in each(of_other, range(len(others)), "", silent) for one in descriptions]
+    return profiles_of(own, groups, foreign), [stain for stain in stains if stain]
+
+
+def profiles_of(own: Sequence[Description], groups: Sequence[str], foreign: Sequence[Description]) -> list[Profile]:
+    """One, unless the model's `own` fields are too few. With `foreign` ones, it has a boundary against them."""
     if not (profile := Profile.of(own, groups)):
-        return [], stains_seen
+        return []
     profile = replace(profile, leeway=_LEEWAY)
-    if foreign := [one for descriptions in each(of_other, range(len(others)), "", silent) for one in descriptions]:
-        boundary = _boundary(profile, own, foreign)
-        profile = replace(profile, farthest=reach.beyond * profile.farthest, boundary=boundary)
-    return [profile], stains_seen
+    if not foreign:
+        return [profile]
+    boundary = _boundary(profile, own, foreign)
+    return [replace(profile, farthest=_WITH_A_BOUNDARY.beyond * profile.farthest, boundary=boundary)]
 
 
 def _described(model: ObjectModel, pixels: np.ndarray, reach: _Reach, seed: int) -> list[Description]:

@@ -47,6 +47,7 @@ class CellExample:
     pixels: np.ndarray
     classes: np.ndarray  # which it may have. None for background, and several where only its group is known.
     spot: int | None = None  # its row among the labelled cells, if it is one of them
+    score: float = 1  # unless it is a doubtful one
 
 
 class SquareCutter:
@@ -70,7 +71,7 @@ class SquareCutter:
         self._classes = np.arange(classes)
         self._square = square
         self._settings = settings
-        self._cell_odds = np.cumsum(np.maximum(np.bincount(cells.labels), _FEW)[cells.labels] ** -0.5)
+        self._cell_odds = np.cumsum(np.maximum(np.bincount(cells.labels), _FEW)[cells.labels] ** -0.5 * cells.scores**2)
         self._mistake_odds = np.cumsum(mistakes.scores)
 
     def __call__(self, rng: np.random.Generator) -> CellExample:
@@ -99,7 +100,7 @@ class SquareCutter:
             example = CellExample(pixels.astype(np.uint8), single.classes)
         else:
             pixels = cut(self._view(self._cells.images[row]), self._cells.centers[row])
-            example = CellExample(pixels, self._classes == self._cells.labels[row], row)
+            example = CellExample(pixels, self._classes == self._cells.labels[row], row, self._cells.scores[row])
         return replace(example, pixels=rephotograph(example.pixels, settings, rng))
 
 

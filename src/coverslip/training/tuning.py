@@ -15,11 +15,12 @@ from coverslip.inference.detector import calibrated, logit
 from coverslip.metrics.detection import Judged, as_one, measure
 from coverslip.metrics.matching import match, match_at_half
 from coverslip.metrics.screening import measure_screening
+from coverslip.training.parts import RESAMPLES, by_part
 from coverslip.training.thresholds import flag_threshold, threshold
 from coverslip.training.validation import OVERLAPS, HeldOut, figures
 
 _FLAG_THRESHOLDS = np.arange(1, 20) / 20  # at which the card gives the sensitivity
-_RESAMPLES = 300
+_OF_A_PART = ("ap50", "precision", "recall", "false_per_image_without")
 
 
 class Calibration(Protocol):
@@ -128,7 +129,7 @@ class Evidence(Generic[C]):
     @property
     def _resamples(self) -> int:
         """A split that tuned itself gets no intervals, which would hide its bias."""
-        return _RESAMPLES if self.folds else 0
+        return RESAMPLES if self.folds else 0
 
     def _flagging(self, assay: Assay) -> Flagging:
         fields = self.judged(assay)
@@ -142,7 +143,14 @@ class Evidence(Generic[C]):
         )
 
     def _quality(self) -> ObjectQuality:
-        measured = measure(self.judged(self.assay), self.assay, self._resamples)
+        fields = self.judged(self.assay)
+        measured = measure(fields, self.assay, self._resamples)
+        samples = [image.sample for image, _ in self.scored_by]
+
+        def overall(rows: Sequence[int]) -> dict[str, Any]:
+            whole = len(rows) == len(fields)
+            return _overall(measured if whole else measure([fields[row] for row in rows], self.assay, RESAMPLES))
+
         return ObjectQuality(
             split="train and valid" if self.folds else "valid",
             folds=self.folds,
@@ -150,7 +158,18 @@ class Evidence(Generic[C]):
             any_cell_ap50=measured["any_cell"]["ap50"],
             ap50=measured["overall"]["ap50"],
             classes={name: _picked(ObjectClassQuality, row) for name, row in measured["classes"].items()},
+            parts=by_part(samples, overall, _OF_A_PART) if self.folds else {},
         )
+
+
+def _overall(measured: dict[str, Any]) -> dict[str, Any]:
+    """The figures of all classes, with the findings per image that has no label."""
+    overall = measured["overall"]
+    if not (negatives := measured["negatives"]):
+        return overall
+    key = "false_positives_per_image"
+    intervals = overall["intervals"] | {"false_per_image_without": negatives["intervals"][key]}
+    return overall | {"false_per_image_without": negatives[key], "intervals": intervals}
 
 
 def _picked(kind: type[Q], row: dict[str, Any]) -> Q:

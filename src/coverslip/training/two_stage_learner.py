@@ -102,6 +102,7 @@ class TwoStageLearner(Learner):
             reach=self._reach,
             faintest=self.recipe.settings.faintest,
             scale=scale,
+            scale_from=self.recipe.settings.scale_from,
         )
 
     def _decoding(self, overlap: float) -> Decoding:
@@ -137,7 +138,7 @@ class TwoStageLearner(Learner):
         mistakes = []
         for index, sample in enumerate(self.job.train):
             view = task.source(index)
-            cells.append(self._material.taught(sample).moved(view.from_photo))
+            cells.append(task.taught[index].moved(view.from_photo))
             known = np.vstack([cells[-1].boxes, sample.ignored.moved(view.from_photo).boxes])
             mistakes.append(self._mistakes(detector, view.pixels, known) if sample in searched else cells[-1][:0])
         zoom = self._material.preprocessing.zoom
@@ -158,12 +159,13 @@ class TwoStageLearner(Learner):
     def _mistakes(self, detector: TwoStageDetector, pixels: np.ndarray, known: np.ndarray) -> Findings:
         """In an image, and in a copy that is enlarged and overstained, where leucocytes and dirt pass for cells."""
         found = detector.untyped(pixels).objects
-        mistakes = mistakes_among(found, known, _SURE)
+        sure = _SURE if self.recipe.settings.unlabelled_from < 1 else math.inf  # 1 says that every cell has a label
+        mistakes = mistakes_among(found, known, sure)
         if (zoom := self.recipe.settings.enlarged_mistakes) == 1:
             return mistakes
         copy = _OVERSTAINED(cv2.resize(pixels, None, fx=zoom, fy=zoom))
         in_copy = detector.untyped(copy).objects.moved(lambda points: points / zoom)
-        unlabelled = found[found.chance_of(found.classes) >= _SURE]
+        unlabelled = found[found.chance_of(found.classes) >= sure]
         return Findings.joined([mistakes, mistakes_among(in_copy, np.vstack([known, unlabelled.boxes]), math.inf)])
 
     def _taught(self, cells: Spots) -> np.ndarray | None:

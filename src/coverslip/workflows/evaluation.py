@@ -24,8 +24,6 @@ from coverslip.report.study import evaluation as pages
 from coverslip.report.study.cautions import EXCLUSIONS, evaluation_cautions
 from coverslip.workflows.scoring import score
 
-_MOST_PARTS = 20  # of a breakdown that was not asked for
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
@@ -151,8 +149,7 @@ def _parts(examples: Sequence[Sample], columns: Sequence[str]) -> dict[str, dict
     """For each column to break down by, the examples that have each of its values."""
     if columns:
         return {column.strip().casefold(): traits.rows_by_value(examples, column) for column in columns}
-    parts = {column: traits.rows_by_value(examples, column) for column in traits.columns_of(examples)}
-    return {column: values for column, values in parts.items() if 1 < len(values) <= _MOST_PARTS}
+    return traits.usual_parts(examples)
 
 
 def _headline(scores: Scores) -> dict[str, float | None]:

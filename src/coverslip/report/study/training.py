@@ -3,12 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-from coverslip.inference.card import Card
+from coverslip.inference.card import Card, PartQuality
 from coverslip.report.study.comparison import with_verdict
 from coverslip.report.study.figures import figure
 from coverslip.report.study.tasks import TASKS
 
 _SIDES = ("old", "new")
+_OF_A_PART = {
+    "ap50": "AP50",
+    "false_per_image_without": "false per image with no label",
+    "auc": "AUC",
+    "balanced_accuracy": "balanced accuracy",
+}
 
 
 def title(card: Card) -> str:
@@ -23,6 +29,26 @@ def quality_table(card: Card) -> list[list[object]]:
         threshold = f"{card.thresholds[name]:.2f}"
         table.append([shown, quality.examples, figure(quality.recall), figure(quality.precision), threshold])
     return table
+
+
+def parts_table(card: Card) -> list[list[object]]:
+    """The cross-validated figures with their intervals, for all images and for each part. Empty without folds."""
+    parts = card.quality.parts
+    if not parts:
+        return []
+    keys = [key for key in _OF_A_PART if any(key in part.figures for part in parts.values())]
+    table: list[list[object]] = [["", "images", *(_OF_A_PART[key] for key in keys)]]
+    for name, part in parts.items():
+        table.append([name, part.images, *(_with_interval(part, key) for key in keys)])
+    return table
+
+
+def _with_interval(part: PartQuality, key: str) -> str:
+    value = figure(part.figures.get(key), key)
+    if key not in part.intervals:
+        return value
+    low, high = part.intervals[key]
+    return f"{value} ({low:.2f} to {high:.2f})"
 
 
 def remarks(card: Card) -> list[str]:

@@ -34,9 +34,10 @@ class Backbone(nn.Module):
         self.strides = reductions[self._first :]
         for key, source in ("mean", "mean"), ("deviation", "std"):
             self.register_buffer(key, 255 * torch.tensor(self.body.pretrained_cfg[source]).view(1, 3, 1, 1))
-        self.channels, self._frozen = self._probe(frozen_stride)
-        for layer in self._frozen:
-            layer.requires_grad_(False)
+        self.body.eval()
+        self._frozen = frozen_layers(self, frozen_stride, _PROBE_SIDE)
+        with torch.no_grad():
+            self.channels = [features.shape[1] for features in self(torch.zeros(1, _PROBE_SIDE, _PROBE_SIDE, 3))]
 
     def forward(self, images: Tensor) -> list[Tensor]:
         return self.body((images.permute(0, 3, 1, 2).float() - self.mean) / self.deviation)[self._first :]
@@ -47,21 +48,21 @@ class Backbone(nn.Module):
             layer.eval()
         return self
 
-    def _probe(self, frozen_stride: int) -> tuple[list[int], list[nn.Module]]:
-        """Run once, to learn the maps' widths and which layers work at `frozen_stride` or finer.
 
-        Those layers are slow to train on a CPU, and what they learnt of edges and colours carries over.
-        """
-        ran: list[tuple[nn.Module, int]] = []
-        hooks = [
-            layer.register_forward_hook(lambda layer, _, output: ran.append((layer, output.shape[2])))
-            for layer in self.body.modules()
-            if isinstance(layer, nn.Conv2d | nn.BatchNorm2d)
-        ]
-        self.body.eval()
-        with torch.no_grad():
-            maps = self(torch.zeros(1, _PROBE_SIDE, _PROBE_SIDE, 3))
-        for hook in hooks:
-            hook.remove()
-        coarser = (i for i, (_, side) in enumerate(ran) if side > 1 and side * frozen_stride < _PROBE_SIDE)
-        return [features.shape[1] for features in maps], [layer for layer, _ in ran[: next(coarser, 0)]]
+def frozen_layers(network: nn.Module, frozen_stride: int, side: int) -> list[nn.Module]:
+    """Freeze the layers that work at `frozen_stride` or finer, and give them. It runs once, on a square of `side`.
+
+    Those layers are slow to train on a CPU, and what they learnt of edges and colours carries over.
+    """
+    ran: list[tuple[nn.Module, int]] = []
+    hooks = [
+        layer.register_forward_hook(lambda layer, _, output: ran.append((layer, output.shape[2])))
+        for layer in network.modules()
+        if isinstance(layer, nn.Conv2d | nn.BatchNorm2d)
+    ]
+    with torch.no_grad():
+        network(torch.zeros(1, side, side, 3))
+    for hook in hooks:
+        hook.remove()
+    coarser = (i for i, (_, cells) in enumerate(ran) if cells > 1 and cells * frozen_stride < side)
+    return [layer.requires_grad_(False) for layer, _ in ran[: next(coarser, 0)]]

@@ -1,6 +1,6 @@
 """A classifier that can say where it looked: its head is linear, so it answers for each place as for their mean."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from coverslip.core.errors import CoverslipError
 from coverslip.training import export
+from coverslip.training.nets.backbone import frozen_layers
 from coverslip.training.nets.pretrained import from_timm, googlenet, is_of_repository, is_of_transformers
 
 _MOST_MILLIONS = 500  # of parameters: an ONNX file holds 2 GB
@@ -20,8 +21,9 @@ class Features(nn.Module):
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, name: str, weights: str, side: int) -> None:
+    def __init__(self, name: str, weights: str, side: int, frozen_stride: int = 0) -> None:
         super().__init__()
+        self._frozen: list[nn.Module] = []
         self.body = _body(name, weights, side)
         colours = getattr(self.body, "pretrained_cfg", _GOOGLENET_COLOURS)
         for key, source in ("mean", "mean"), ("deviation", "std"):
@@ -32,6 +34,14 @@ class Features(nn.Module):
             raise CoverslipError(f"{name} cannot take squares of {side} pixels ({error}). Set another size.") from error
         if is_of_repository(name):
             self._check_export(name, side)
+        if frozen_stride:
+            self._frozen = frozen_layers(self, frozen_stride, side)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        for layer in self._frozen:
+            layer.eval()
+        return self
 
     def forward(self, images: Tensor) -> Tensor:
         run = getattr(self.body, "forward_features", self.body)
@@ -89,12 +99,13 @@ class ClassifierNet(nn.Module):
     def logits(self, images: Tensor) -> Tensor:
         return self.head(self.dropout(self.backbone(images).mean(dim=(2, 3))))
 
-    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         batch = torch.cat([_oriented(images, view) for view in range(self.views)])
-        seen = self.head(self.backbone(batch).permute(0, 2, 3, 1))
+        features = self.backbone(batch).permute(0, 2, 3, 1)
+        seen = self.head(features)
         seen = seen.reshape(self.views, -1, *(int(size) for size in seen.shape[1:]))
         maps = torch.stack([_oriented(seen[view], view) for view in range(self.views)]).mean(dim=0).permute(0, 3, 1, 2)
-        return maps.mean(dim=(2, 3)), maps
+        return maps.mean(dim=(2, 3)), maps, features[: images.shape[0]]
 
 
 def _oriented(images: Tensor, view: int) -> Tensor:

@@ -72,11 +72,12 @@ class FusionNet(nn.Module):
     def joined(self, features: Sequence[Tensor]) -> Tensor:
         return torch.cat([reduce(part) for reduce, part in zip(self.reductions, features, strict=True)], dim=-1)
 
-    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         maps = [source(images) for source in self.sources]
         logits = self.head(self.joined([features.mean(dim=(2, 3)) for features in maps]))
         # A lone place is unlike any image that the head learnt from, so each is seen with its neighbours.
         nearby = [functional.avg_pool2d(features, 3, 1, 1, count_include_pad=False) for features in maps]
         cells = [functional.interpolate(features, (_CELLS, _CELLS), mode="bilinear") for features in nearby]
-        places = self.head(self.joined([features.permute(0, 2, 3, 1) for features in cells]).flatten(0, 2))
-        return logits, places.reshape(-1, _CELLS, _CELLS, self.classes).permute(0, 3, 1, 2)
+        joined = self.joined([features.permute(0, 2, 3, 1) for features in cells])
+        places = self.head(joined.flatten(0, 2))
+        return logits, places.reshape(-1, _CELLS, _CELLS, self.classes).permute(0, 3, 1, 2), joined

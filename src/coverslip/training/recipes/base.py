@@ -73,6 +73,7 @@ class FieldSettings(Augmentation, Steps):
     whole: bool | None = None  # whether each image shows one cell. None: told from their sizes.
     shift: Share = 0.1  # of the side
     balance: Share = 1  # 1 shows every class equally often, and 0 as often as it occurs
+    other_specimens: str = ""  # a folder of photographs that the model must not take for its own specimen
     weights: str = "hub"
 
 
@@ -159,6 +160,11 @@ class Finder(Stepwise):
         """How many objects the network can give for one image, if there is a limit."""
         return None
 
+    @property
+    def doubtful(self) -> float:
+        """The score with which ignored places that look like objects are taught. With 0 they stay ignored."""
+        return 0
+
     def zoom(self, width: int, height: int) -> float | None:
         """Network pixels per pixel of a field of this size. None leaves it to the sizes of the labels."""
         return self.settings.zoom
@@ -172,6 +178,11 @@ class Classifier(Stepwise):
 
     CLASS_WEIGHTS: ClassVar = {"head.weight": 0, "head.bias": 0}
     SMOOTHING: ClassVar[float] = 0
+
+    @property
+    def piece(self) -> int | None:
+        """The side of the parts of a square that it learns from, if it need not see all at once."""
+        return None
 
     def losses(self, network: Any, images: Tensor, examples: list[Any]) -> dict[str, Tensor]:
         labels = torch.tensor([example.label for example in examples], device=images.device)

@@ -29,6 +29,7 @@ class CentersSettings(base.ObjectSettings):
     weight_decay: base.Weight = 0.05
     background_weight: float = Field(default=0.5, gt=0, le=1)
     unlabelled_from: float = Field(default=1, gt=0, le=1)  # a surer find, in no box, is an unlabelled cell
+    doubtful: float = Field(default=0, ge=0, lt=1)
 
     @field_validator("stride", mode="before")
     @classmethod
@@ -41,6 +42,10 @@ class Centers(base.Finder):
     CLASS_WEIGHTS: ClassVar = {"kind.weight": 0, "kind.bias": 0}
     BFLOAT16 = True
     settings: CentersSettings
+
+    @property
+    def doubtful(self) -> float:
+        return self.settings.doubtful
 
     def network(self, classes: int, weights: str) -> CentersNet:
         return CentersNet(self._backbone(weights), classes, self.settings.width)
@@ -65,6 +70,7 @@ class Targets(NamedTuple):
     bare: Tensor  # whether it lies in no labelled box
     boxes: Tensor
     labels: Tensor
+    scores: Tensor  # 1, unless its object is doubtful
 
     @classmethod
     def of(cls, crops: list[Crop], stride: int, device: torch.device) -> Self:
@@ -85,6 +91,7 @@ def finding_losses(
     # A location should be as sure as it is central and as its box is good, so that good boxes rank first.
     wanted = torch.zeros_like(targets.peak)
     wanted[inside] = targets.peak[inside].sqrt() * ((1 - misplaced.detach()) / _GOOD_OVERLAP).clamp(0, 1)
+    wanted *= targets.scores
     # Surprises count most, but only up to a point on the background: its greatest surprise, in real
     # labels, is a cell that nobody boxed.
     chance = presence.detach().sigmoid()
@@ -107,6 +114,7 @@ def _targets(crop: Crop, stride: int) -> tuple[np.ndarray, ...]:
     boxes = np.vstack([np.zeros((1, 4)), crop.found.boxes]).astype(np.float32)
     whole = np.append(True, crop.whole)
     labels = np.append(0, crop.found.labels)
+    scores = np.append(1, crop.found.scores).astype(np.float32)
     deviation = np.maximum(geometry.sizes(boxes) * _SPREAD, 0.4 * stride)
     # A peak is the product of a bell across and a bell down.
     distance = ((steps[:, None, None] - geometry.centers(boxes)) / deviation) ** 2
@@ -119,7 +127,8 @@ def _targets(crop: Crop, stride: int) -> tuple[np.ndarray, ...]:
     judged = np.where(near, whole[owner], ~_covered(steps, crop.ignored))
     mass = np.where(near & judged, peak, 0)
     share = mass / np.maximum(np.bincount(owner, mass, len(boxes)), 1)[owner]
-    return peak * judged, share.astype(np.float32), judged, ~_covered(steps, boxes), boxes[owner], labels[owner]
+    bare = ~_covered(steps, boxes)
+    return peak * judged, share.astype(np.float32), judged, bare, boxes[owner], labels[owner], scores[owner]
 
 
 def _covered(steps: np.ndarray, boxes: np.ndarray) -> np.ndarray:

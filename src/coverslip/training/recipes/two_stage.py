@@ -10,7 +10,7 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn import functional
 
-from coverslip.inference.two_stage import SHRINK
+from coverslip.inference.two_stage import SHRINK, stained_shares
 from coverslip.training import machine
 from coverslip.training.augment import Share, Strength
 from coverslip.training.crops import Crop, Side
@@ -40,6 +40,7 @@ class TwoStageSettings(CentersSettings, Sampling):
     magnify: Share = 0.3
     unlabelled_from: float = Field(default=0.6, gt=0, le=1)
     faintest: float = Field(default=0.12, gt=0, lt=1)  # what the finder gives a lower chance is not typed
+    scale_from: Literal["cells", "tissue"] = "cells"  # `tissue` suits sections, where many fields hold no object
     typer_backbone: str = _TYPER
     typer_backbone_rate: base.Weight | None = None  # None: `backbone_rate`, or 0 for one from the hub or a folder
     typer_steps: base.Rate = 0.8  # for each of the finder's
@@ -62,6 +63,10 @@ class TwoStage(base.Finder):
     OVERSAMPLING = SHRINK
     settings: TwoStageSettings
 
+    @property
+    def doubtful(self) -> float:
+        return self.settings.doubtful
+
     def network(self, classes: int, weights: str) -> TwoStageNet:
         settings = self.settings
         finder = FinderNet(Trunk(settings.backbone, weights, settings.frozen_stride), classes, settings.width)
@@ -71,8 +76,11 @@ class TwoStage(base.Finder):
         maps = network.backbone(images)
         targets = Targets.of(examples, network.stride, images.device)
         raw = network.raw(network.merge(maps))
-        # The scale is read at whatever the finder takes for a cell, so it must be right at its mistakes too.
-        read_at = targets.peak.square() + raw[0].detach().sigmoid().square()
+        if self.settings.scale_from == "tissue":
+            stained = np.stack([stained_shares(crop.pixels, network.stride).ravel() for crop in examples])
+            read_at = torch.from_numpy(stained).to(images.device)
+        else:  # it is read at whatever the finder takes for a cell, so it must be right at its mistakes too
+            read_at = targets.peak.square() + raw[0].detach().sigmoid().square()
         scale = _SCALE_WEIGHT * _scale_loss(network.log_scales(maps).float(), read_at, examples)
         return finding_losses(raw, targets, self.settings) | {"scale": scale}
 
@@ -122,9 +130,10 @@ class Typing(base.Stepwise):
         right = chances.masked_fill(~allowed[present], -torch.inf).logsumexp(dim=1)
         mistyped = -(1 - _SMOOTHING) * right - _SMOOTHING * chances.mean(dim=1)
         presence = network.presence(embeddings)[:, 0].float()
+        wanted = present * torch.tensor([float(example.score) for example in examples], device=images.device)
         losses = {
             "typer class": mistyped.sum() / len(examples),
-            "typer object": functional.binary_cross_entropy_with_logits(presence, present.float()),
+            "typer object": functional.binary_cross_entropy_with_logits(presence, wanted),
         }
         if self._taught is not None:
             rows = [row for row, example in enumerate(examples) if example.spot is not None]

@@ -1,7 +1,7 @@
 """What training needs to know of a task: its examples, how to follow progress, and how to finish the card."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -43,8 +43,22 @@ class TrainingTask(Examples, Protocol):
     def probes(self) -> list[np.ndarray]:
         """A few of the network's inputs, to check an export on."""
 
-    def profiles(self) -> list[Profile]:
+    def profiles(self, network: Network) -> list[Profile]:
         """What the training fields are like."""
 
     def card(self, network: Network, common: dict[str, Any]) -> Card:
         """Tune on the validation split, and add the outcome to the keys that every card has."""
+
+
+@runtime_checkable
+class CrossValidated(Protocol):
+    """A task that can be trained with `--folds`."""
+
+    def held_out(self, network: Network) -> Sequence[Any]:
+        """What the network makes of each of the job's validation images."""
+
+    def tuned_card(self, folds: Sequence[Sequence[Any]], common: dict[str, Any]) -> Card:
+        """As `TrainingTask.card`, from what `held_out` gave in each fold."""
+
+    def forget_images(self) -> None:
+        """Free the memory of the images that were kept."""

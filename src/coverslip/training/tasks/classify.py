@@ -4,35 +4,40 @@ import functools
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from coverslip.assays.assay import Decision
 from coverslip.core.probability import softmax
 from coverslip.core.progress import silent
 from coverslip.datasets.dataset import Sample
 from coverslip.datasets.regions import scale_of
 from coverslip.files.parallel import each
+from coverslip.images.case import open_case
 from coverslip.images.photo import read_photo
 from coverslip.images.squares import Framing, Squares, cut_squares
 from coverslip.images.steps import Steps
-from coverslip.inference.card import ClassQuality, FieldCard, FieldQuality
-from coverslip.inference.classifier import Answer, probabilities
-from coverslip.inference.network import OUTPUTS, Network
+from coverslip.inference.card import FieldCard
+from coverslip.inference.classifier import Answer
+from coverslip.inference.descriptions import Description
+from coverslip.inference.network import CLASSIFIER_OUTPUTS, Network
 from coverslip.inference.profiles import Profile
 from coverslip.metrics.classification import Classified
 from coverslip.training import export
 from coverslip.training.augment import random_turn, rephotograph, warped
-from coverslip.training.calibration import calibrate, sure_from
 from coverslip.training.crops import CACHE_BYTES
+from coverslip.training.field_tuning import HeldOutField, tuned
 from coverslip.training.job import Job
 from coverslip.training.material import in_colour
-from coverslip.training.profiling import profile_of
-from coverslip.training.recipes.base import FieldSettings, Recipe
+from coverslip.training.recipes.base import Classifier, FieldSettings, Recipe
+from coverslip.training.specimen import profiles_of
 
-_MOST_VALIDATED = 400
+_MOST_VALIDATED = 400  # validation images behind the curves. The thresholds use all of them.
+_MOST_OF_A_FOLD = 60
+_MOST_DESCRIBED = 300
 _LARGEST_CUT_OUT = 512  # pixels. Smaller images, each of its own size, are taken to show one cell.
 
 
@@ -43,14 +48,17 @@ class Patch:
 
 
 class ClassifyTask:
-    outputs = export.Outputs(OUTPUTS["classify"], {}, export.class_gaps, makes_choices=True)
+    outputs = export.Outputs(CLASSIFIER_OUTPUTS, {}, export.class_gaps, makes_choices=True)
 
     def __init__(self, job: Job, recipe: Recipe) -> None:
         settings: FieldSettings = recipe.settings
         self.job = job
         self.side = settings.side
         self._settings = settings
-        self.framing = _framing(job.train, settings, job.mpp)
+        others = settings.other_specimens
+        self._others = open_case(Path(others), subfolders=True).photographs if others else []
+        self._piece = recipe.piece if isinstance(recipe, Classifier) else None
+        self.framing = _framing(job, settings)
         self.labels = self._labels_of(job.train)
         covered = np.array([self._squares_in(sample) for sample in job.train])
         self.examples_per_epoch = float(covered.sum())
@@ -61,17 +69,23 @@ class ClassifyTask:
     def example(self, rng: np.random.Generator) -> Patch:
         index = int(np.searchsorted(self._odds, rng.random() * self._odds[-1]))
         squares = self.squares(self.job.train[index]).pixels
-        return Patch(self.augmented(squares[rng.integers(len(squares))], rng), int(self.labels[index]))
+        square = squares[rng.integers(len(squares))]
+        return Patch(self.augmented(square, rng, self._piece), int(self.labels[index]))
 
-    def augmented(self, pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def augmented(self, pixels: np.ndarray, rng: np.random.Generator, piece: int | None = None) -> np.ndarray:
+        """`piece` is the side of what is cut from anywhere in the square. By default all of it is shown."""
+        piece = min(piece or self.side, self.side)
         turn = random_turn(self._settings, rng)
         middle = np.full(2, self.side / 2)
-        shift = middle - turn @ middle + rng.uniform(-1, 1, 2) * self._settings.shift * self.side
-        moved = warped(pixels, turn, shift, (self.side, self.side), mirrored=not self.framing.whole)
+        play = max(self._settings.shift * self.side, (self.side - piece) / 2)
+        shift = piece / 2 - turn @ middle + rng.uniform(-1, 1, 2) * play
+        moved = warped(pixels, turn, shift, (piece, piece), mirrored=not self.framing.whole)
         return rephotograph(moved, self._settings, rng)
 
     def validate(self, network: Network) -> dict[str, float]:
-        samples = self.job.valid[:: math.ceil(len(self.job.valid) / _MOST_VALIDATED)]
+        samples = _some(self.job.valid, _MOST_OF_A_FOLD if self.job.folds else _MOST_VALIDATED)
+        if not samples:
+            return {}
         chances = softmax(np.array([self._logits(network, sample) for sample in samples]))
         truth = self._labels_of(samples)
         measured = Classified.of(self.job.assay, chances, truth).measures()
@@ -85,29 +99,43 @@ class ClassifyTask:
         return []
 
     def probes(self) -> list[np.ndarray]:
-        return [self.squares(sample).pixels[0] for sample in self.job.valid[:: math.ceil(len(self.job.valid) / 8)]]
+        return [self.squares(sample).pixels[0] for sample in _some(self.job.valid or self.job.train, 8)]
 
-    def profiles(self) -> list[Profile]:
-        return profile_of(self.job.train + self.job.valid, lambda s: self.squares(s).side_by_side, self.side**2)
+    def profiles(self, network: Network) -> list[Profile]:
+        """Against other specimens, every field comes with a changed copy, so that a stain's colour does not decide."""
+        samples = _some(self.job.train + self.job.valid, _MOST_DESCRIBED)
+
+        def described(squares: Squares, seed: int) -> list[Description]:
+            looks = [squares.few]
+            if self._others:
+                rng = np.random.default_rng(seed)
+                looks.append(replace(looks[0], pixels=np.stack([self.augmented(one, rng) for one in looks[0].pixels])))
+            descriptions = (Answer.of(network, look, self.job.assay).description for look in looks)
+            return [description for description in descriptions if description]
+
+        def of_other(row: int) -> list[Description]:
+            header = self._others[row].headers()[0]
+            photo = self._others[row].read(header, 4 * self.framing.network_pixels(header.width, header.height, None))
+            return described(cut_squares(photo, self.framing), row)
+
+        own = list(each(lambda row: described(self.squares(samples[row]), row), range(len(samples)), "", silent))
+        groups = [sample.group or sample.file for sample, looks in zip(samples, own, strict=True) for _ in looks]
+        foreign = each(of_other, range(len(self._others)), "", silent)
+        return profiles_of(list(chain.from_iterable(own)), groups, list(chain.from_iterable(foreign)))
 
     def card(self, network: Network, common: dict[str, Any]) -> FieldCard:
-        assay = self.job.assay
+        return self.tuned_card([self.held_out(network)], common)
+
+    def held_out(self, network: Network) -> list[HeldOutField]:
         valid = self.job.valid
-        logits = np.array(list(each(lambda sample: self._logits(network, sample), valid, "", silent)))
-        truth = self._labels_of(valid)
-        calibration = calibrate(logits, truth)
-        chances = probabilities(logits, calibration)
-        thresholds = sure_from(chances, assay.class_names, assay.decision or Decision())
-        measured = Classified.of(assay, chances, truth, thresholds).report(resamples=0)
-        classes = {
-            name: ClassQuality(examples=row["examples"], recall=row["sensitivity"], precision=row["precision"])
-            for name, row in measured["classes"].items()
-        }
-        overall = {key: measured["overall"][key] for key in ("auc", "balanced_accuracy", "uncertain")}
-        quality = FieldQuality(split="valid", images=len(valid), classes=classes, **overall)
-        return FieldCard(
-            **common, preprocessing=self.framing, calibration=calibration, thresholds=thresholds, quality=quality
-        )
+        logits = each(lambda sample: self._logits(network, sample), valid, "", silent)
+        return [HeldOutField(*entry) for entry in zip(valid, self._labels_of(valid).tolist(), logits, strict=True)]
+
+    def tuned_card(self, folds: Sequence[Sequence[HeldOutField]], common: dict[str, Any]) -> FieldCard:
+        return FieldCard(**common, preprocessing=self.framing, own_features=True, **tuned(folds, self.job.assay))
+
+    def forget_images(self) -> None:
+        self.squares.cache_clear()
 
     def _logits(self, network: Network, sample: Sample) -> np.ndarray:
         return Answer.of(network, self.squares(sample), self.job.assay).logits
@@ -128,7 +156,12 @@ class ClassifyTask:
         )
 
 
-def _framing(samples: Sequence[Sample], settings: FieldSettings, mpp: float | None) -> Framing:
+def _some(samples: list[Sample], most: int) -> list[Sample]:
+    return samples[:: math.ceil(len(samples) / most) or 1]
+
+
+def _framing(job: Job, settings: FieldSettings) -> Framing:
+    samples = job.train + job.valid if job.folds else job.train  # every fold must see the images in one way
     (width, height), usual = Counter((s.header.width, s.header.height) for s in samples).most_common(1)[0]
     regions = any(len(sample.findings) for sample in samples)
     small = np.median([min(s.header.width, s.header.height) for s in samples]) < _LARGEST_CUT_OUT
@@ -138,7 +171,8 @@ def _framing(samples: Sequence[Sample], settings: FieldSettings, mpp: float | No
     return Framing(
         field_width=width,
         field_height=height,
-        mpp=mpp,
+        mpp=job.mpp,
+        mpp_estimated=job.mpp_estimated,
         colour=in_colour(samples),
         side=settings.side,
         patch=patch if patch and patch < min(width, height) and not whole else None,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from coverslip.core import geometry
+from coverslip.core.findings import Findings
 from coverslip.datasets.dataset import Sample
 from coverslip.inference.card import Decoding, ObjectCard
 from coverslip.inference.detector import Detector, padded
@@ -16,6 +17,7 @@ from coverslip.inference.profiles import Profile
 from coverslip.training import export
 from coverslip.training.augment import UNCHANGED
 from coverslip.training.crops import Crop, Cropper, Cropping
+from coverslip.training.doubtful import with_doubtful
 from coverslip.training.job import Job
 from coverslip.training.material import Material
 from coverslip.training.profiling import profile_of
@@ -35,12 +37,15 @@ class DetectTask:
     def __init__(self, job: Job, recipe: Finder) -> None:
         self._job = job
         self._recipe = recipe
-        material = Material.of(job.train, job.assay.point_radius, recipe.zoom, job.mpp, job.mpp_estimated)
+        sized_by = job.train + job.valid if job.folds else job.train  # every fold must see the images at one size
+        material = Material.of(sized_by, job.assay.point_radius, recipe.zoom, job.mpp, job.mpp_estimated)
         self.material = material
         taught = [material.taught(sample) for sample in job.train]
         zooms = [material.preprocessing.zoom / material.scale(sample) for sample in job.train]
         recipe.study(np.concatenate([geometry.sizes(t.boxes) * zoom for t, zoom in zip(taught, zooms, strict=True)]))
-        self._cropper = self._cropper_of(job.train, recipe.settings)
+        labels = [material.taught(sample, outlined=self.OUTLINED) for sample in job.train]
+        self.taught = with_doubtful(job.train, labels, zooms, recipe.doubtful)
+        self._cropper = self._cropper_of(job.train, self.taught, recipe.settings)
         self.source = self._cropper.view
         self.forget_images = self._cropper.forget
         self.examples_per_epoch = self._cropper.crops_per_epoch
@@ -69,7 +74,9 @@ class DetectTask:
         if not any(len(sample.findings) for sample in self._for_curves):
             return []
         settings = self._recipe.settings
-        cropper = self._cropper_of(self._for_curves, settings.model_copy(update={**UNCHANGED, "paste": 0, "mosaic": 0}))
+        plain = settings.model_copy(update={**UNCHANGED, "paste": 0, "mosaic": 0})
+        labels = [self.material.taught(sample, outlined=self.OUTLINED) for sample in self._for_curves]
+        cropper = self._cropper_of(self._for_curves, labels, plain)
         batches = min(math.ceil(cropper.crops_per_epoch / settings.batch), _MOST_LOSS_BATCHES)
         rng = np.random.default_rng(0)
         return [cropper(rng) for _ in range(batches * settings.batch)]
@@ -79,7 +86,7 @@ class DetectTask:
         samples = (self._for_curves or self._job.train)[:3]
         return [padded(self.material.view(sample).pixels[:side, :side], self.side) for sample in samples]
 
-    def profiles(self) -> list[Profile]:
+    def profiles(self, network: Network) -> list[Profile]:
         field_pixels = self.material.preprocessing.network_pixels
         return profile_of(self._job.train + self._job.valid, lambda s: self.material.view(s).pixels, field_pixels)
 
@@ -102,10 +109,10 @@ class DetectTask:
         decoding = self._decoding.model_copy(update={"overlap": tuning.overlap, **asdict(tuning.calibration)})
         return ObjectCard(**common, preprocessing=self.material.preprocessing, decoding=decoding, **evidence.for_card())
 
-    def _cropper_of(self, samples: Sequence[Sample], settings: Cropping) -> Cropper:
+    def _cropper_of(self, samples: Sequence[Sample], labels: Sequence[Findings], settings: Cropping) -> Cropper:
         finer = self.material.finer(self._recipe.OVERSAMPLING)
         return Cropper(
-            [self.material.taught(sample, outlined=self.OUTLINED) for sample in samples],
+            labels,
             lambda index: finer.view(samples[index]),
             np.array([self.material.network_pixels(sample) for sample in samples]),
             settings,
