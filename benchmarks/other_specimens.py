@@ -1,6 +1,6 @@
 """Gathers training photographs of every specimen but one, for `--set other_specimens`.
 
-python benchmarks/other_specimens.py DATA nasal OUT
+python benchmarks/other_specimens.py DATA nasal OUT     # or pap, or sections
 """
 
 import shutil
@@ -19,13 +19,15 @@ SPECIMENS = {
     "colon": ("grading/train", 16),
     "blood": ("blood/JPEGImages", 12),
 }
+# Another lab's oral biopsy can differ from ours as much as another organ does, so no H&E section is taught as foreign.
+SECTIONS = ("oral", "oral-fullsize", "cores", "colon")
 
 
 def main(data: Path, own: str, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     for name, (folder, count) in SPECIMENS.items():
         files = sorted(file for file in (data / folder).rglob("*") if file.suffix in (".jpg", ".png"))
-        if name != own:
+        if name not in (SECTIONS if own == "sections" else [own]):
             for row in np.linspace(0, len(files) - 1, count).astype(int):
                 shutil.copyfile(files[row], out / f"{name}-{row}{files[row].suffix}")
 

@@ -82,7 +82,8 @@ class Recipe(ABC):
 
     Settings: ClassVar[type[Schema]]
     TERMS: ClassVar[str] = ""  # that a model inherits from the recipe's code
-    PATHS: ClassVar[set[str]] = {"weights"}  # settings that can name a place on this machine, and stay out of the card
+    # Settings that can name a place on this machine, and stay out of the card.
+    PATHS: ClassVar[set[str]] = {"weights", "other_specimens"}
     # The network's tensors with rows for each class. 0: a class's rows lie together. 1: the classes take turns.
     CLASS_WEIGHTS: ClassVar[Mapping[str, int]] = {}
     settings: Any

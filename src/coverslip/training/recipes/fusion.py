@@ -57,7 +57,7 @@ class FusionSettings(Enhanced):
 
 class Fusion(Direct):
     Settings = FusionSettings
-    PATHS: ClassVar = {"weights", "cache"}
+    PATHS: ClassVar = {"weights", "other_specimens", "cache"}
     settings: FusionSettings
 
     def network(self, classes: int, weights: str) -> FusionNet:
