@@ -25,6 +25,7 @@ class Agreement:
     share: float = 0  # of the blocks that show something in either, those that show the same
     textured: int = 0  # the agreeing blocks that show more than an edge
     patch: int = 0  # the most of those that lie together. Specks of dust lie apart.
+    refocused: int = 0  # those of them that agree better once one photograph is blurred. Dust keeps its focus.
     worst: float = 0  # the concordance, which unlike a correlation heeds contrast, in the least alike bold block
     contradicting: int = 0  # blocks that plainly differ, however pale they are beside a scale bar or a pointer
     likeness: float = 0  # the correlation of what is not symmetric. All round cells are alike in the rest.
@@ -44,7 +45,8 @@ def show_the_same(new: Sketch, earlier: Sketch, registration: Registration) -> b
         much = found.textured >= 100 and found.share >= 0.5
         return much or (found.textured >= 12 and found.share >= 0.75 and found.likeness >= 0.7)
     # What stands still may be on the camera, so it must be more than dust could be.
-    return found.share >= 0.85 and (found.patch >= 20 or (found.textured >= 40 and found.worst >= 0.93))
+    many = (found.textured >= 40 and found.worst >= 0.93) or (found.refocused >= 40 and found.worst >= 0.8)
+    return found.share >= 0.85 and (found.patch >= 20 or many)
 
 
 def agreement(new: Sketch, earlier: Sketch, registration: Registration) -> Agreement:
@@ -90,6 +92,7 @@ def _compared(first: np.ndarray, second: np.ndarray, inside: np.ndarray, covered
         share=float(agreeing.sum() / showing.sum()),
         textured=int(textured.sum()),
         patch=int(np.bincount(patches[textured]).max(initial=0)),
+        refocused=int((textured & (concordances[matched] > concordances[0] + 0.05)).sum()),
         worst=float(concordances.max(axis=0)[bold].min()),
         contradicting=int(((best < 0.5) & (energies[matched].max(axis=0) > (1.5 * _FAINTEST) ** 2)).sum()),
         likeness=_asymmetric_likeness(*pairs[matched], inside),

@@ -53,8 +53,8 @@ class Move:
     @property
     def matrix(self) -> np.ndarray:
         """2 by 3, for columns of x, y, 1."""
-        columns = np.array([self.turn, 1j * self.turn, self.shift])
-        return np.array([columns.real, columns.imag])
+        turn = self.turn
+        return np.array([[turn.real, -turn.imag, self.shift.real], [turn.imag, turn.real, self.shift.imag]], float)
 
 
 @dataclass(frozen=True, eq=False)

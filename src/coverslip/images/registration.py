@@ -29,10 +29,11 @@ class Registration:
 def rough_likeness(proposal: Proposal, new: Sketch, earlier: Sketch) -> float:
     """The correlation of their larger features. It is quick, and rules out most proposals."""
     points = (new.outline if proposal.still else proposal.points) / COARSER
-    left = max(int(points.real.min()) - _AROUND, 0)
-    top = max(int(points.imag.min()) - _AROUND, 0)
-    first = new.coarse[top : int(points.imag.max()) + _AROUND, left : int(points.real.max()) + _AROUND]
-    first = first.astype(np.float32)
+    xs = points.real.tolist()
+    ys = points.imag.tolist()
+    left = max(int(min(xs)) - _AROUND, 0)
+    top = max(int(min(ys)) - _AROUND, 0)
+    first = new.coarse[top : int(max(ys)) + _AROUND, left : int(max(xs)) + _AROUND].astype(np.float32)
     move = Move(proposal.move.turn, proposal.move.shift / COARSER).after(Move(1, complex(left, top)))
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     second = cv2.warpAffine(earlier.coarse.astype(np.float32), move.matrix, first.shape[::-1], flags=flags)

@@ -33,7 +33,8 @@ class Sketch:
         share = math.sqrt(SKETCH.network_pixels / grey.size)
         if abs(share - 1) > 0.01:
             size = np.maximum(np.rint(extent * share), 1).astype(int)
-            grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA if share < 1 else cv2.INTER_LINEAR)
+            # Averaging is ten times as slow, and a microscope's picture has little that is finer than two pixels.
+            grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA if share < 0.5 else cv2.INTER_LINEAR)
         height, width = grey.shape
         lit = None if view.lit is None else cv2.resize(view.lit, (width, height), interpolation=cv2.INTER_NEAREST)
         step = extent / (width, height) / view.zoom

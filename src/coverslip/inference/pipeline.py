@@ -32,18 +32,22 @@ class Page:
 def analyse_fields(sources: Sequence[Source], judge: Judge, progress: Progress) -> Judged:
     sources = with_frames(sources, progress)
     judge = at_scale_of_cells(judge, sources)
-    read = each(lambda source: read_pages(source, judge), sources, "Analysing", progress)
-    return as_one_case([page for pages in read for page in pages], judge)
+    pages = []
+    overlaps = Overlaps(judge.assay)
+    for read in each(lambda source: read_pages(source, judge), sources, "Analysing", progress):
+        for page in read:  # registered while the next are being read
+            overlaps.add(page.field, page.sketch, page.stack)
+        pages += read
+    return as_one_case(pages, judge, overlaps)
 
 
 def at_scale_of_cells(judge: Judge, sources: Sequence[Source]) -> Judge:
     return rescaled(judge, [partial(_first_page, source) for source in spread_evenly(sources)])
 
 
-def as_one_case(pages: Sequence[Page], judge: Judge, overlaps: Overlaps | None = None) -> Judged:
-    """A case that grows passes the same `overlaps` each time, so that only its new pages are registered."""
+def as_one_case(pages: Sequence[Page], judge: Judge, overlaps: Overlaps) -> Judged:
+    """`overlaps` may already have the first of the pages, which are then not registered again."""
     judged = judge.together([(page.field, page.appearance) for page in pages])
-    overlaps = overlaps or Overlaps(judge.assay)
     known = overlaps.revise(judged.fields)
     for field, page in zip(judged.fields[known:], pages[known:], strict=True):
         overlaps.add(field, page.sketch, page.stack)
