@@ -12,8 +12,10 @@ import pytest
 from drawn import save, write_discs
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
+from tissue import write_sections
 
 import coverslip
+from coverslip.assays.storage import load_assay
 from coverslip.images.photo import Photo
 from coverslip.images.synthetic import nasal_field
 from coverslip.inference.judging import Judge
@@ -134,3 +136,16 @@ def run(tmp_path):
         return done
 
     return command
+
+
+@pytest.fixture(scope="session")
+def sections(tmp_path_factory):
+    """A synthetic dataset of masks whose values are classes, beside its assay."""
+    return write_sections(tmp_path_factory.mktemp("data") / "sections", 24)
+
+
+@pytest.fixture(scope="session")
+def mapper(sections, train_once):
+    assay = load_assay(sections.with_suffix(".toml"))
+    settings = {"crop": 96, "batch": 6, "hue": 0, "fade": 0, "scale": 0.2}
+    return train_once(sections, "sections-model", assay, epochs=10, mpp=2, settings=settings)

@@ -15,7 +15,7 @@ from coverslip.core.errors import CoverslipError
 from coverslip.core.schema import Schema
 
 Names = Annotated[list[Name], Field(min_length=1)]
-Task = Literal["detect", "segment", "classify"]
+Task = Literal["detect", "segment", "classify", "regions"]
 
 UNCERTAIN = "uncertain"  # the label of a field whose class is in doubt
 
@@ -142,6 +142,7 @@ class Assay(Schema):
     patterns: list[Pattern] = Field(default_factory=list)
     screening: Screening | None = None
     sizes: Sizes | None = None
+    regions: str | None = None  # a model whose map is added to each report: its name, or its folder
     decision: Decision | None = None
     signing: Signing | None = None
     proof: Proof = Field(default_factory=Proof)
@@ -213,7 +214,9 @@ class Assay(Schema):
             negative = next((group for group, members in groups.items() if decision.negative in members), None)
             decision = decision.model_copy(update={"negative": negative})
         return Assay(
-            **self.model_dump(include={"title", "task", "recipe", "settings", "point_radius", "sizes", "proof"}),
+            **self.model_dump(
+                include={"title", "task", "recipe", "settings", "point_radius", "sizes", "regions", "proof"}
+            ),
             screening=screening,
             decision=decision,
             signing=self.signing and self.signing.for_classes(groups),

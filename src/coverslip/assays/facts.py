@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from coverslip.assays.assay import Assay
-from coverslip.assays.rules import Cause, Count, Doubt, Evidence, doubt
+from coverslip.assays.rules import Cause, Count, Doubt, Evidence, MapRules, doubt
 from coverslip.core.field import Field, Reason
 from coverslip.core.fields import Block, Fields, added
 from coverslip.core.findings import By, Findings
@@ -37,6 +37,7 @@ class CaseFacts:
     flag_threshold: float | None
     false_flags_per_field: float | None
     screens: bool  # whether one field can hold a cancer
+    map: MapRules | None = None
 
     @cached_property
     def counted(self) -> Fields:

@@ -7,6 +7,7 @@ from typing import Any
 
 from coverslip.assays.assay import Assay
 from coverslip.core.intervals import wilson
+from coverslip.core.schema import Schema
 from coverslip.language import Language
 
 ASSESSED = "assessed"
@@ -22,6 +23,16 @@ class Evidence:
     recall: float | None
     void: str | None = None  # why that says nothing about this case
     confirmed: bool = False  # whether a reviewer has looked for the class, which makes the rest moot
+
+
+class MapRules(Schema):
+    """Of the model that made a case's map. That may be the case's own, or one that was added to it."""
+
+    assay: Assay
+    evidence: dict[str, Evidence]
+    model: str
+    sha256: str
+    terms: str = ""
 
 
 class Cause(StrEnum):

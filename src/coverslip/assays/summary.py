@@ -14,9 +14,10 @@ from coverslip.assays.assay import Assay
 from coverslip.assays.cautions import cautions
 from coverslip.assays.facts import CaseFacts, was_seen
 from coverslip.assays.form import Choice, Verdict
+from coverslip.assays.mapped import Mapped
 from coverslip.assays.phrases import sentences
 from coverslip.assays.ranking import Code, Statement
-from coverslip.assays.rules import Count, Evidence
+from coverslip.assays.rules import Count, Evidence, MapRules
 from coverslip.assays.signing import chosen_in, disagreements, headline_of
 from coverslip.assays.tasks import task_of
 from coverslip.assays.tasks.base import Figures
@@ -35,11 +36,17 @@ class Rules(Schema):
     flags: dict[str, Evidence] = Key(default_factory=dict)  # for each flagged group, and for `ALL_FLAGS`
     flag_threshold: float | None = None
     false_flags_per_field: float | None = None
+    map: MapRules | None = None
 
     @property
     def labels(self) -> tuple[str, ...]:
         """All that a result counts."""
         return task_of(self.assay).labels(self.assay)
+
+    @property
+    def confirmable(self) -> tuple[str, ...]:
+        """The classes that a reviewer can vouch for."""
+        return tuple(dict.fromkeys([*self.assay.class_names, *(self.map.assay.class_names if self.map else ())]))
 
     def summary(
         self,
@@ -52,15 +59,20 @@ class Rules(Schema):
     ) -> Summary:
         """`confirmed` are the classes that a reviewer has looked for, and `verdict` is what she signs."""
         task = task_of(self.assay)
+
+        def with_confirmations(evidence: Mapping[str, Evidence]) -> dict[str, Evidence]:
+            return {name: replace(entry, confirmed=name in confirmed) for name, entry in evidence.items()}
+
         facts = CaseFacts(
             assay=self.assay,
             fields=Fields.of(fields),
             notes=notes,
-            evidence={name: replace(entry, confirmed=name in confirmed) for name, entry in self.evidence.items()},
+            evidence=with_confirmations(self.evidence),
             flags=self.flags,
             flag_threshold=self.flag_threshold,
             false_flags_per_field=self.false_flags_per_field,
             screens=task.screens(self.assay),
+            map=self.map and self.map.model_copy(update={"evidence": with_confirmations(self.map.evidence)}),
         )
         return Summary(facts, task.figures(facts), verdict, language)
 
@@ -91,6 +103,10 @@ class Summary(Mapping[str, Any]):
     @property
     def classes(self) -> dict[str, Count]:
         return self.figures.classes
+
+    @cached_property
+    def regions(self) -> Mapped | None:
+        return Mapped.of(self.facts, self.classes) if self.facts.map else None
 
     @cached_property
     def statements(self) -> list[Statement]:
@@ -193,6 +209,7 @@ class Summary(Mapping[str, Any]):
             "mostly_unfit": self.facts.mostly_unfit,
             "classes": {name: count.to_json(self.language) for name, count in self.classes.items()},
             **self.figures.to_json(self.language),
+            **({"regions": self.regions.to_json(self.language)} if self.regions else {}),
         }
 
     @cached_property

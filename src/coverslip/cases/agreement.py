@@ -36,6 +36,7 @@ def account_of_review(
     changes: Counter[tuple[ChangeKind, str | None, str | None, bool]] = Counter()
     compared: list[_Outcome] = []
     fields_compared = 0
+    strokes = []
     for field in final.fields:
         if not (own := corrections.fields.get(field.id)):
             continue
@@ -44,6 +45,10 @@ def account_of_review(
             changes["field_left_out", None, None, False] += 1
         elif field.restored:
             changes["field_brought_back", None, None, True] += 1
+        for stroke in own.strokes.values():
+            if not (field.region and stroke in strokes):  # on a slide, one may cross several fields
+                strokes.append(stroke)
+                changes["region_drawn" if stroke["label"] else "region_removed", None, stroke["label"], counted] += 1
         if not (own.objects or own.choices.get("label") or field.reviewed):
             continue
         outcomes = list(_outcomes(originals[field.id], field, own))

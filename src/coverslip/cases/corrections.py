@@ -6,6 +6,8 @@ A correction has a key and a value:
                                                                With a new id, it is added. A null label rejects it.
     field/3       {"included": ..., "reviewed": ..., "label": ...}   a label brings an excluded field back, unless
                                                                      `included` is false
+    region/3/1    {"label": ..., "polygon": ...}   that part of the field's map gets the class, or with null none.
+                  {"label": null, "point": ...}    the region at that place is removed. All hold in their ids' order.
     class/NAME    {"confirmed": true}
     details       the whole of `info`
 """
@@ -20,10 +22,12 @@ import numpy as np
 from coverslip.cases.field_json import SEEN, main_ring
 from coverslip.core.field import Field, Reason
 from coverslip.core.findings import By, Findings, Outline
+from coverslip.core.regions import Regions
 
 DETAILS = "details"
 CLASS = "class/"
 _PLACE = re.compile(r"object/([1-9]\d{0,8})/(0|[1-9]\d{0,8})|field/([1-9]\d{0,8})", re.ASCII)
+_STROKE = re.compile(r"region/([1-9]\d{0,8})/([1-9]\d{0,8})", re.ASCII)
 
 Value = Mapping[str, Any]
 
@@ -41,10 +45,23 @@ class Place(NamedTuple):
         return cls(int(match[1]), int(match[2])) if match[1] else cls(int(match[3]), None)
 
 
+class Stroke(NamedTuple):
+    """The ids in the key of a change to a field's map."""
+
+    field: int
+    number: int
+
+    @classmethod
+    def of(cls, key: str) -> "Stroke | None":
+        match = _STROKE.fullmatch(key)
+        return cls(int(match[1]), int(match[2])) if match else None
+
+
 @dataclass
 class FieldCorrections:
     choices: Value = field(default_factory=dict)
     objects: dict[int, Value] = field(default_factory=dict)  # by their ids
+    strokes: dict[int, Value] = field(default_factory=dict)  # on its map, by their numbers
     seen: bool = False
     seen_objects: set[int] = field(default_factory=set)
 
@@ -58,10 +75,11 @@ class FieldCorrections:
         return replace(
             original,
             objects=objects,
+            regions=original.regions and _with_strokes(original.regions, self.strokes),
             reason=reason,
             restored=original.restored or (reason is None and original.reason is not None),
             reviewed=self.choices.get("reviewed", original.reviewed),
-            seen=original.seen or self.seen or bool(self.choices),
+            seen=original.seen or self.seen or bool(self.choices or self.strokes),
             label=label or original.label,
             label_by=By.REVIEWER if label else original.label_by,
         )
@@ -87,6 +105,13 @@ class Corrections:
             self.info = None if value is None else dict(value)
         elif key.startswith(CLASS):
             (self.confirmed.add if value else self.confirmed.discard)(key.removeprefix(CLASS))
+        elif stroke := Stroke.of(key):
+            strokes = self.fields.setdefault(stroke.field, FieldCorrections()).strokes
+            if value is None:
+                strokes.pop(stroke.number, None)
+            else:
+                strokes[stroke.number] = value
+            return stroke.field
         elif place := Place.of(key):
             own = self.fields.setdefault(place.field, FieldCorrections())
             if place.finding is None:
@@ -121,6 +146,15 @@ def is_unchanged(polygon: Any, outline: Outline | None) -> bool:
         return False
     ring = main_ring(outline)
     return ring.shape == np.shape(polygon) and np.allclose(ring, polygon, rtol=0, atol=0.011)
+
+
+def _with_strokes(regions: Regions, strokes: Mapping[int, Value]) -> Regions:
+    for _, stroke in sorted(strokes.items()):
+        if "polygon" in stroke:
+            regions = regions.painted(stroke["polygon"], stroke["label"])
+        else:
+            regions = regions.without_part_at(stroke["point"])
+    return regions
 
 
 def _corrected(found: Findings, corrections: Mapping[int, Value]) -> Findings:

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field as Key
 from pydantic import StringConstraints, TypeAdapter, ValidationError
 
-from coverslip.cases.corrections import CLASS, DETAILS, Place, is_unchanged
+from coverslip.cases.corrections import CLASS, DETAILS, Place, Stroke, is_unchanged
 from coverslip.cases.field_json import main_ring, shape_of
 from coverslip.cases.stored import StoredCase
 from coverslip.core import geometry, outlines
@@ -17,12 +17,20 @@ from coverslip.core.schema import Schema
 
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Info = Annotated[dict[Line, Annotated[str, StringConstraints(max_length=5000)]], Key(max_length=100)]
+_Coordinate = Annotated[float, Key(ge=-1e8, le=1e8)]
+_Point = tuple[_Coordinate, _Coordinate]
 
 
 class _Object(Schema):
     label: str | None
     box: tuple[float, float, float, float] | None = None
     polygon: list[tuple[float, float]] | None = Key(default=None, min_length=3, max_length=10_000)
+
+
+class _Stroke(Schema):
+    label: str | None
+    polygon: list[_Point] | None = Key(default=None, min_length=3, max_length=10_000)
+    point: _Point | None = None
 
 
 class _Choices(Schema):
@@ -51,8 +59,10 @@ def _checked(key: str, value: Any, case: StoredCase) -> Any:
     rules = case.result.rules
     if key == DETAILS:
         return None if value is None else _checked_info(value)
-    if key.startswith(CLASS) and key.removeprefix(CLASS) in rules.assay.class_names:
+    if key.startswith(CLASS) and key.removeprefix(CLASS) in rules.confirmable:
         return {"confirmed": True} if value and value.get("confirmed") else None
+    if stroke := Stroke.of(key):
+        return _checked_stroke(value, case.fields.get(stroke.field), case)
     place = place_in(case, key)
     if value is None:
         return None
@@ -70,6 +80,22 @@ def _checked(key: str, value: Any, case: StoredCase) -> Any:
     if marked.label and field.region:
         _require_near(shape["box"], field)
     return {"label": marked.label} | shape
+
+
+def _checked_stroke(value: Any, field: Field | None, case: StoredCase) -> dict[str, Any] | None:
+    if not (field and field.regions):
+        raise CoverslipError("That field has no map.")
+    if value is None:
+        return None
+    stroke = _Stroke.model_validate(value)
+    _require_class(stroke.label, tuple(field.regions.outlines))
+    _require_countable(field, case)
+    if stroke.point and not (stroke.label or stroke.polygon):
+        return {"label": None, "point": list(stroke.point)}
+    polygon = np.round(stroke.polygon or np.zeros((3, 2)), 2)
+    if not outlines.repaired([[polygon]], field.width, field.height)[0]:
+        raise CoverslipError("That shape has no area inside the field.")
+    return {"label": stroke.label, "polygon": polygon.tolist()}
 
 
 def _checked_info(value: Any) -> dict[str, str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from coverslip.cases.region_json import of_whole_slide, region_keys, regions_in
 from coverslip.core.field import Field, Reason
 from coverslip.core.findings import By, Findings, Outline
 from coverslip.core.outlines import area
@@ -27,7 +28,7 @@ _DEFAULTS = {attribute.name: attribute.default for attribute in attributes(Field
 def to_entries(fields: Sequence[Field], notes_of: Callable[[Field], list[str]]) -> list[Entry]:
     entries = [_entry(field, notes_of(field)) for field in fields]
     if fields[0].region and "findings" in entries[0]:
-        return [_as_one(entries)]
+        return [_as_one(entries) | of_whole_slide(fields)]
     return entries
 
 
@@ -85,6 +86,8 @@ def _entry(field: Field, notes: list[str]) -> Entry:
         entry |= {"unfit": True, "unfit_reason": field.unfit.value}
     if field.region:
         entry["region"] = list(field.region)
+    if field.regions:
+        entry |= region_keys(field.regions)
     if field.overlap:
         entry["overlap"] = field.overlap.model_dump(mode="json")
     for key in (*_PLAIN, *_DIGITS):
@@ -111,6 +114,7 @@ def _field(entry: Entry, nothing: Findings) -> Field:
         reason=Reason(entry["reason"]) if "reason" in entry else None,
         unfit=Reason(entry["unfit_reason"]) if "unfit_reason" in entry else None,
         region=tuple(entry["region"]) if "region" in entry else None,
+        regions=regions_in(entry),
         overlap=Overlap.model_validate(entry["overlap"]) if "overlap" in entry else None,
         label=entry.get("label") or entry.get("candidate"),
         label_by=By(entry.get("by", By.MODEL)),
@@ -172,7 +176,7 @@ def _findings(objects: list[Entry], counted: int, classes: tuple[str, ...]) -> F
         boxes=np.array([entry["box"] for entry in objects], float).reshape(-1, 4),
         labels=np.array([classes.index(entry["label"]) for entry in objects], np.intp),
         scores=np.array([entry["score"] for entry in objects], float),
-        class_scores=np.array(chances, float).reshape(-1, len(classes)),
+        class_scores=np.array(chances, float).reshape(len(objects), len(classes)),
         outlines=outlines if any(outlines) else None,
         ids=np.array([entry["id"] for entry in objects], int),
         counted=np.array([row < counted or "would_count" in entry for row, entry in enumerate(objects)], bool),

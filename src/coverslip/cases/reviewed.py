@@ -142,7 +142,7 @@ class ReviewedCase:
             case=info.pop("case", own.case),
             info=info,
             fields=fields,
-            confirmed=tuple(name for name in own.classes if name in confirmed),
+            confirmed=tuple(name for name in own.rules.confirmable if name in confirmed),
             summary=own.rules.summary(fields, confirmed, notes=own.notes, verdict=verdict, language=lab.speech),
             lab=lab,
         )

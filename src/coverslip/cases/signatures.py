@@ -6,7 +6,16 @@ from typing import Literal
 Answers = dict[str, list[str]]
 """The codes that a signer chose, by the key of the assay's question."""
 
-ChangeKind = Literal["added", "rejected", "relabelled", "reshaped", "field_left_out", "field_brought_back"]
+ChangeKind = Literal[
+    "added",
+    "rejected",
+    "relabelled",
+    "reshaped",
+    "field_left_out",
+    "field_brought_back",
+    "region_drawn",
+    "region_removed",
+]
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,7 @@ class Difference:
         "comment",
         "signer",
         "count",
+        "area",
         "fields_counted",
         "photographs",
         "model",

@@ -42,6 +42,7 @@ class Outcome:
     counts: dict[str, int | None]  # None for a class that was not assessed
     percents: dict[str, float | None]
     grades: dict[str, str | None]
+    regions: dict[str, Any]  # as the summary has them
     fields_counted: int
     fields_left_out: int
     fields_unreadable: int
@@ -73,6 +74,7 @@ class Outcome:
             counts={name: row["count"] if name in assessed else None for name, row in classes.items()},
             percents={name: row["percent"] for name, row in classes.items()},
             grades={name: row["grade"] for name, row in summary.get("grades", {}).items()},
+            regions=summary.get("regions", {}),
             fields_counted=counted,
             fields_left_out=len(result.fields) - counted,
             fields_unreadable=len(result.unreadable),
@@ -178,11 +180,20 @@ def _differences(old: Outcome, new: Outcome) -> Iterator[Difference]:
     yield Difference("fields_counted", "", str(old.fields_counted), str(new.fields_counted))
     for name, count in new.counts.items():
         yield Difference("count", name, _as_text(old.counts.get(name)), _as_text(count))
+    for name, area in new.regions.items():
+        yield Difference("area", name, _area_text(old.regions.get(name), new.lab), _area_text(area, new.lab))
     yield Difference("earlier", "", _visits_in(old), _visits_in(new))
 
 
 def _visits_in(outcome: Outcome) -> str:
     return ", ".join(visit.accession or visit.case for visit in outcome.review.earlier) if outcome.review else ""
+
+
+def _area_text(area: dict[str, Any] | None, lab: Lab) -> str:
+    if not area or area["tissue_percent"] is None:
+        return ""
+    share = lab.speech.percent(area["tissue_percent"])
+    return share if area["area_mm2"] is None else f"{lab.speech.rounded(area['area_mm2'])} mm², {share}"
 
 
 def _as_text(count: int | None) -> str:

@@ -27,6 +27,7 @@ def analyze(
     ] = None,
     assay: options.Rules = None,
     grouping: options.FlagBy = None,
+    regions: options.Regions = None,
     keep_unfit: options.KeepUnfit = False,
     subfolders: options.Subfolders = False,
     lab: options.Lab = None,
@@ -46,6 +47,7 @@ def analyze(
             info=options.pairs("--info", info),
             assay=assay,
             grouping=grouping,
+            regions=regions,
             keep_unfit=keep_unfit,
             subfolders=subfolders,
             lab=lab,
@@ -76,7 +78,10 @@ def say_result(analysis: Analysis, out: Path) -> None:
     if missing := language.untranslated():
         tell(f"warning: {language.name} lacks {len(missing):,} sentences, which stay in English: “{missing[0]}”, ...")
     say(f"{analysis.case}: {text['headline']}. {text['subline']}".strip())
-    say_table([(row["name"], row["count"], row["percent"]) for row in text["classes"]])
-    for line in filter(None, [text["emphasis"], *text["statements"]]):
+    if text["classes"]:
+        say_table([(row["name"], row["count"], row["percent"]) for row in text["classes"]])
+    for name, value in text["map"]["rows"]:
+        say(f"{name}: {value}")
+    for line in filter(None, [text["emphasis"], *text["map"]["doubts"], *text["statements"]]):
         say(line)
     say(f"Report: {out / 'report.html'} and report.pdf")

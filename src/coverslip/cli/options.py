@@ -20,6 +20,9 @@ MinScore = Annotated[
 ]
 Rules = Annotated[str | None, typer.Option(metavar="FILE", help="Report by these rules, not the model's.")]
 FlagBy = Annotated[str | None, typer.Option(metavar="NAME", help="Flag cells by this grouping.")]
+Regions = Annotated[
+    str | None, typer.Option(metavar="MODEL", help="Add this model's map, such as tumour, with areas and densities.")
+]
 KeepUnfit = Annotated[bool, typer.Option("--keep-unfit", help="Count dark, blurred and foreign fields too.")]
 Subfolders = Annotated[bool, typer.Option("--subfolders", help="All of a case's subfolders are of one specimen.")]
 Lab = Annotated[Path | None, typer.Option(metavar="FILE", help="The lab's letterhead, language and paper size.")]

@@ -10,6 +10,7 @@ import numpy as np
 from coverslip.core.findings import By, Findings
 from coverslip.core.measures import measures
 from coverslip.core.overlap import Overlap
+from coverslip.core.regions import Regions
 
 Status = Literal["ok", "unreadable", "duplicate", "excluded"]
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".wmv")
@@ -55,6 +56,7 @@ class Field:
     preview: bytes = b""  # a JPEG for the report, without the camera's metadata
     mpp: float | None = None  # microns per pixel, where that is known
     tissue: float | None = None  # its area in pixels, where the assay reports sizes
+    regions: Regions | None = None  # its map, if one was made
     label: str | None = None  # this and the rest are of a classified field
     label_by: By = By.MODEL
     probabilities: dict[str, float] | None = None

@@ -41,6 +41,8 @@ def add_drawings(drawings: Sequence[Drawing], collector: Collector) -> None:
     for drawing in drawings:
         drawing.detected = [with_role(label) for label in drawing.detected]
         drawing.drawn = [with_role(label) for label in drawing.drawn]
+        if collector.marks_areas and any(label.name and label.role is Role.OBJECT for label in drawing.drawn):
+            drawing.detected = []  # they are the cells in its areas
         _mark(drawing, _around_detections(drawing))
     classified = any(label.name for drawing in drawings for label in _objects(drawing))
     _mark_drawn_areas(drawings, classified, collector)
@@ -84,6 +86,8 @@ def _mark_drawn_areas(drawings: Sequence[Drawing], classified: bool, collector: 
         for row, inside in zip(rows, contents, strict=True):
             label = drawing.drawn[row]
             others = [o for o in inside if o.name != label.name and _VAST * _box_area(o) < _box_area(label)]
+            if label.name and collector.marks_areas:
+                continue
             if label.name:
                 large.append((drawing, row))
                 framing[class_key(label.name)] += len(others) > 1

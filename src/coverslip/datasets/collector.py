@@ -41,10 +41,11 @@ class _Entry:
 
 
 class Collector:
-    def __init__(self, folder: Folder, option: str = "") -> None:
+    def __init__(self, folder: Folder, option: str = "", marks_areas: bool = False) -> None:
         self.folder = folder
         self.images = ImageFinder(folder)
         self.option = option  # what follows the colon in --format
+        self.marks_areas = marks_areas  # whether the labels are known to be areas of tissue, and not objects
         self.regions: dict[Path, list[Label]] = {}  # the parts of an image in which everything is labelled
         self._problems: list[Problem] = []
         self._entries: dict[tuple[Path, str | None], _Entry] = {}

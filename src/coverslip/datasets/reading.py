@@ -78,14 +78,14 @@ def read_dataset(path: str | Path, format: str | None = None, assay: Assay | Non
         folder = folder.with_masks(find_masks(folder))
     name, sources = _recognised(folder, name, option)
 
-    collector = Collector(folder, option)
+    task = TASKS[assay.task if assay else "detect"]
+    collector = Collector(folder, option, task.marks_areas)
     empty = _read_empty_files(collector, sources)
     FORMATS[name].read([source for source in sources if source not in empty], collector)
     groups, traits = read_groups(collector)
     dataset = collector.dataset(name)
     samples = [replace(s, group=groups.get(s.path, s.group), traits=traits.get(s.path, {})) for s in dataset.samples]
-    needs_background = assay is None or TASKS[assay.task].learns_background
-    return in_windows(replace(dataset, samples=samples), collector.regions, needs_background)
+    return in_windows(replace(dataset, samples=samples), collector.regions, task.learns_background, task.finest_mpp)
 
 
 def _parsed(format: str) -> tuple[str, str]:

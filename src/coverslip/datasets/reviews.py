@@ -50,7 +50,9 @@ def _corrected(case: ReviewedCase) -> list[Field]:
 
 
 def _classes(case: ReviewedCase) -> tuple[str, ...]:
-    return case.stored.result.fields[0].objects.classes
+    """Of its objects, or else of its map."""
+    result = case.stored.result
+    return result.fields[0].objects.classes or result.assay.class_names
 
 
 def _samples(case: ReviewedCase, classes: tuple[str, ...]) -> Iterator[Sample | Problem]:
@@ -74,6 +76,8 @@ def _samples(case: ReviewedCase, classes: tuple[str, ...]) -> Iterator[Sample | 
             yield Problem.unreadable(file, error)
             continue
         found = field.cells if on_slide is None else _seen_in(field, on_slide)
+        if field.regions and not found.classes:
+            found = field.regions.as_findings().shifted(-field.box[0], -field.box[1])
         labels = Findings.labelled(found.classes, found.boxes, found.labels, found.outlines or ())
         labels = labels.moved(partial(np.multiply, np.divide([header.width, header.height], field.extent)))
         labels = labels.renamed(classes, {label: label for label in classes})

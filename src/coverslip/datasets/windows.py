@@ -27,7 +27,9 @@ _NO_REGION = (
 )
 
 
-def in_windows(dataset: Dataset, regions: Mapping[Path, Sequence[Label]], needs_background: bool) -> Dataset:
+def in_windows(
+    dataset: Dataset, regions: Mapping[Path, Sequence[Label]], needs_background: bool, finest_mpp: float = 0
+) -> Dataset:
     """`regions` are the parts of each slide in which everything is labelled.
 
     A slide without any is of use only where nothing is learnt from the background, as for a classifier of outlines.
@@ -43,6 +45,7 @@ def in_windows(dataset: Dataset, regions: Mapping[Path, Sequence[Label]], needs_
     left_out.update(name for slide in unusable for name in slide.findings.names)
 
     mpp = max((slide.header.mpp or 0 for slide in slides), default=0) or None
+    mpp = mpp and max(mpp, finest_mpp)
     steps = {slide: mpp / slide.header.mpp if mpp and slide.header.mpp else 1 for slide in slides}
     side = _window_side(steps)
     samples = []

@@ -82,6 +82,14 @@ class PartQuality(Schema):
     intervals: Intervals
 
 
+class AreaQuality(ClassQuality):
+    """Its examples are labelled regions, and its figures are of their area."""
+
+    iou: float | None
+    dice: float | None
+    area_error: float | None
+
+
 class Quality(Schema):
     """With `folds`, each image was scored by a network and thresholds that other images had made.
 
@@ -106,6 +114,11 @@ class FieldQuality(Quality):
     auc: float | None
     balanced_accuracy: float | None
     uncertain: float | None
+
+
+class RegionQuality(Quality):
+    iou: float | None
+    classes: Mapping[str, AreaQuality]
 
 
 class FlagQuality(Schema):
@@ -219,3 +232,10 @@ class FieldCard(Card):
         if len(self.calibration.offsets) != len(self.assay.classes):
             raise ValueError("calibration.offsets: must have one entry for each class of the assay")
         return self
+
+
+class RegionCard(Card):
+    """Of a model whose task is `regions`."""
+
+    preprocessing: Preprocessing
+    quality: RegionQuality

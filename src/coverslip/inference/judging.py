@@ -13,12 +13,14 @@ from coverslip.inference.fitness import Appearance, mostly_familiar
 from coverslip.inference.model import Model
 from coverslip.inference.options import Options
 from coverslip.inference.reading import Reader, Reading
+from coverslip.inference.region_model import RegionModel
 
 
 @dataclass(frozen=True)
 class Judge:
     reader: Reader
     options: Options
+    regions: RegionModel | None = None  # whose map is added to each field
 
     @property
     def model(self) -> Model | None:
@@ -60,7 +62,8 @@ class Judge:
         if field.reason in (Reason.DAMAGED, Reason.NO_TISSUE):
             return field
         unfit = appearance.unfit(among_familiar)
-        says_something = field.label is not None or bool(field.objects.counted.any())
+        maps = isinstance(self.reader, RegionModel)
+        says_something = maps or field.label is not None or bool(field.objects.counted.any())
         reason = None if self.options.keep_unfit else unfit
         return replace(field, reason=reason, unfit=unfit, grey=appearance.grey and says_something)
 

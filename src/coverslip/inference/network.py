@@ -12,6 +12,8 @@ segment   The same as detect, and `masks`, (1, n, m, m): a grid over each box, w
 classify  The image is a square. `scores` is (batch, classes), as logits. `maps` is (batch, classes, rows,
           columns): the logits that each place in the square would get on its own. It adds `features`, (batch,
           rows, columns, channels), by which an unfit field is known. Models of format 1 lack them.
+regions   One image, whose sides are multiples of 32. `scores` is (1, rows, columns, classes), a grid over all of it.
+          A place's scores sum to the chance that it is of any class.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,6 +22,11 @@ import numpy as np
 
 Network = Callable[[np.ndarray], Sequence[np.ndarray]]
 
-OUTPUTS = {"detect": ("boxes", "scores"), "segment": ("boxes", "scores", "masks"), "classify": ("scores", "maps")}
+OUTPUTS = {
+    "detect": ("boxes", "scores"),
+    "segment": ("boxes", "scores", "masks"),
+    "classify": ("scores", "maps"),
+    "regions": ("scores",),
+}
 CLASSIFIER_OUTPUTS = (*OUTPUTS["classify"], "features")
 FINDER_OUTPUTS = (*OUTPUTS["detect"], "log_scales", "features")

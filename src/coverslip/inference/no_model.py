@@ -7,6 +7,7 @@ import numpy as np
 from coverslip.assays.assay import Assay
 from coverslip.core.field import Field
 from coverslip.core.findings import Findings
+from coverslip.core.regions import Regions
 from coverslip.images.photo import Header, Photo
 from coverslip.images.prepare import Preprocessing, prepare
 from coverslip.images.preview import preview
@@ -24,9 +25,10 @@ class NoModel:
 
     assay: Assay
     label: str | None = None  # of each field until a reviewer gives it one, where fields have a class
+    maps: bool = False  # whether the classes are of regions
 
     def empty_field(self, file: str, width: int = 0, height: int = 0) -> Field:
-        nothing = Findings.labelled(self.assay.class_names)
+        nothing = Findings.labelled(() if self.maps else self.assay.class_names)
         return Field(file, width, height, nothing, label=self.label, probabilities={} if self.label else None)
 
     def pixels_needed(self, header: Header, scale: float | None) -> float:
@@ -34,9 +36,12 @@ class NoModel:
 
     def read(self, field: Field, photo: Photo, options: Options, pictured: bool = True) -> Reading:
         view = prepare(photo, Preprocessing(field_width=640, field_height=480, zoom=1))
-        tissue = tissue_area(view) if self.assay.sizes else None
-        field = replace(field, preview=preview(photo.pixels), mpp=options.mpp, tissue=tissue)
-        return Reading(field, Appearance(), view)
+        field = replace(field, preview=preview(photo.pixels), mpp=options.mpp)
+        return Reading(self.with_tissue(field, tissue_area(view)), Appearance(), view)
+
+    def with_tissue(self, field: Field, area: float) -> Field:
+        regions = Regions.empty(self.assay.class_names, field.box, area) if self.maps else None
+        return replace(field, tissue=area if self.assay.sizes else None, regions=regions)
 
     def grid_field(self, scale: float | None) -> np.ndarray:
         return np.array(_GRID_FIELD, float)

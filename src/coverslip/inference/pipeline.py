@@ -13,6 +13,7 @@ from coverslip.images.photo import Header, Photo
 from coverslip.images.prepare import prepare
 from coverslip.images.sketch import SKETCH, Sketch
 from coverslip.images.sources import Source
+from coverslip.inference.added_map import photo_with_map
 from coverslip.inference.fitness import Appearance
 from coverslip.inference.judging import Judge, Judged, damaged
 from coverslip.inference.overlaps import Overlaps
@@ -75,6 +76,7 @@ def _read(field: Field, source: Source, header: Header, judge: Judge) -> Page:
     photo = source.read(header, judge.pixels_needed(header))
     field = replace(field, width=photo.width, height=photo.height, orientation=header.orientation, mpp=header.mpp)
     reading = judge(field, photo)
+    reading = replace(reading, field=photo_with_map(reading.field, photo, judge))
     if reading.field.unfit in (Reason.DARK, Reason.BLANK):  # all such fields are alike
         return Page(reading.field, reading.appearance)
     stack = None if header.stack is None else (source.name, header.stack)

@@ -1,7 +1,7 @@
 """What a model's card shows that it can see, as the rules of a report take it."""
 
 from coverslip.assays.assay import Assay
-from coverslip.assays.rules import ALL_FLAGS, Evidence
+from coverslip.assays.rules import ALL_FLAGS, Evidence, MapRules
 from coverslip.assays.summary import Rules
 from coverslip.inference.card import Card, ObjectCard
 
@@ -24,3 +24,11 @@ def rules_for(assay: Assay, card: Card | None) -> Rules:
     return Rules(
         assay=assay, evidence=evidence, flags=flags, flag_threshold=flagging.threshold, false_flags_per_field=false
     )
+
+
+def map_rules_for(assay: Assay, card: Card | None) -> MapRules:
+    """`assay` has the task `regions`."""
+    evidence = rules_for(assay, card).evidence
+    if card is None:
+        return MapRules(assay=assay, evidence=evidence, model="none", sha256="")
+    return MapRules(assay=assay, evidence=evidence, model=card.name, sha256=card.sha256, terms=card.data.terms)

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from coverslip.assays.assay import Assay
+from coverslip.assays.mapped import table_cells
 from coverslip.assays.rules import NOT_ASSESSED
+from coverslip.assays.tasks import task_of
 from coverslip.cases.versions import Outcome
 from coverslip.files.tables import write_table
 from coverslip.report.pages import write_page
@@ -28,7 +30,7 @@ class Row:
     status: str  # "done"; "incomplete" if some of it could not be read; or "failed"
     fields_counted: int | None = None
     fields_left_out: int | None = None
-    counts: dict[str, int | str] = field(default_factory=dict)  # a number, or "not assessed"
+    counts: dict[str, float | str] = field(default_factory=dict)  # and a map's areas. A number, or "not assessed".
     headline: str = ""
     cautions: str = ""
     message: str = ""
@@ -45,7 +47,8 @@ class Row:
             status="incomplete" if outcome.fields_unreadable else "done",
             fields_counted=outcome.fields_counted,
             fields_left_out=outcome.fields_left_out,
-            counts={name: NOT_ASSESSED if count is None else count for name, count in outcome.counts.items()},
+            counts={name: NOT_ASSESSED if count is None else count for name, count in outcome.counts.items()}
+            | table_cells(outcome.regions),
             headline=f"{outcome.conclusion}. {outcome.emphasis}" if outcome.emphasis else outcome.conclusion,
             cautions=" ".join(outcome.cautions),
             reviewed=bool(signature),
@@ -65,7 +68,8 @@ class Index:
 
     @classmethod
     def of(cls, assay: Assay, model: str, rows: list[Row], loose: list[str]) -> Index:
-        return cls(assay.title or assay.name, model, assay.wording.disclaimer, list(assay.class_names), rows, loose)
+        counted = [name for name in assay.class_names if name in task_of(assay).labels(assay)]
+        return cls(assay.title or assay.name, model, assay.wording.disclaimer, counted, rows, loose)
 
 
 def overview(rows: Sequence[Row]) -> str:

@@ -13,6 +13,7 @@ from coverslip.core.errors import CoverslipError
 from coverslip.core.field import Field
 from coverslip.core.result import Result
 from coverslip.images.preview import PREVIEW_PIXELS, from_jpeg
+from coverslip.report.case.regions import with_regions
 
 if TYPE_CHECKING:
     import pandas
@@ -32,11 +33,14 @@ def findings_table(result: Result) -> pandas.DataFrame:
 
 
 def _rows(index: int, field: Field) -> list[dict[str, Any]]:
-    """One for each counted object, or one for a counted field that has a class."""
+    """One for each counted object; or one for a counted field that has a class, or for each class of its map."""
     place = {"field": index, "file": field.file, "page": field.page}
     if field.label is not None and field.reason is None:
         chances = {f"probability of {name}": chance for name, chance in (field.probabilities or {}).items()}
         return [place | {"label": field.label, "by": field.label_by.value} | chances]
+    if field.regions and not field.objects.classes:
+        areas = field.regions.areas if field.reason is None else {}
+        return [place | {"label": name, "area": area} for name, area in areas.items()]
     found = field.findings
     places = np.hstack([found.boxes, found.centers]).tolist()
     return [
@@ -53,7 +57,12 @@ def marked_picture(result: CaseResult, index: int) -> Image.Image:
         raise CoverslipError(f"There is no field {index}. Give a number from 0 to {len(result.fields) - 1}.")
     field = result.fields[index]
     colors = result.assay.colors
-    picture = Image.fromarray(_pixels(result, field))
+    pixels = _pixels(result, field)
+    if field.regions and result.rules.map:
+        assay = result.rules.map.assay
+        tints = {name: assay.colors[name] for name in assay.class_names}
+        pixels = with_regions(pixels, field.box[:2], pixels.shape[1] / field.extent[0], [field.regions], tints)
+    picture = Image.fromarray(pixels)
     pen = ImageDraw.Draw(picture)
     font = ImageFont.load_default(max(12, picture.width // 70))
     zoom = np.divide(picture.size, field.extent)

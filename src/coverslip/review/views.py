@@ -19,6 +19,7 @@ from coverslip.files.reading import printable
 from coverslip.language import ENGLISH
 from coverslip.report.case.live import heat_of, live_text
 from coverslip.review.deep_zoom import TILE, levels
+from coverslip.review.map_views import edited_maps, stored_map
 
 _OF_A_FIELD = ("id", "name", "width", "height", "box", "status", "reason", "unfit", "repeat_of", "mpp")
 _OF_ITS_CONTENT = ("label", "probabilities", "shows_nothing")
@@ -37,6 +38,7 @@ def everything(case: ReviewedCase) -> dict[str, Any]:
         "negative": assay.decision and assay.decision.negative,
         "leading": _leading_classes(assay),
         "fields": [_described(field, assay, names) for field in result.fields],
+        "map": stored_map(result),
         "slide": _described_slide(case.stored) if result.scan else None,
         "has_embeddings": (case.stored.folder / COLUMNS).is_file(),
         "seen": case.stored.log.state().seen,
@@ -50,7 +52,7 @@ def state(case: ReviewedCase, since: int) -> dict[str, Any]:
         log = stored.log.state(since, known_seen=2**62)
         result = case.current()
         status = case.status()
-    classes = result.summary.classes
+    classes = result.summary.classes | (result.summary.regions.classes if result.summary.regions else {})
     overlapping = result.summary.facts.fields.where(lambda field: field.overlap is not None)
     return {
         "result": stored.log.result_sha256,
@@ -65,6 +67,7 @@ def state(case: ReviewedCase, since: int) -> dict[str, Any]:
         "text": live_text(result),
         "not_assessed": {name: count.doubt.text(ENGLISH) for name, count in classes.items() if count.doubt},
         "counts": result.counts,
+        "edited_maps": edited_maps(result.fields) if result.rules.map else {},
         "twins": {field.id: field.overlap.twins for field in overlapping if field.overlap},
         "counted": {field.id: _counted_labels(field) for field in overlapping},
         "missing": _missing(stored),

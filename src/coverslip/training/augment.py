@@ -66,13 +66,18 @@ def random_turn(settings: Augmentation, rng: np.random.Generator) -> np.ndarray:
 
 
 def warped(
-    pixels: np.ndarray, turn: np.ndarray, shift: np.ndarray, size: tuple[int, int], mirrored: bool = False
+    pixels: np.ndarray,
+    turn: np.ndarray,
+    shift: np.ndarray,
+    size: tuple[int, int],
+    mirrored: bool = False,
+    interpolation: int = cv2.INTER_LINEAR,
 ) -> np.ndarray:
     """Beyond the image's edge lies glass, or its mirror image."""
     # OpenCV counts from a pixel's middle, and boxes from its corner.
     matrix = np.column_stack([turn, shift + turn @ [0.5, 0.5] - 0.5])
     border = cv2.BORDER_REFLECT if mirrored else cv2.BORDER_CONSTANT
-    return cv2.warpAffine(pixels, matrix, size, borderMode=border, borderValue=(GLASS,) * 3)
+    return cv2.warpAffine(pixels, matrix, size, flags=interpolation, borderMode=border, borderValue=(GLASS,) * 3)
 
 
 def rephotograph(pixels: np.ndarray, settings: Augmentation, rng: np.random.Generator) -> np.ndarray:

@@ -26,12 +26,13 @@ from coverslip.inference.model import Model
 from coverslip.inference.no_model import NoModel
 from coverslip.inference.options import Options
 from coverslip.inference.pipeline import analyse_fields
-from coverslip.inference.proof import rules_for
+from coverslip.inference.proof import map_rules_for, rules_for
 from coverslip.inference.slides.scanner import Scanner
 from coverslip.inference.storage import load_model
 from coverslip.inference.tasks import TASKS, scanner_for
 from coverslip.language.lab import Lab, load_lab
 from coverslip.report.analysis import Analysis
+from coverslip.workflows.maps import map_model, with_regions
 
 
 def analyze(
@@ -44,6 +45,7 @@ def analyze(
     info: Mapping[str, str] | None = None,
     assay: Assay | str | Path | None = None,
     grouping: str | None = None,
+    regions: Model | str | Path | None = None,
     keep_unfit: bool = False,
     subfolders: bool = False,
     lab: Lab | str | Path | None = None,
@@ -63,6 +65,8 @@ def analyze(
         info: Printed in the report. Its key "case" replaces the folder's name as the identifier.
         assay: Other reporting rules than the model's, with the same classes.
         grouping: Another of the groupings that a screening assay can flag by.
+        regions: A model that maps regions, such as "tumour". Its map, its areas and the findings per mm² of them are
+            added to the report. By default the assay's, if it names one; "none" leaves that out.
         keep_unfit: Count dark, blurred and foreign fields too.
         subfolders: Whether all subfolders are of one specimen.
         lab: The lab's file, with its letterhead.
@@ -76,7 +80,7 @@ def analyze(
     """
     lab = load_lab(lab, language)
     opened = case_from(case, subfolders)
-    judge = judge_for(model, assay, grouping, scale, mpp, min_score, keep_unfit)
+    judge = judge_for(model, assay, grouping, scale, mpp, min_score, keep_unfit, regions)
     return of_case(opened, judge, info or {}, progress).under(lab)
 
 
@@ -128,6 +132,10 @@ def concluded(case: Case, judged: Judged, info: Mapping[str, str]) -> Analysis:
     rules = rules_for(judge.assay, card)
     if judge.options.min_score is not None:  # the card measured them at its own threshold
         rules = rules.model_copy(update={"false_flags_per_field": None})
+    if judge.regions:
+        rules = rules.model_copy(update={"map": map_rules_for(judge.regions.assay, judge.regions.card)})
+    elif TASKS[judge.assay.task].maps:
+        rules = rules.model_copy(update={"map": map_rules_for(judge.assay, card)})
     classes = fields[0].objects.classes
     details = {printable(str(key)): printable(str(value)) for key, value in info.items()}
     notes = case.notes + notes_on(judged, TASKS[judge.assay.task].measures or bool(judge.assay.sizes))
@@ -158,24 +166,26 @@ def judge_for(
     mpp: float | None,
     min_score: float | None,
     keep_unfit: bool,
+    regions: Model | str | Path | None = None,
 ) -> Judge:
     if min_score is not None and not 0 <= min_score <= 1:
         raise CoverslipError("--min-score must be between 0 and 1.")
     if model is None:
         if assay is None:
             raise CoverslipError("Give a model, or an assay to label the photographs by.")
-        rules = load_assay(assay)
-        return Judge(NoModel(rules, TASKS[rules.task].undecided), Options(rules, mpp=mpp))
+        rules = with_regions(load_assay(assay), regions)
+        task = TASKS[rules.task]
+        return Judge(NoModel(rules, task.undecided, task.maps), Options(rules, mpp=mpp), map_model(rules))
     model = load_model(model)
     own = model.assay
-    rules = own if assay is None else load_assay(assay)
+    rules = with_regions(own if assay is None else load_assay(assay), regions)
     if set(rules.class_names) != set(own.class_names) or not isinstance(model, TASKS[rules.task].model):
         raise CoverslipError(
             f'The assay "{rules.name}" must have the model\'s task, {own.task}, and exactly its classes: '
             f"{', '.join(own.class_names)}."
         )
     rescales = scale is None and model.rescales(rules, mpp)
-    scale = model.scale_for(scale, mpp, measures=TASKS[own.task].measures or bool(rules.sizes))
+    scale = model.scale_for(scale, mpp, measures=TASKS[own.task].measures or bool(rules.sizes or rules.regions))
     if grouping:
         rules = rules.screened_by(grouping)
-    return Judge(model, Options(rules, scale, mpp, min_score, keep_unfit, rescales))
+    return Judge(model, Options(rules, scale, mpp, min_score, keep_unfit, rescales), map_model(rules))

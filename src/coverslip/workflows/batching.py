@@ -47,6 +47,7 @@ def batch(
     info: Mapping[str, str] | None = None,
     assay: Assay | str | Path | None = None,
     grouping: str | None = None,
+    regions: str | Path | None = None,
     keep_unfit: bool = False,
     subfolders: bool = False,
     lab: Lab | str | Path | None = None,
@@ -68,6 +69,7 @@ def batch(
         info: Details to print in every report. They cannot name a patient or a case.
         assay: Reporting rules in place of the model's, with the same classes.
         grouping: Another of the groupings that a screening assay can flag by.
+        regions: A model whose map is added to each report, in place of the assay's; or "none".
         keep_unfit: Count the fields that are dark, blank, blurred or unlike the training images.
         subfolders: Take the photographs in each case's subfolders too.
         lab: The lab's file, with its letterhead.
@@ -89,9 +91,11 @@ def batch(
     lab = load_lab(lab, language)
     options: dict[str, Any] = {"scale": scale, "mpp": mpp, "min_score": min_score, "keep_unfit": keep_unfit}
     loaded = load_model(model)
-    judge = judge_for(loaded, assay, grouping, **options)
+    judge = judge_for(loaded, assay, grouping, regions=regions, **options)
     version = importlib.metadata.version("coverslip")
     made_by = [version, FORMAT, loaded.card.model_dump_json(), judge.assay.model_dump_json(), lab]
+    if judge.regions:
+        made_by.append(judge.regions.checksum)
     settings = Settings(
         digest=hashlib.sha256(repr([*made_by, options, sorted(info.items()), subfolders]).encode()).hexdigest(),
         model=str(model) if loaded.folder == bundled_models().get(str(model)) else loaded.folder.absolute(),

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from coverslip.assays.form import CONCLUSION
+from coverslip.assays.mapped import table_cells
 from coverslip.assays.rules import NOT_ASSESSED
 from coverslip.cases.bin import Binned, binned
 from coverslip.cases.layout import SIGNED, is_case
@@ -122,6 +123,7 @@ def _cells(overview: Overview) -> dict[str, Any]:
     for name, count in outcome.counts.items():
         cells[f"count of {name}" if name in _COLUMNS else name] = NOT_ASSESSED if count is None else count
     cells |= {f"grade of {name}": grade for name, grade in outcome.grades.items() if grade}
+    cells |= table_cells(outcome.regions)
     if outcome.review:
         signature = outcome.review.signature
         cells |= {"version": signature.number, "signer": signature.name, "signed": signature.time}

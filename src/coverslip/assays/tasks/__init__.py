@@ -4,12 +4,14 @@ from coverslip.assays.assay import Assay
 from coverslip.assays.tasks.base import AssayTask
 from coverslip.assays.tasks.classify import Classify
 from coverslip.assays.tasks.detect import Detect
+from coverslip.assays.tasks.regions import Map
 from coverslip.assays.tasks.segment import Segment
 
 TASKS: dict[str, AssayTask] = {
     "detect": Detect(),
     "segment": Segment(),
     "classify": Classify(),
+    "regions": Map(),
 }
 
 

@@ -1,6 +1,6 @@
 """GeoJSON as QuPath reads and writes it, one file per image. `qupath` tells what its features stand for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -30,14 +30,15 @@ def read(sources: list[Path], collector: Collector) -> None:
     qupath.read(sources, collector)
 
 
-def save(findings: Findings, colors: Mapping[str, str], path: Path, mpp: float | None = None) -> None:
+def save(layers: Sequence[Findings], colors: Mapping[str, str], path: Path, mpp: float | None = None) -> None:
     """A model's findings become QuPath detections; labels become annotations, which it can edit."""
     with path.open("wb") as stream:
         stream.write(b'{"type":"FeatureCollection","features":[')
-        for start in range(0, len(findings), _AT_ONCE):
-            if start:
+        parts = (layer[start : start + _AT_ONCE] for layer in layers for start in range(0, len(layer), _AT_ONCE))
+        for number, part in enumerate(parts):
+            if number:
                 stream.write(b",")
-            stream.write(to_json(_features(findings[start : start + _AT_ONCE], colors, mpp))[1:-1])
+            stream.write(to_json(_features(part, colors, mpp))[1:-1])
         stream.write(b"]}")
 
 
@@ -68,5 +69,5 @@ def write(dataset: Dataset, out: Path) -> list[str]:
         classes = dataset.classes + starred
         parts = (sample.findings, replace(sample.ignored, classes=starred))
         everything = Findings.joined([part.renamed(classes, {name: name for name in classes}) for part in parts])
-        save(everything, dict.fromkeys(starred, _IGNORED_COLOUR) | colors, sample.path.with_suffix(".geojson"))
+        save([everything], dict.fromkeys(starred, _IGNORED_COLOUR) | colors, sample.path.with_suffix(".geojson"))
     return boxes_lost(dataset, "GeoJSON")

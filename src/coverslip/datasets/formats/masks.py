@@ -58,6 +58,7 @@ def read(sources: list[Path], collector: Collector) -> None:
     paths = [collector.folder.name(mask.source).lower() for mask in undecided]
     are_objects = all("segmentationobject" in path or "_cp_masks" in path for path in paths)
     are_classes = not are_objects and (all("segmentationclass" in path for path in paths) or meaning.are_classes(parts))
+    are_classes |= collector.marks_areas and len(class_values) > 1
 
     splits = voc.image_sets(collector, "segmentation")
     doubts: dict[str, Path] = {}

@@ -7,10 +7,12 @@ from coverslip.datasets.dataset import Sample
 from coverslip.datasets.tasks.base import TaskLabels
 from coverslip.datasets.tasks.classify import ClassLabels
 from coverslip.datasets.tasks.detect import ObjectLabels
+from coverslip.datasets.tasks.regions import AreaLabels
 from coverslip.datasets.tasks.segment import OutlineLabels
 
 TASKS: dict[Task, TaskLabels] = {
     "classify": ClassLabels(),
+    "regions": AreaLabels(),
     "segment": OutlineLabels(),
     "detect": ObjectLabels(),
 }

@@ -9,6 +9,8 @@ from coverslip.datasets.dataset import Dataset, Sample
 
 class TaskLabels(ABC):
     learns_background = True  # from whatever has no label, so a slide must mark where its labels are complete
+    marks_areas = False  # whether a label is an area of tissue, whatever lies in it, and not one object
+    finest_mpp = 0.0  # microns per pixel. A sharper slide is read at this, so that a window shows enough.
 
     @abstractmethod
     def suits(self, samples: Sequence[Sample]) -> bool:

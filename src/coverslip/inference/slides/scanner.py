@@ -9,11 +9,13 @@ import numpy as np
 
 from coverslip.core.errors import CoverslipError
 from coverslip.core.field import Field, Reason
-from coverslip.core.progress import Progress
+from coverslip.core.progress import Progress, silent
 from coverslip.core.result import Scan
+from coverslip.files.parallel import each
 from coverslip.files.reading import printable
 from coverslip.images.slide import Slide, fingerprint
 from coverslip.images.survey import Survey
+from coverslip.inference.added_map import slide_field_with_map
 from coverslip.inference.fitness import Appearance
 from coverslip.inference.judging import Judge, Judged
 
@@ -56,7 +58,7 @@ class Scanner(ABC):
         slide = self.survey.slide
         whole = replace(self._field(0), region=(0, 0, slide.width, slide.height))
         empty = replace(whole, reason=Reason.NO_TISSUE, unfit=Reason.NO_TISSUE)
-        seen = self._gathered(readings) or [(empty, Appearance())]
+        seen = self._with_maps(self._gathered(readings)) or [(empty, Appearance())]
         return self.judge.together([(replace(field, id=number), look) for number, (field, look) in enumerate(seen, 1)])
 
     @property
@@ -68,6 +70,11 @@ class Scanner(ABC):
 
     @abstractmethod
     def _gathered(self, readings: Iterable[Any]) -> list[Seen]: ...
+
+    def _with_maps(self, seen: list[Seen]) -> list[Seen]:
+        if not self.judge.regions:
+            return seen
+        return list(each(lambda own: (slide_field_with_map(own[0], self.survey, self.judge), own[1]), seen, "", silent))
 
     @property
     def _zoom(self) -> float:

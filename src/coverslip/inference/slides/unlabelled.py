@@ -1,12 +1,12 @@
 """With no model, a slide's fields are only laid out for a reviewer."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from coverslip.core.field import Field
 from coverslip.inference.fitness import Appearance
+from coverslip.inference.no_model import NoModel
 from coverslip.inference.slides.scanner import LEAST_STAINED, Scanner, Seen
 
 
@@ -15,8 +15,8 @@ class UnlabelledScanner(Scanner):
         return np.flatnonzero(self.survey.stained >= LEAST_STAINED).tolist()
 
     def read(self, piece: int) -> Field:
-        tissue = self.survey.stained.flat[piece] / self._zoom**2 if self.judge.assay.sizes else None
-        return replace(self._field(piece), tissue=tissue)
+        assert isinstance(self.judge.reader, NoModel)
+        return self.judge.reader.with_tissue(self._field(piece), self.survey.stained.flat[piece] / self._zoom**2)
 
     def _gathered(self, readings: Iterable[Field]) -> list[Seen]:
         return [(field, Appearance()) for field in readings]

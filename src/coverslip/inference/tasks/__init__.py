@@ -8,10 +8,11 @@ from coverslip.inference.slides.scanner import Scanner
 from coverslip.inference.slides.unlabelled import UnlabelledScanner
 from coverslip.inference.tasks.classify import CLASSIFY
 from coverslip.inference.tasks.detect import DETECT
+from coverslip.inference.tasks.regions import REGIONS
 from coverslip.inference.tasks.segment import SEGMENT
 from coverslip.inference.tasks.task import InferenceTask
 
-TASKS: dict[str, InferenceTask] = {"detect": DETECT, "segment": SEGMENT, "classify": CLASSIFY}
+TASKS: dict[str, InferenceTask] = {"detect": DETECT, "segment": SEGMENT, "classify": CLASSIFY, "regions": REGIONS}
 
 
 def scanner_of(judge: Judge) -> type[Scanner]:

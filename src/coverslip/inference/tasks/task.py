@@ -13,4 +13,5 @@ class InferenceTask:
     model: type[Model]
     scanner: type[Scanner]  # goes through a slide
     measures: bool = False  # whether each finding has a size, for which a pixel size is of use
+    maps: bool = False  # whether a field has regions, and no objects
     undecided: str | None = None  # where fields have a class: that of one which nobody has looked at

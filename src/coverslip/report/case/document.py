@@ -9,6 +9,7 @@ from coverslip.cases.result import CaseResult
 from coverslip.report.case import method, particulars, signed
 from coverslip.report.case.blocks import Block, Room, Row, Table, Text, filled
 from coverslip.report.case.particulars import Entry
+from coverslip.report.case.regions import MapReport
 from coverslip.report.case.tasks.base import TaskReport
 
 _COMMENT_LINES = 12  # that the first page has room for
@@ -147,10 +148,11 @@ def documents_of(report: TaskReport, *rooms: Room) -> list[Document]:
     result = report.result
     heading = heading_of(report)
     slide = method.slide_gallery(report)
+    regions = MapReport(report)
     first = report.first_page()
     visits = signed.visits(report, result.review.earlier) if result.review else None
     # The task's first block is its main figure.
-    first = filled(*first[:1], visits, None if report.by_signer else slide, *first[1:])
+    first = filled(*first[:1], visits, None if report.by_signer else slide, *regions.first_page(), *first[1:])
     opening = [*_overflow(report), *filled(_model_s_reading(report), slide if report.by_signer else None)]
     account = signed.account(result.review, report.language, report.summary.facts.has_model) if result.review else []
     return [
@@ -158,7 +160,14 @@ def documents_of(report: TaskReport, *rooms: Room) -> list[Document]:
             heading,
             first,
             report.language.say("Appendix"),
-            [*opening, *report.appendix(room), *account, *method.fields_used(report, room), method.method(report)],
+            [
+                *opening,
+                *regions.appendix(room),
+                *report.appendix(room),
+                *account,
+                *method.fields_used(report, room),
+                method.method(report),
+            ],
         )
         for room in rooms
     ]

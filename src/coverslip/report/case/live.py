@@ -8,12 +8,14 @@ from coverslip.cases.result import CaseResult
 from coverslip.report.case.document import cautions_of, title_of
 from coverslip.report.case.method import remarks
 from coverslip.report.case.particulars import identity
+from coverslip.report.case.regions import MapReport
 from coverslip.report.case.tasks import report_of
 
 
 def live_text(result: CaseResult) -> dict[str, Any]:
     report = report_of(result)
     conclusion = result.summary.conclusion
+    regions = MapReport(report)
     return {
         "title": title_of(result),
         "case": result.case,
@@ -26,6 +28,7 @@ def live_text(result: CaseResult) -> dict[str, Any]:
         "groups": [],
         "sizes": [],
         "patterns": [],
+        "map": {"rows": [row.cells for row in regions.rows()], "doubts": regions.doubts()},
         **report.panel(),
     }
 

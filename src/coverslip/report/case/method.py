@@ -6,6 +6,7 @@ from coverslip.language import ENGLISH
 from coverslip.report.case.blocks import Block, Gallery, Picture, Room, Row, Table, Text, filled
 from coverslip.report.case.heat_map import heat_map
 from coverslip.report.case.pictures import scale_bar
+from coverslip.report.case.regions import MapReport
 from coverslip.report.case.tasks.base import TaskReport
 
 
@@ -34,12 +35,13 @@ def slide_gallery(report: TaskReport) -> Gallery | None:
     if len(report.summary.facts.counted) < len(result.fields):
         legend = sentences(legend, language.say("A cross marks a field that was not counted."))
     first = result.fields[0]
+    overview, tinted = MapReport(report).on_overview(result.scan.overview)
     box = 0, 0, first.width, first.height
     pictures = [
         Picture(0, box, jpeg=heat_map(result.scan.overview, result.fields, heats)),
-        Picture(0, box, jpeg=result.scan.overview, scale=scale_bar(first.width, result.scan.mpp, language)),
+        Picture(0, box, jpeg=overview, scale=scale_bar(first.width, result.scan.mpp, language)),
     ]
-    return Gallery(language.say("The slide"), legend, pictures, 2, anchor="slide")
+    return Gallery(language.say("The slide"), sentences(legend, tinted), pictures, 2, anchor="slide")
 
 
 def _slide_text(report: TaskReport) -> list[str]:
@@ -105,4 +107,5 @@ def method(report: TaskReport) -> Text:
         if terms and language is not ENGLISH:  # they are its author's own words
             terms = language.say("The file result.json gives its terms of use.")
         paragraphs.append(sentences(model, terms))
+    paragraphs.append(MapReport(report).method())
     return Text(language.say("Method"), list(filter(None, paragraphs)), anchor="method")

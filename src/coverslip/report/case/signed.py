@@ -78,6 +78,7 @@ def _changed(difference: Difference, language: Language) -> str:
     names = {
         "detail": label_of(difference.name, language),
         "count": language.say("Count of {name}", name=language.term(difference.name)),
+        "area": language.say("Area of {name}", name=language.term(difference.name)),
         "conclusion": language.say("Conclusion"),
         "comment": language.say("Comment"),
         "signer": language.say("Signer"),
@@ -172,6 +173,8 @@ def _change_text(change: Change, language: Language) -> str:
         "rejected": language.say("{before} rejected", before=before),
         "relabelled": language.say("{before} changed to {after}", before=before, after=after),
         "reshaped": language.say("Shapes adjusted"),
+        "region_drawn": language.say("Drawn on the map: {after}", after=after),
+        "region_removed": language.say("Parts of the map removed"),
         "field_left_out": language.say("Fields left out"),
         "field_brought_back": language.say("Fields brought back"),
     }

@@ -29,7 +29,7 @@ def figure(value: float | None, key: str = "") -> str:
     """`key` is the figure's in metrics.json."""
     if value is None:
         return "–"
-    if key == "count_error":
+    if key in ("count_error", "area_error"):
         return f"{value:+.0%}"
     return f"{value:.2f}" if key.startswith("false") else f"{value:.3f}"
 

@@ -78,14 +78,19 @@ class _FixedGate(nn.Module):
         return features * self.gates
 
 
+def fix_gates(backbone: Trunk) -> None:
+    """Replace the layers that pool over the whole image."""
+    for block in list(backbone.modules()):
+        if isinstance(squeeze := getattr(block, "se", None), SqueezeExcite):
+            block.se = _FixedGate(squeeze, block.bn2 if hasattr(block, "bn3") else block.bn1)
+
+
 class FinderNet(CentersNet):
     """`CentersNet`, which also says how large the cells are against those that it learnt from."""
 
     def __init__(self, backbone: Trunk, classes: int, width: int) -> None:
         super().__init__(backbone, classes, width)
-        for block in list(backbone.modules()):
-            if isinstance(squeeze := getattr(block, "se", None), SqueezeExcite):
-                block.se = _FixedGate(squeeze, block.bn2 if hasattr(block, "bn3") else block.bn1)
+        fix_gates(backbone)
         self.scale_tower = separable(backbone.channels[-1], 3)
         self.scale = nn.Conv2d(backbone.channels[-1], 1, 1)
 

@@ -49,6 +49,7 @@ RECIPES = {
     "resnet13-a": Entry("classify", "resnet13.VariantA", "13 convolutions from scratch, in bottleneck blocks."),
     "resnet13-b": Entry("classify", "resnet13.VariantB", "13 convolutions from scratch, in basic blocks."),
     "resnet13-c": Entry("classify", "resnet13.VariantC", "Variant A without batch norm."),
+    "mapper": Entry("regions", "mapper.Mapper", "A small network that gives each place a class. It trains on a CPU."),
 }
 
 

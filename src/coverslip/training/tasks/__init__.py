@@ -7,6 +7,7 @@ from coverslip.training.job import Job
 from coverslip.training.tasks.base import TrainingTask
 from coverslip.training.tasks.classify import ClassifyTask
 from coverslip.training.tasks.detect import DetectTask
+from coverslip.training.tasks.regions import RegionTask
 from coverslip.training.tasks.segment import SegmentTask
 
 # Each is made from a job, and a recipe for that task.
@@ -14,4 +15,5 @@ TASKS: dict[str, Callable[[Job, Any], TrainingTask]] = {
     "detect": DetectTask,
     "segment": SegmentTask,
     "classify": ClassifyTask,
+    "regions": RegionTask,
 }

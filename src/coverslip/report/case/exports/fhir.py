@@ -13,6 +13,7 @@ from coverslip.assays.phrases import sentences
 from coverslip.assays.signing import signing_of
 from coverslip.report.case import signed
 from coverslip.report.case.document import cautions_of, disclaimer_of, title_of
+from coverslip.report.case.regions import MapReport
 from coverslip.report.case.tasks.base import Measure, TaskReport
 
 FILES: tuple[str, ...] = ("report.fhir.json",)
@@ -59,6 +60,7 @@ def bundle(report: TaskReport) -> Resource:
         "issued": signature and signature.time,
     }
     measures = [Measure(label, text) for label, text in signed.answers(result)] + report.measures()
+    measures += MapReport(report).measures()
     observations = [
         entries.add(
             "Observation",

@@ -4,11 +4,13 @@ from coverslip.cases.result import CaseResult
 from coverslip.report.case.tasks.base import TaskReport
 from coverslip.report.case.tasks.classify import FieldReport
 from coverslip.report.case.tasks.detect import object_report
+from coverslip.report.case.tasks.regions import RegionReport
 
 TASKS = {
     "detect": object_report,
     "segment": object_report,
     "classify": FieldReport,
+    "regions": RegionReport,
 }
 
 

@@ -22,7 +22,7 @@ class CasePage {
   #saving = element("span", { id: "saving" });
   #missing = element("p", { class: "caution", id: "missing" });
   #commands = {
-    g: () => this.show(this.#similar ?? this.gallery),
+    g: () => this.review.onlyMaps || this.show(this.#similar ?? this.gallery),
     f: () => this.show(this.viewer),
     z: () => this.review.undo(),
     Z: () => this.review.redo(),
@@ -119,8 +119,9 @@ class CasePage {
 
   #showStep(step) {
     showNotice(describeStep(this.review, step));
-    const [{ field, id } = {}] = step.changes;
-    if (field) {
+    const [{ field, id, map } = {}] = step.changes;
+    // A slide's map shows from afar too, and a gallery has none.
+    if (field && !(map && (this.review.slide || this.#view !== this.viewer))) {
       this.#view.reveal(field, field.objects.get(id));
     }
   }
@@ -129,7 +130,7 @@ class CasePage {
     const { state, slide } = this.review;
     const command = (text, key, attributes) => button(text, this.#commands[key], { shortcut: key, ...attributes });
     const tabs = [
-      command("Gallery", "g", { pressed: this.#view !== this.viewer }),
+      !this.review.onlyMaps && command("Gallery", "g", { pressed: this.#view !== this.viewer }),
       command(slide ? "Slide" : "Fields", "f", { pressed: this.#view === this.viewer }),
     ];
     const patient = [state.info.patient_name, state.info.patient_id, state.text.title];
@@ -169,6 +170,6 @@ export async function showCase(page, signal, id, fieldNumber) {
   if (field) {
     casePage.open(field);
   } else {
-    casePage.show(casePage.gallery);
+    casePage.show(review.onlyMaps ? casePage.viewer : casePage.gallery);
   }
 }

@@ -4,6 +4,7 @@ import { element, fill } from "../common/dom.js";
 import { caution, checkbox, hint, swatch, table } from "../common/widgets.js";
 import { mendingParts } from "../mending/section.js";
 import { versions } from "../signing/versions.js";
+import { mapSection } from "./map-section.js";
 
 function countsTable(rows) {
   const cells = rows
@@ -73,6 +74,7 @@ export function reportPanel(review) {
       element("div", { id: "counts" }, countsTable(text.classes.filter(({ name }) => !groupNames.includes(name)))),
       text.sizes.length > 0 && table(text.sizes),
       patternsTable(text.patterns),
+      mapSection(review),
       confirmations(review),
       mending.section,
       !isSigned && versions(review),

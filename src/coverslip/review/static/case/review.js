@@ -3,6 +3,7 @@ import { caseUrl, get } from "../common/api.js";
 import { grown, height, intersects, width } from "../common/shapes.js";
 import { EditQueue } from "./edit-queue.js";
 import { Field } from "./field.js";
+import { CaseMap } from "./map.js";
 import { labelsCountingOnce } from "./same-cell.js";
 import { Seen } from "./seen.js";
 
@@ -41,6 +42,9 @@ export class Review extends EventTarget {
     }
     this.fields = loaded.fields.map((field, index) => new Field(field, index + 1, this.classNames));
     this.fieldsById = new Map(this.fields.map((field) => [field.id, field]));
+    this.map = loaded.map && new CaseMap(this, loaded.map);
+    // Whether it has a map, and no objects.
+    this.onlyMaps = this.classNames.length === 0;
     this.seen = new Seen(this, loaded.seen);
     this.update(loaded);
   }
@@ -69,6 +73,7 @@ export class Review extends EventTarget {
   /** Takes in the server's answer to `action`. */
   update(state, action) {
     this.state = state;
+    this.map?.update(state.edited_maps);
     const changes = Object.entries(state.changes).map(([key, value]) => this.#apply(key, value));
     for (const [id, twins] of Object.entries(state.twins)) {
       this.#setTwins(this.fieldsById.get(Number(id)), twins, state.counted[id]);
@@ -101,6 +106,11 @@ export class Review extends EventTarget {
 
   setDetails(info) {
     return this.#edit(() => [["details", info]]);
+  }
+
+  /** `makeChanges` is called at the edit's turn. */
+  editMap(makeChanges) {
+    return this.#edit(makeChanges);
   }
 
   confirm(name, confirmed) {
@@ -181,6 +191,10 @@ export class Review extends EventTarget {
     }
     const [fieldId, id] = place.map(Number);
     const field = this.fieldsById.get(fieldId);
+    if (kind === "region") {
+      this.map.noteEdit(field, id);
+      return { field, map: true };
+    }
     if (kind === "field") {
       field.choices = value ?? {};
     } else {

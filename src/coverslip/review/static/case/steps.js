@@ -20,7 +20,10 @@ function fieldNow(field) {
 }
 
 function outcome(review, changes) {
-  const [{ details, name, field, id }] = changes;
+  const [{ details, name, field, id, map }] = changes;
+  if (map) {
+    return "a change to the map";
+  }
   if (changes.length > 1) {
     return `a change to ${plural(changes.length, id == null ? "field" : "object")}`;
   }

@@ -56,6 +56,11 @@ function findSimilar(viewer) {
   }
 }
 
+function drawNextClass(viewer) {
+  const names = viewer.review.map.classNames;
+  viewer.takeRegionTool(names[(names.indexOf(viewer.tool.label) + 1) % names.length]);
+}
+
 const EVERYWHERE = {
   "]": (viewer) => turn(viewer, 1),
   PageDown: (viewer) => turn(viewer, 1),
@@ -85,6 +90,15 @@ const WITH_OBJECTS = {
   Escape: (viewer) => viewer.take("select"),
   ...Object.fromEntries(Object.entries(TOOL_KEYS).map(([key, kind]) => [key, (viewer) => viewer.take(kind)])),
 };
+const WITH_A_MAP = {
+  d: drawNextClass,
+  u: (viewer) => viewer.takeRegionTool(null),
+  T: ({ regions }) => {
+    regions.shown = !regions.shown;
+  },
+  v: (viewer) => viewer.take("select"),
+  Escape: (viewer) => viewer.take("select"),
+};
 const WITH_LABELLED_FIELDS = {
   c: (viewer) => {
     viewer.wantsMap = !viewer.wantsMap;
@@ -97,7 +111,8 @@ export function pressInViewer(viewer, key, { shiftKey, repeat }) {
   const commands = {
     ...EVERYWHERE,
     ...(review.slide && ON_A_SLIDE),
-    ...(review.labelsFields ? WITH_LABELLED_FIELDS : WITH_OBJECTS),
+    ...(!review.onlyMaps && (review.labelsFields ? WITH_LABELLED_FIELDS : WITH_OBJECTS)),
+    ...(review.map && WITH_A_MAP),
   };
   const name = classOfKey(review, key);
   if (key in ARROWS) {

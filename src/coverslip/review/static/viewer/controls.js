@@ -3,7 +3,7 @@ import { classButtons, paletteGroup } from "../case/palette.js";
 import { element, fill } from "../common/dom.js";
 import { number, percent } from "../common/format.js";
 import { clamp } from "../common/shapes.js";
-import { button, labelled } from "../common/widgets.js";
+import { button, labelled, swatch } from "../common/widgets.js";
 import { giveClass, TOOL_KEYS } from "./commands.js";
 
 const TOOL_NAMES = { select: "Select", box: "Box", point: "Point", outline: "Outline" };
@@ -43,6 +43,8 @@ export class Controls {
       review.state.revision,
       field.key,
       tool.kind,
+      tool.label,
+      this.#viewer.regions.shown,
       selected,
       label,
       wantsMap,
@@ -52,7 +54,7 @@ export class Controls {
     if (state !== this.#drawnFor) {
       this.#drawnFor = state;
       fill(this.#toolbar, this.#fieldButtons());
-      fill(this.#buttons, this.#classButtons(), this.#toolButtons());
+      fill(this.#buttons, !review.onlyMaps && this.#classButtons(), review.map && this.#mapButtons(), this.#toolButtons());
     }
   }
 
@@ -122,14 +124,38 @@ export class Controls {
     ]);
   }
 
+  #mapButtons() {
+    const viewer = this.#viewer;
+    const { review, tool, regions } = viewer;
+    const take = (name) => {
+      viewer.takeRegionTool(name);
+      viewer.draw();
+      viewer.focus();
+    };
+    const drawing = review.map.classNames.map((name, index) =>
+      button([swatch(review.map.colors[name]), `Draw ${name}`], () => take(name), {
+        shortcut: index === 0 ? "d" : null,
+        pressed: tool.label === name,
+      }),
+    );
+    const title = "Click a region, or drag around a part of one";
+    return paletteGroup("Map", [
+      drawing,
+      this.#button("Remove", "u", { pressed: tool.label === null, title }),
+      review.onlyMaps && this.#button("Pan", "v", { pressed: tool.kind === "select" }),
+      this.#button("Hide map", "T", { pressed: !regions.shown, shortcut: "⇧t" }),
+    ]);
+  }
+
   #toolButtons() {
     const { review, tool, selectTool, hasMap, wantsMap, showsMarks, screen } = this.#viewer;
     const tools = Object.entries(TOOL_KEYS).map(([key, kind]) =>
       this.#button(TOOL_NAMES[kind], key, { pressed: kind === tool.kind }),
     );
     const drawing = [...tools, this.#button("Move", "m", { pressed: selectTool.holdsWhole })];
+    const hasObjects = !review.labelsFields && !review.onlyMaps;
     const views = [
-      !review.labelsFields && this.#button("Hide marks", "M", { pressed: !showsMarks, shortcut: "⇧m" }),
+      hasObjects && this.#button("Hide marks", "M", { pressed: !showsMarks, shortcut: "⇧m" }),
       hasMap && this.#button("Model's map", "c", { pressed: wantsMap }),
       review.slide && this.#button("Whole slide", "a"),
       review.slide && this.#button("Heat map", "H", { pressed: screen.backdrop.heatMap.shown, shortcut: "⇧h" }),
@@ -140,7 +166,7 @@ export class Controls {
     ];
     return [
       paletteGroup("Search", searches),
-      !review.labelsFields && paletteGroup("Tools", drawing),
+      hasObjects && paletteGroup("Tools", drawing),
       views.length > 0 && paletteGroup("View", views),
     ];
   }

@@ -23,11 +23,15 @@ export class DrawingTool {
   #cursor;
   #byPointer = false;
 
-  /** `kind` is "box", "point" or "outline". */
+  /** `kind` is "box", "point", "outline" or "region". */
   constructor(viewer, kind) {
     this.#viewer = viewer;
     this.kind = kind;
     this.#cursor = viewer.camera.center;
+  }
+
+  get #isFreehand() {
+    return this.kind === "outline" || this.kind === "region";
   }
 
   get #tolerance() {
@@ -87,7 +91,7 @@ export class DrawingTool {
     const move = (point) => {
       this.#cursor = clampPoint(point, camera.bounds);
       const last = this.#points.at(-1);
-      if (this.kind === "outline" && last && distance(last, this.#cursor) > STROKE_STEP * camera.unit) {
+      if (this.#isFreehand && last && distance(last, this.#cursor) > STROKE_STEP * camera.unit) {
         this.#points.push(this.#cursor);
       }
     };
@@ -124,16 +128,16 @@ export class DrawingTool {
   confirm() {
     const points = this.#points;
     this.#points = [];
-    if (points.length < { point: 1, box: 2, outline: 3 }[this.kind]) {
+    if (points.length < { point: 1, box: 2, outline: 3, region: 3 }[this.kind]) {
       return;
     }
-    const shape = this.kind === "outline" ? outlineThrough(points) : boxAround(points);
+    const shape = this.#isFreehand ? outlineThrough(points) : boxAround(points);
     if (this.kind === "point" || Math.min(width(shape.box), height(shape.box)) > this.#tolerance / 2) {
-      this.#add(shape);
+      this.add(shape);
     }
   }
 
-  #add(shape) {
+  add(shape) {
     const viewer = this.#viewer;
     const field = viewer.fieldAt(center(shape.box));
     if (!field) {

@@ -9,6 +9,8 @@ import { DrawingTool } from "./drawing-tool.js";
 import { FieldSearch } from "./field-search.js";
 import { Gestures } from "./gestures.js";
 import { inDrawingOrder, mark } from "./marks.js";
+import { RegionLayer } from "./region-layer.js";
+import { RegionTool } from "./region-tool.js";
 import { Screen } from "./screen.js";
 import { SelectTool } from "./select-tool.js";
 
@@ -37,6 +39,7 @@ export class Viewer {
     this.label = review.classNames[0];
     this.screen = new Screen(review, () => this.#drawSoon());
     this.camera = new Camera(this.screen.element);
+    this.regions = new RegionLayer(review);
     this.selectTool = new SelectTool(this);
     this.tool = this.selectTool;
     this.search = new FieldSearch(this);
@@ -130,6 +133,13 @@ export class Viewer {
     this.gestures.cancel();
     this.selectTool.reset();
     this.tool = kind === "select" ? this.selectTool : new DrawingTool(this, kind);
+  }
+
+  /** The tool that draws the class `label` on the map, or with null removes from it. */
+  takeRegionTool(label) {
+    this.take("select");
+    this.regions.shown = true;
+    this.tool = new RegionTool(this, label);
   }
 
   toggleMarks() {
@@ -233,7 +243,9 @@ export class Viewer {
     const hasPicture = screen.ready || Boolean(this.review.slide);
     const { objects, remark } = hasPicture ? this.#objectsInView() : { objects: [] };
     this.#drawn = new Map(objects.map((object) => [object.key, object]));
-    fill(screen.svg, this.#marks(objects), hasPicture && this.close && this.tool.overlay(camera.unit));
+    const regions = hasPicture && this.showsMarks && this.regions.drawing(field);
+    const showsTool = hasPicture && (this.close || this.tool.kind === "region");
+    fill(screen.svg, regions, this.#marks(objects), showsTool && this.tool.overlay(camera.unit));
     this.controls.draw([remark, this.search.remark]);
     this.page.keepPlace();
   }
@@ -255,7 +267,7 @@ export class Viewer {
   #objectsInView() {
     const { review, camera, field } = this;
     if (!this.close) {
-      return { objects: [], remark: !review.labelsFields && "Zoom in for the objects." };
+      return { objects: [], remark: !review.labelsFields && !review.onlyMaps && "Zoom in for the objects." };
     }
     if (!this.showsMarks) {
       return { objects: [], remark: "The marks are hidden." };
