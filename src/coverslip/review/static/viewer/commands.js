@@ -105,15 +105,19 @@ const WITH_LABELLED_FIELDS = {
   },
 };
 
-/** Returns whether the key has a use here. */
-export function pressInViewer(viewer, key, { shiftKey, repeat }) {
-  const { review, camera } = viewer;
-  const commands = {
+function commandsFor(review) {
+  return {
     ...EVERYWHERE,
     ...(review.slide && ON_A_SLIDE),
     ...(!review.onlyMaps && (review.labelsFields ? WITH_LABELLED_FIELDS : WITH_OBJECTS)),
     ...(review.map && WITH_A_MAP),
   };
+}
+
+/** Returns whether the key has a use here. */
+export function pressInViewer(viewer, key, { shiftKey, repeat }) {
+  const { review, camera } = viewer;
+  const commands = commandsFor(review);
   const name = classOfKey(review, key);
   if (key in ARROWS) {
     const step = Math.max(width(camera.bounds), height(camera.bounds)) / camera.zoom / (shiftKey ? 25 : 250);

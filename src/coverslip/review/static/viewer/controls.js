@@ -54,7 +54,12 @@ export class Controls {
     if (state !== this.#drawnFor) {
       this.#drawnFor = state;
       fill(this.#toolbar, this.#fieldButtons());
-      fill(this.#buttons, !review.onlyMaps && this.#classButtons(), review.map && this.#mapButtons(), this.#toolButtons());
+      fill(
+        this.#buttons,
+        !review.onlyMaps && this.#classButtons(),
+        review.map && this.#mapButtons(),
+        this.#toolButtons(),
+      );
     }
   }
 

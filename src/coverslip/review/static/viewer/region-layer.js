@@ -54,7 +54,11 @@ export class RegionLayer {
         const line = edge(rings, map.boxOf(field));
         const attributes = { "data-region": name, style: { "--color": map.colors[name] } };
         const kinds = { area: area(rings), rim: line, edge: line };
-        return element("g", attributes, Object.entries(kinds).map(([kind, d]) => element("path", { class: kind, d })));
+        return element(
+          "g",
+          attributes,
+          Object.entries(kinds).map(([kind, d]) => element("path", { class: kind, d })),
+        );
       });
       this.#paths.set(outlines, paths);
     }
