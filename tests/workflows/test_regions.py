@@ -15,8 +15,13 @@ from tissue import GLASS_FROM, SIDE, section
 import coverslip
 from coverslip.assays.storage import assay_for
 from coverslip.cases.reviewed import ReviewedCase
+from coverslip.cases.stored import StoredCase
 from coverslip.core.errors import CoverslipError
+from coverslip.core.overlap import Overlap
+from coverslip.core.regions import Regions
 from coverslip.datasets.tasks import task_suiting
+from coverslip.workflows.analysis import judge_for
+from coverslip.workflows.mending import mend
 
 MM2 = 2**2 / 1e6  # of one pixel
 
@@ -138,6 +143,28 @@ def test_only_a_model_of_regions_adds_a_map_and_only_to_a_case_without_one(mappe
         coverslip.analyze(photos, "nasal", regions="pap")
     with pytest.raises(CoverslipError, match="Leave out --regions"):
         coverslip.analyze(photos, mapper, regions=mapper)
+
+
+def test_what_was_drawn_on_a_slide_s_map_holds_when_it_is_divided_otherwise(mapper, tmp_path):
+    slide = write_slide(tmp_path / "scan.tif", np.tile(section(100)[0], (2, 2, 1)), mpp=2)
+    out = coverslip.analyze(slide, mapper, keep_unfit=True).save(tmp_path / "report").parent
+    strokes = [{"label": None, "polygon": square(0, 0, 384)}, {"label": "ring", "polygon": square(150, 150, 100)}]
+    edit(out, {f"region/{field}/{n}": stroke for field in range(1, 5) for n, stroke in enumerate(strokes, 1)})
+    mend(StoredCase.open(out), judge_for(mapper, None, None, 0.66, None, None, True))
+    fields = coverslip.load_result(out).fields
+    assert len(fields) > 4
+    assert sum(field.regions.areas["ring"] for field in fields) == pytest.approx(100**2)
+
+
+def test_a_place_that_two_photographs_show_is_measured_once(mapper, photos):
+    result = coverslip.analyze(photos, mapper)
+    fields = []
+    for field, left in zip(result.fields, (0, 100), strict=True):
+        outline = square(0, 0, SIDE)
+        overlap = Overlap(mosaic=1, matrix=((1, 0, left), (0, 1, 0)), outline=outline, area_alone=1, share=0.76)
+        regions = Regions.empty(["ring", "square"], field.box).painted(square(60 - left, 0, 160), "ring")
+        fields.append(replace(field, overlap=overlap, regions=regions))
+    assert result.rules.summary(fields)["regions"]["ring"]["area_mm2"] == pytest.approx(160**2 * MM2, rel=0.02)
 
 
 def test_a_batch_lists_each_case_s_areas(mapper, photos, tmp_path):

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from coverslip.assays.facts import CaseFacts
 from coverslip.assays.rules import ASSESSED, NOT_ASSESSED, Cause, Count, Doubt, doubt
 from coverslip.core.field import Field
+from coverslip.core.fields import Block
 from coverslip.core.findings import Findings
 from coverslip.core.regions import Regions
 from coverslip.language import Language
 
 _LATTICE = 64  # points along a photograph's side, by which the overlap of its regions is measured
-# A review sums the case again at each edit, which changes few fields of many.
-_inside: WeakKeyDictionary[Regions, tuple[Findings, Counter[tuple[str, str]]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -47,37 +45,30 @@ class Mapped:
     def of(cls, facts: CaseFacts, counts: Mapping[str, Count]) -> Mapped:
         """`counts` are of the case's objects. Areas are in mm² only if every field's pixel size is known."""
         assert facts.map
-        mapped = [(field, field.regions) for field in facts.counted if field.regions]
-        in_mm2 = bool(mapped) and all(field.mpp for field, _ in mapped)
-        sizes = dict.fromkeys(facts.map.assay.class_names, 0.0)
-        tissue = 0.0
-        unfit = 0.0
-        inside: Counter[tuple[str, str]] = Counter()
-        overlapping = [field for field, _ in mapped if field.overlap]
-        for field, regions in mapped:
-            unit = (field.mpp if field.mpp and in_mm2 else 1) ** 2 / 1e6
-            added = _added_areas(field, regions, overlapping) if field.share < 1 else regions.areas
-            for name, area in added.items():
-                sizes[name] += area * unit
-            own = max(regions.tissue * field.share, sum(added.values())) * unit
-            tissue += own
-            unfit += own * regions.unfit
-            inside.update(_objects_inside(field.findings, regions))
+        mapped = facts.counted.where(lambda field: field.regions is not None)
+        in_mm2 = bool(mapped) and not mapped.how_many(lambda field: not field.mpp)
+        overlapping = mapped.where(lambda field: field.overlap is not None)
+        parts = mapped.where(lambda field: field.overlap is None).by_block(_of_block, in_mm2)
+        parts += [_Sums.of(field, _added_areas(field, overlapping), in_mm2) for field in overlapping]
+        sums = _Sums.added(parts)
 
         void = None if facts.assay.regions else facts.void  # an added map is not by the model that this is about
-        if unfit > tissue / 2 or not facts.counted:
+        if sums.unfit > sums.tissue / 2 or not facts.counted:
             void = Doubt(Cause.MOSTLY_UNFIT)
         of_objects = facts.fields[0].probabilities is None
         assessed = {name: count.count for name, count in counts.items() if of_objects and not count.doubt}
         classes = {}
-        for name, size in sizes.items():
+        for name in facts.map.assay.class_names:
+            size = sums.sizes.get(name, 0.0)
             objects = {
-                kind: Density(inside[name, kind], total, inside[name, kind] / size if in_mm2 and size else None)
+                kind: Density(
+                    sums.inside[name, kind], total, sums.inside[name, kind] / size if in_mm2 and size else None
+                )
                 for kind, total in assessed.items()
             }
             reason = doubt(facts.map.assay, [name], facts.map.evidence, void)
-            classes[name] = Area(size, 100 * size / tissue if tissue else None, reason, objects)
-        return cls(classes, tissue, in_mm2)
+            classes[name] = Area(size, 100 * size / sums.tissue if sums.tissue else None, reason, objects)
+        return cls(classes, sums.tissue, in_mm2)
 
     @property
     def assessed(self) -> dict[str, Area]:
@@ -122,27 +113,55 @@ def _rounded(value: float | None, digits: int) -> float | None:
     return None if value is None else round(value, digits)
 
 
+@dataclass
+class _Sums:
+    sizes: dict[str, float]
+    tissue: float
+    unfit: float  # of that tissue
+    inside: Counter[tuple[str, str]]  # objects, by the region's class and their own
+
+    @classmethod
+    def of(cls, field: Field, areas: Mapping[str, float], in_mm2: bool) -> _Sums:
+        """`areas` are the pixels that the field adds to each class."""
+        assert field.regions
+        unit = (field.mpp if field.mpp and in_mm2 else 1) ** 2 / 1e6
+        tissue = max(field.regions.tissue * field.share, sum(areas.values())) * unit
+        sizes = {name: area * unit for name, area in areas.items()}
+        return cls(sizes, tissue, tissue * field.regions.unfit, _objects_inside(field.findings, field.regions))
+
+    @classmethod
+    def added(cls, parts: Iterable[_Sums]) -> _Sums:
+        total = cls({}, 0, 0, Counter())
+        for part in parts:
+            total.sizes |= {name: total.sizes.get(name, 0) + size for name, size in part.sizes.items()}
+            total.tissue += part.tissue
+            total.unfit += part.unfit
+            total.inside.update(part.inside)
+        return total
+
+
+def _of_block(block: Block, in_mm2: bool) -> _Sums:
+    return _Sums.added(_Sums.of(field, field.regions.areas, in_mm2) for field in block.fields if field.regions)
+
+
 def _objects_inside(found: Findings, regions: Regions) -> Counter[tuple[str, str]]:
-    """By the region's class and the object's. Touching is enough, since a map often has a hole at a pearl."""
+    """Touching is enough, since a map often has a hole at a pearl."""
     import shapely
 
-    if not len(found):
-        return Counter()
-    if regions not in _inside or _inside[regions][0] is not found:
+    inside: Counter[tuple[str, str]] = Counter()
+    if len(found):
         boxes = shapely.box(*(found.boxes + np.array([0, 0, 0.01, 0.01])).T)  # a point has no extent
-        names = np.array(found.names)
-        inside: Counter[tuple[str, str]] = Counter()
         for name, shape in regions.shapes.items():
-            inside.update((name, kind) for kind in names[shapely.intersects(shape, boxes)].tolist())
-        _inside[regions] = found, inside
-    return _inside[regions][1]
+            inside.update((name, kind) for kind in np.array(found.names)[shapely.intersects(shape, boxes)].tolist())
+    return inside
 
 
-def _added_areas(field: Field, regions: Regions, overlapping: Sequence[Field]) -> dict[str, float]:
+def _added_areas(field: Field, overlapping: Sequence[Field]) -> dict[str, float]:
     """A place that several photographs show is split among them."""
     import shapely
 
-    assert field.overlap
+    regions = field.regions
+    assert field.overlap and regions
     steps = (np.arange(_LATTICE) + 0.5) / _LATTICE
     points = np.stack(np.meshgrid(steps * field.width, steps * field.height), axis=2).reshape(-1, 2)
     placed = field.overlap.placed(points)

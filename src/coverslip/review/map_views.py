@@ -1,10 +1,9 @@
 """A case's map, as its page is sent it."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from coverslip.cases.result import CaseResult
-from coverslip.core.field import Field
+from coverslip.core.fields import Fields
 from coverslip.core.regions import Regions
 
 
@@ -20,8 +19,9 @@ def stored_map(result: CaseResult) -> dict[str, Any] | None:
     }
 
 
-def edited_maps(fields: Sequence[Field]) -> dict[int, Any]:
-    return {field.id: _outlines(field.regions) for field in fields if field.regions and field.regions.edited}
+def edited_maps(fields: Fields) -> dict[int, Any]:
+    edited = fields.where(lambda field: field.regions is not None and field.regions.edited)
+    return {field.id: _outlines(field.regions) for field in edited if field.regions}
 
 
 def _outlines(regions: Regions) -> dict[str, Any]:

@@ -67,7 +67,7 @@ def state(case: ReviewedCase, since: int) -> dict[str, Any]:
         "text": live_text(result),
         "not_assessed": {name: count.doubt.text(ENGLISH) for name, count in classes.items() if count.doubt},
         "counts": result.counts,
-        "edited_maps": edited_maps(result.fields) if result.rules.map else {},
+        "edited_maps": edited_maps(result.summary.facts.fields),
         "twins": {field.id: field.overlap.twins for field in overlapping if field.overlap},
         "counted": {field.id: _counted_labels(field) for field in overlapping},
         "missing": _missing(stored),

@@ -20,6 +20,7 @@ from coverslip.core.field import Field, Reason
 from coverslip.core.findings import Findings
 from coverslip.core.overlap import Twin
 from coverslip.metrics.matching import match_at_half
+from coverslip.workflows.carrying_maps import strokes_carried
 
 _ROUNDING = 0.06  # of the boxes in result.json
 
@@ -57,6 +58,7 @@ def carried_over(case: ReviewedCase, new: CaseResult, last_id: int) -> Carried:
         if own := review.fields.get(before.id):
             _move_marks(before, own, carried, new.assay.point_radius)
 
+    carried.corrections |= strokes_carried(old.fields, review, carried.fields)
     if is_all_known:  # or she has not looked for these classes in all that is now counted
         carried.corrections |= {f"{CLASS}{name}": {"confirmed": True} for name in review.confirmed}
     if review.info is not None:
@@ -120,9 +122,13 @@ def _counted_labels(field: Field) -> dict[int, str]:
     return {finding: name for finding, name, counted in columns if counted}
 
 
+def _areas(field: Field) -> dict[str, int]:
+    return {name: round(area) for name, area in field.regions.areas.items()} if field.regions else {}
+
+
 def _reads_alike(before: Field, after: Field) -> bool:
     same_verdict = (before.label, before.reason) == (after.label, after.reason)
-    return same_verdict and _counted_labels(before) == _counted_labels(after)
+    return same_verdict and _areas(before) == _areas(after) and _counted_labels(before) == _counted_labels(after)
 
 
 def _corrections(before: Field, after: Field, own: FieldCorrections, same_classes: bool) -> dict[str, Value]:

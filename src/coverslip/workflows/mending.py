@@ -30,8 +30,8 @@ from coverslip.workflows.carrying import carried_over
 def judge_as_before(result: CaseResult, model: Model | None) -> Judge:
     """`model` is the one that gave the result, or None if it was made for labelling."""
     assert result.options is not None
-    reader = judge_for(model, result.assay, None, None, None, None, False).reader
-    return Judge(reader, Options(result.assay, **result.options))
+    judge = judge_for(model, result.assay, None, None, None, None, False)
+    return replace(judge, options=Options(result.assay, **result.options))
 
 
 def mend(
