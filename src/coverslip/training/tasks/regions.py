@@ -79,7 +79,7 @@ class RegionTask:
     def probes(self) -> list[np.ndarray]:
         return [padded(self._whole(sample).pixels) for sample in self._for_curves[:3]]
 
-    def profiles(self) -> list[Profile]:
+    def profiles(self, network: Network) -> list[Profile]:
         """Of the fields, and of copies in other stains and at other scales, which the network has learnt too."""
         samples = self._job.train + self._job.valid
         field_pixels = self._preprocessing.network_pixels
