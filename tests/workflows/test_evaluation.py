@@ -1,10 +1,11 @@
 import json
 import shutil
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
-from drawn import discs_field, save, voc, write, write_discs
+from drawn import discs_field, save, tissue, voc, write, write_discs
 from PIL import Image
 
 import coverslip
@@ -91,6 +92,18 @@ def test_fields_that_an_analysis_would_leave_out_are_scored_and_named(trained, t
     assert (metrics["images"], metrics["without_unfit"]["images"]) == (3, 1)
     page = evaluation.save(tmp_path / "out").read_text(encoding="utf-8")
     assert "would have left out 2 of these images" in page and "No patient is named for 3 of the images" in page
+
+
+def test_a_patient_whose_fields_are_all_odd_is_unfit_though_one_odd_field_of_another_is_not(trained, tmp_path):
+    model = replace(trained, profiles=[replace(profile, leeway=np.inf) for profile in trained.profiles])
+    write_discs(tmp_path / "ann", 6, first_seed=100)
+    write_discs(tmp_path / "bob", 1, first_seed=106)
+    for seed, name in enumerate(["ann/100.jpg", "bob/106.jpg"]):
+        save(tissue(seed, True, (224, 160)), tmp_path / name)
+    rows = [f"{path.name},{path.parent.name}" for path in tmp_path.glob("*/*.jpg")]
+    write(tmp_path / "groups.csv", "\n".join(["file,group", *rows]))
+    assert coverslip.evaluate(tmp_path, model).metrics["unfit"] == [{"file": "bob/106.jpg", "code": "other_specimen"}]
+    assert [len(coverslip.analyze(tmp_path / name, model).counted_fields) for name in ("ann", "bob")] == [6, 0]
 
 
 def test_a_finding_on_a_difficult_box_is_not_false(trained, tmp_path):

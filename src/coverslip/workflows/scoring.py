@@ -1,5 +1,6 @@
 """A model's answers on labelled images. `evaluate`, `compare` and `train` share them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -26,7 +27,7 @@ _PROBES = 12  # images that the scale is measured on
 def score(
     model: Model, samples: Sequence[Sample], progress: Progress, assay: Assay | None = None, scale: float | None = None
 ) -> Scores:
-    """The images are judged as the photographs of one case would be.
+    """Each patient's images are judged as one case would be, and so are those of no known patient.
 
     `assay` is the model's, or the same screened by another grouping.
     """
@@ -40,8 +41,14 @@ def score(
         reading = judged(example, *photo_of(example, judge))
         return reading.field, reading.appearance
 
-    fields = judge.together(list(each(read, examples, "Evaluating", progress))).fields
-    return metrics.TASKS[assay.task].of(assay, examples, fields)
+    readings = list(each(read, examples, "Evaluating", progress))
+    cases = defaultdict(list)
+    for row, example in enumerate(examples):
+        cases[example.group].append(row)
+    fields: dict[int, Field] = {}
+    for rows in cases.values():
+        fields.update(zip(rows, judge.together([readings[row] for row in rows]).fields, strict=True))
+    return metrics.TASKS[assay.task].of(assay, examples, [fields[row] for row in sorted(fields)])
 
 
 def photo_of(example: Sample, judge: Judge) -> tuple[Photo, Judge]:
