@@ -32,7 +32,7 @@ SMALLEST = {
     "retinanet-attention": (60, RESNET | {"kernel": "5", "attention": "c4,c5"}),
     "ssd": (60, SSD),
     # From random weights, all its queries give the same answer. It cannot tell small discs apart.
-    "detr": (44, FINDER | {"weights": "hub", "backbone_rate": 0, "learning_rate": 2e-4, "crop": 192, "zoom": 2}),
+    "detr": (64, FINDER | {"weights": "hub", "backbone_rate": 0, "learning_rate": 2e-4, "crop": 192, "zoom": 2}),
     "yolov8": (120, FINDER | {"learning_rate": 5e-3}),
     "outlines": (40, FINDER),
     "maskrcnn": (60, MASK_RCNN | {"backbone": "resnet18", "depths": "1,1,1,1"}),
@@ -92,7 +92,6 @@ def test_every_recipe_learns_a_few_fields_by_heart_and_exports_what_it_learnt(na
 
     learnt = coverslip.read_dataset(tmp_path / "data").under(model.assay).split("train")
     ranking_figure, *_ = score(model, learnt, silent).headline_figures().values()
-    print(name, ranking_figure)
     assert ranking_figure > (0.95 if task == "classify" else 0.7)  # by chance, AUC is .5 and mAP50 at most .5
     _check_export(model, networks[0])
     if task != "classify":

@@ -5,6 +5,7 @@ import pytest
 from drawn import discs_field, messages, save, texture, write, write_discs
 
 import coverslip
+from coverslip.workflows.checking import Check
 
 
 def test_a_clean_dataset_has_no_problems(discs):
@@ -44,24 +45,37 @@ def test_an_image_that_breaks_after_its_header_is_left_out(discs, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("folder", "kind", "images", "objects", "faults"),
+    ("folder", "kind", "images", "objects"),
     [
-        ("nasal", "coco", [339, 51, 62], 7598, {"no width": 1, "too rare": 6}),
-        ("pap-cric", "csv", [142, 23, 32], 4791, {"given twice": 2, '"HSIL" is too rare': 1}),
-        ("pap-nuclei", "masks", [10, 2, 4], 645, {}),
-        ("pap-sipakmed/cells", "folders", [1492], 0, {}),
-        ("pap-sipakmed/fields", "sipakmed", [28], 80, {}),
-        ("oral", "folders", [800, 198], 0, {"under two labels": 1}),
-        ("oral-nuclei", "yolo", [12, 8, 8], 245, {}),
-        ("keratin", "voc", [212, 30, 60], 123, {}),
-        ("grading", "folders", [550, 79, 157], 0, {}),
-        ("blood", "voc", [205, 87, 72], 4888, {"00338.jpg has no width": 1, "00343.jpg has no width": 1}),
+        ("nasal", "coco", [339, 51, 62], 7598),
+        ("pap-cric", "csv", [142, 23, 32], 4791),
+        ("pap-nuclei", "masks", [10, 2, 4], 645),
+        ("pap-sipakmed/cells", "folders", [1492], 0),
+        ("pap-sipakmed/fields", "sipakmed", [28], 80),
+        ("oral", "folders", [800, 198], 0),
+        ("oral-nuclei", "yolo", [12, 8, 8], 245),
+        ("keratin", "voc", [212, 30, 60], 123),
+        ("grading", "folders", [550, 79, 157], 0),
+        ("blood", "voc", [205, 87, 72], 4888),
     ],
 )
-def test_real_datasets_open_with_their_published_counts_and_known_faults(data, folder, kind, images, objects, faults):
-    checked = coverslip.check(data / folder)
-    facts = checked.to_json()
+def test_real_datasets_open_with_their_published_counts(data, folder, kind, images, objects):
+    facts = Check(coverslip.read_dataset(data / folder)).to_json()
     assert (facts["format"], [split["images"] for split in facts["splits"].values()]) == (kind, images)
     assert facts["objects"] == objects
-    for fault, least in faults.items():
-        assert sum(fault in message for message in messages(checked)) >= least, fault
+
+
+@pytest.mark.parametrize(
+    ("folder", "fault", "count"),
+    [("nasal", "no width", 1), ("pap-cric", "given twice", 2), ("blood", "no width", 2)],
+)
+def test_the_known_faults_in_real_labels_are_reported(data, folder, fault, count):
+    assert sum(fault in message for message in messages(coverslip.read_dataset(data / folder))) == count
+
+
+@pytest.mark.parametrize(
+    ("folder", "fault", "least"),
+    [("nasal/test", "too rare", 6), ("pap-cric/test", '"HSIL" is too rare', 1), ("oral", "under two labels", 3)],
+)
+def test_the_known_faults_across_real_images_are_reported(data, folder, fault, least):
+    assert sum(fault in message for message in messages(coverslip.check(data / folder))) >= least
