@@ -44,6 +44,7 @@ class EmbeddingIndex:
         if not places:
             raise CoverslipError("The model of this case does not tell which cells look alike.")
         vectors = np.concatenate(parts, dtype=np.float32)
+        vectors -= vectors.mean(axis=0)  # what all of a case's cells share, such as the stain, tells none apart
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)
         return cls(np.array(places), vectors)
 

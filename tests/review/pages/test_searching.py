@@ -133,18 +133,24 @@ def test_the_look_alikes_of_a_corrected_cell_are_accepted_with_one_key(page, ser
     open_case(page, server, name, field=1)
     offer = page.locator("#look-alikes")
     press(page, ".", "8")
-    expect(offer).to_contain_text("Are these mast cell too?")
-    assert set(keys_in(offer.locator(".tile"))) == {"object/2/0", "object/2/1"}
+    expect(offer).to_contain_text("also mast cell?")
+    first, second = keys_in(offer.locator(".tile"))
+    assert {first, second} == {"object/2/0", "object/2/1"}
     assert counts(page)["mast cell"] == 1
-    offer.locator('[data-key="object/2/0"]').click()
-    press(page, "y")
-    expect(page.locator("#message")).to_have_text("1 look-alike changed to mast cell.")
-    assert labels_given(server, name) == {"object/1/0": "mast cell", "object/2/1": "mast cell"}
+    press(page, "u", "y", "y")
+    assert labels_given(server, name) == {"object/1/0": "mast cell", second: "mast cell"}
+    expect(offer).to_be_hidden()
+
+    press(page, "z", "z", "8")
+    expect(offer).to_be_visible()
+    press(page, "Shift+Y")
+    expect(page.locator("#message")).to_have_text("2 look-alikes now count as mast cell.")
+    assert counts(page)["mast cell"] == 3
 
     press(page, "z", "z", "g")
     page.locator('[data-key="object/1/0"]').click()
     press(page, "x")
-    expect(offer).to_contain_text("Reject these too?")
+    expect(offer).to_contain_text("reject them too?")
     press(page, "z", "y")  # the offer went with the correction that it followed from
     expect(offer).to_be_hidden()
     assert changes(server, name) == {}
@@ -157,7 +163,7 @@ def test_no_offer_takes_a_flag_off_a_cell(page, server, tmp_path):
     page.on("request", lambda request: "/similar?" in request.url and asked.append(request.url))
     open_case(page, server, name, field=1)
     press(page, ".", "1", "y", ".", ".", "3")
-    expect(page.locator("#look-alikes")).to_contain_text("Are these LSIL too?")
+    expect(page.locator("#look-alikes")).to_contain_text("also LSIL?")
     press(page, "y")
     assert len(asked) == 1
     assert labels_given(server, name) == {"object/1/0": "negative", "object/1/2": "LSIL", "object/1/3": "LSIL"}

@@ -8,7 +8,7 @@ const EVERYWHERE = [
   ["1…0", "Give the class whose button shows that key"],
   ["x", "Reject a cell, or leave a biopsy's field out"],
   ["/", "Show more cells like this one"],
-  ["y", "Accept the look-alikes that are offered after a correction"],
+  ["y u ⇧y", "Of the look-alikes after a correction: accept this one, leave it unchanged, accept all"],
   ["z ⇧z", "Undo, redo"],
   ["s", "Sign"],
 ];

@@ -1,7 +1,7 @@
 // The keyboard, whatever its layout.
 
 // The keys that give a class, in the order of the classes. Letters that are commands are left out.
-export const CLASS_KEYS = [..."1234567890qwtuidhjk"];
+export const CLASS_KEYS = [..."1234567890qwtidhjk"];
 export const DELETE_KEYS = ["x", "Delete", "Backspace"];
 export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
