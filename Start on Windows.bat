@@ -4,16 +4,12 @@ setlocal
 title coverslip
 cd /d "%~dp0"
 if not exist pyproject.toml goto not_unpacked
+if exist .venv\Scripts\coverslip.exe goto serve
 
-fc /b pyproject.toml .venv\installed-base >nul 2>&1 && goto serve
-if exist .venv\Scripts\pip.exe goto install
-py -3 -c "import sys; sys.exit(sys.version_info < (3, 11))" || goto no_python
-py -3 -m venv .venv || goto failed
-
-:install
+for %%v in (3.13 3.14 3.12 3.11) do if not exist .venv\Scripts\pip.exe py -%%v -m venv .venv 2>nul
+if not exist .venv\Scripts\pip.exe goto no_python
 echo Installing coverslip. This happens once, and takes a few minutes.
-.venv\Scripts\python.exe -m pip install --quiet --editable . || goto failed
-copy /b /y pyproject.toml .venv\installed-base >nul
+.venv\Scripts\python.exe -m pip install --quiet . || goto failed
 
 :serve
 rem The cases are not kept in Documents, which Windows often copies to the cloud.
@@ -25,7 +21,7 @@ echo Unpack the whole ZIP file first, and start this from the unpacked folder.
 goto failed
 
 :no_python
-echo coverslip needs Python 3.11 or newer. Install it from python.org, and start this again.
+echo coverslip needs Python 3.11 to 3.14. Install 3.13 from python.org, and start this again.
 
 :failed
 pause

@@ -117,12 +117,12 @@ def test_leaks_unreadable_images_and_lost_classes_are_shown_before_a_model_is_ad
         "old": {"recall": 1, "wrong": 0, "assessed": True},
         "new": {"recall": 0.25, "wrong": 2, "assessed": False},
     }
-    against = {"old_model": "discs", "split": "test", "images": 2, "cases": 1, "old": old, "new": new}
+    against = {"old_model": "discs", "split": "test", "images": 2, "cases": 1, "old": old, "new": new, "flagged": red}
     write(folder / "old-against-new.json", against | {"classes": {"red": red}, "no_longer_assessed": ["red"]})
     write(folder.with_name(".forgetful.problems.json"), [{"file": "case 4/7.jpg", "message": "It is cut short."}])
 
     page.get_by_role("link", name="Teach a model").click()
-    for words in "held-out image: 3", "could not be read", "case 4/7.jpg", '"not assessed" for red':
+    for words in "held-out image: 3", "could not be read", "case 4/7.jpg", '"not assessed" for red', "flags 3 fewer":
         expect(page.locator(".trial").get_by_text(words)).to_be_visible()
     expect(page.locator(".verdict")).to_contain_text("does worse than the old one")
     row = ["red", "4", "4 (100%)", "0", "1 (25%) reported as not assessed", "2", "finds 3 fewer, 2 more wrong"]

@@ -52,7 +52,7 @@ def test_space_passes_through_every_field_that_counts_and_changes_nothing(page, 
     assert visited == ["synthetic-4.jpg", "synthetic-1.jpg"]  # and last the one that she began after
     press(page, " ", " ", " ")
     expect(page.locator("#message")).to_contain_text("You have seen every field that counts.")
-    expect(page.locator("#notes")).to_contain_text("Seen: 3 of 3 fields.")
+    expect(page.locator("#search")).to_contain_text("3 of 3 seen")
     press(page, "Shift+ ", "s")
     expect(page.locator("dialog")).to_be_visible()
     expect(page.locator("#field")).to_have_text("synthetic-2.jpg")
@@ -73,7 +73,7 @@ def test_a_pass_at_a_closer_zoom_leaves_no_part_of_a_field_out(page, server, mad
     assert shown.all()
     assert 4 < len(widths) < 12
     assert max(widths) < 512
-    expect(page.locator("#notes")).to_contain_text(f"Part 1 of {len(widths)} of this field. Seen: 1 of 2 fields.")
+    expect(page.locator("#search")).to_contain_text(f"part 1 of {len(widths)} · 1 of 2 seen")
 
 
 def test_a_pass_waits_for_the_picture_and_goes_on_after_a_cell_was_drawn(page, server, made_up):
@@ -84,7 +84,7 @@ def test_a_pass_waits_for_the_picture_and_goes_on_after_a_cell_was_drawn(page, s
     press(page, "8", "b")
     drag(page, [100, 100], [160, 160])
     page.keyboard.type("   ")
-    expect(page.locator("#notes")).to_contain_text("Seen: 1 of 3")
+    expect(page.locator("#search")).to_contain_text("1 of 3 seen")
     expect(page.locator("#field")).to_have_text("synthetic-2.jpg")
     held[0].continue_()
     press(page, " ")
@@ -133,7 +133,7 @@ def test_the_look_alikes_of_a_corrected_cell_are_accepted_with_one_key(page, ser
     open_case(page, server, name, field=1)
     offer = page.locator("#look-alikes")
     press(page, ".", "8")
-    expect(offer).to_contain_text("also mast cell?")
+    expect(offer).to_contain_text("Also mast cell?")
     first, second = keys_in(offer.locator(".tile"))
     assert {first, second} == {"object/2/0", "object/2/1"}
     assert counts(page)["mast cell"] == 1
@@ -150,7 +150,7 @@ def test_the_look_alikes_of_a_corrected_cell_are_accepted_with_one_key(page, ser
     press(page, "z", "z", "g")
     page.locator('[data-key="object/1/0"]').click()
     press(page, "x")
-    expect(offer).to_contain_text("reject them too?")
+    expect(offer).to_contain_text("Reject these too?")
     press(page, "z", "y")  # the offer went with the correction that it followed from
     expect(offer).to_be_hidden()
     assert changes(server, name) == {}
@@ -163,7 +163,7 @@ def test_no_offer_takes_a_flag_off_a_cell(page, server, tmp_path):
     page.on("request", lambda request: "/similar?" in request.url and asked.append(request.url))
     open_case(page, server, name, field=1)
     press(page, ".", "1", "y", ".", ".", "3")
-    expect(page.locator("#look-alikes")).to_contain_text("also LSIL?")
+    expect(page.locator("#look-alikes")).to_contain_text("Also LSIL?")
     press(page, "y")
     assert len(asked) == 1
     assert labels_given(server, name) == {"object/1/0": "negative", "object/1/2": "LSIL", "object/1/3": "LSIL"}

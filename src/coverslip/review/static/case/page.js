@@ -64,6 +64,8 @@ class CasePage {
   }
 
   open(field, object) {
+    // With a drawing tool still in hand, the second click of a double click would draw.
+    this.viewer.take("select");
     this.show(this.viewer, () => this.viewer.open(field, object));
   }
 

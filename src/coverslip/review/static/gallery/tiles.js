@@ -24,7 +24,7 @@ export class Tiles {
     });
   }
 
-  /** `named` puts the item's class on it. */
+  /** `named` puts the item's class on it, in place of its score. */
   ofItem(item, named) {
     const looks = JSON.stringify([item.label, item.box, item.edited, named]);
     return this.#cached(item.key, looks, () => this.#itemTile(item, named));
@@ -77,7 +77,8 @@ export class Tiles {
     const review = this.#review;
     const withSurroundings = review.flagged.length > 0 && !item.polygon && !review.labelsFields;
     const figure = review.screens ? item.suspicion : item.score;
-    const caption = [named && `${item.label ?? "rejected"} `, item.edited ? "✓" : figure.toFixed(2)];
+    const unnamed = item.edited ? "✓" : figure.toFixed(2);
+    const caption = named ? `${item.label ?? "rejected"} ${item.edited ? "✓" : ""}` : unnamed;
     const attributes = {
       class: item.candidate ? "tile candidate" : "tile",
       role: "option",

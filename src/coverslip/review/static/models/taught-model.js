@@ -48,6 +48,12 @@ function verdict(against) {
   return "Neither model is clearly better: on these fields, the difference could be chance.";
 }
 
+// A better score overall can hide a loss where it matters most.
+function fewerFlagged({ flagged }) {
+  const lost = flagged ? found(flagged.examples, flagged.old) - found(flagged.examples, flagged.new) : 0;
+  return lost > 0 && caution(`It flags ${number(lost)} fewer of the abnormal cells that you marked than the old one.`);
+}
+
 function oldAgainstNew(against) {
   const worthARow = ([, { examples, old, new: now }]) => examples > 0 || old.assessed || old.wrong || now.wrong;
   const classes = Object.entries(against.classes).filter(worthARow);
@@ -66,6 +72,7 @@ function oldAgainstNew(against) {
   const fields = `${plural(against.images, "field")} of ${plural(against.cases, "patient")}`;
   return [
     element("p", { class: "verdict" }, element("b", {}, verdict(against))),
+    fewerFlagged(against),
     hint(`Both it and ${against.old_model} were tried on ${fields}, which neither was taught from. ${ABOUT_COLUMNS}`),
     table(rows, ["Class", "You marked", "Old: found", "Old: wrong", "New: found", "New: wrong", "The new model"]),
     element(

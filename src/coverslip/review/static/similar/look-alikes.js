@@ -3,11 +3,15 @@
 import { element, fill } from "../common/dom.js";
 import { plural } from "../common/format.js";
 import { showError, showNotice } from "../common/messages.js";
-import { button } from "../common/widgets.js";
+import { button, hint } from "../common/widgets.js";
 import { hasPicture, Tiles } from "../gallery/tiles.js";
 import { neighboursOf } from "./neighbours.js";
 
 const MOST_OFFERED = 6;
+
+function standing({ label, candidate }) {
+  return candidate ? "not counted" : `counted as ${label}`;
+}
 
 export class LookAlikes {
   element = element("aside", { id: "look-alikes", "aria-label": "Look-alikes", hidden: true });
@@ -65,7 +69,7 @@ export class LookAlikes {
 
   #show(offered, label) {
     this.#label = label;
-    this.#open = offered.map(({ object }) => ({ object, tile: this.#tiles.ofItem(object, true) }));
+    this.#open = offered.map(({ object }) => ({ object, tile: this.#tiles.ofItem(object, false) }));
     const tiles = this.#open.map(({ tile }) => tile);
     for (const tile of tiles) {
       tile.dataset.answer = "";
@@ -80,7 +84,8 @@ export class LookAlikes {
     const list = { class: "tiles", role: "listbox", "aria-label": "Look-alikes" };
     fill(
       this.element,
-      element("h2", {}, label ? `Look-alikes: also ${label}?` : "Look-alikes: reject them too?"),
+      element("h2", {}, label ? `Also ${label}?` : "Reject these too?"),
+      hint(`Look-alikes, now ${[...new Set(offered.map(({ object }) => standing(object)))].join(" or ")}.`),
       element("div", { ...list, onclick: ({ target }) => this.#askAbout(target.closest(".tile")) }, tiles),
       element(
         "div",
@@ -120,7 +125,9 @@ export class LookAlikes {
     this.#ownEdits -= 1;
     if (stored) {
       const count = plural(objects.length, "look-alike");
-      showNotice(label ? `${count} now ${objects.length === 1 ? "counts" : "count"} as ${label}.` : `${count} rejected.`);
+      showNotice(
+        label ? `${count} now ${objects.length === 1 ? "counts" : "count"} as ${label}.` : `${count} rejected.`,
+      );
     } else {
       this.#withdraw();
     }

@@ -1,13 +1,17 @@
 // What each key does in the viewer. Its buttons press these keys.
 import { classOfKey } from "../case/palette.js";
 import { ARROWS, DELETE_KEYS } from "../common/keys.js";
-import { showError } from "../common/messages.js";
+import { showError, showNotice } from "../common/messages.js";
 import { center, height, width } from "../common/shapes.js";
 
 export const TOOL_KEYS = { v: "select", b: "box", p: "point", o: "outline" };
 
 function turn(viewer, step) {
-  viewer.goTo(viewer.review.fields[viewer.field.number - 1 + step] ?? viewer.field);
+  const next = viewer.review.fields[viewer.field.number - 1 + step];
+  viewer.goTo(next ?? viewer.field);
+  if (!next) {
+    showNotice(`This is the ${step > 0 ? "last" : "first"} field.`);
+  }
 }
 
 function zoom(viewer, factor) {

@@ -20,6 +20,7 @@ export class Controls {
   #buttons = element("div");
   #toolbar = element("div", { class: "toolbar" });
   #notes = element("p", { id: "notes" });
+  #search = element("span", { id: "search", class: "soft" });
   #drawnFor;
 
   constructor(viewer) {
@@ -30,13 +31,14 @@ export class Controls {
     this.element = element("div", { class: "view" }, palette, this.#toolbar, viewer.screen.element);
   }
 
-  /** `remarks` are sentences to add to the field's own. */
-  draw(remarks) {
+  /** `remark` is about the objects that are not drawn. */
+  draw(remark) {
     const { review, field, tool, selectTool, label, wantsMap, showsMarks, screen } = this.#viewer;
     const chances = Object.entries(field.probabilities).map(([name, chance]) => `${name} ${percent(chance)}`);
-    const notes = [fieldNotes(field), chances.length > 0 && `The model gave: ${chances.join(", ")}.`, ...remarks];
+    const notes = [fieldNotes(field), chances.length > 0 && `The model gave: ${chances.join(", ")}.`, remark];
     fill(this.#notes, notes.filter(Boolean).join(" "));
     this.#notes.classList.toggle("caution", !field.included);
+    fill(this.#search, this.#viewer.search.remark);
     // A button that is replaced under the pointer loses its click.
     const selected = [selectTool.selected?.label, selectTool.holdsWhole];
     const state = [
@@ -82,6 +84,7 @@ export class Controls {
       element("span", { class: "soft" }, `of ${number(review.fields.length)}`),
       turn("›", "]", "Next field"),
       element("span", { id: "field", class: "grow", title: field.name }, field.name),
+      this.#search,
       field.unsettled && this.#button("Leave out", "l"),
       readable && this.#button(field.included ? "Leave out" : "Bring back", "e"),
       readable && this.#button("Fully reviewed", "r", { pressed: Boolean(field.choices.reviewed) }),
@@ -171,7 +174,7 @@ export class Controls {
     ];
     return [
       paletteGroup("Search", searches),
-      hasObjects && paletteGroup("Tools", drawing),
+      hasObjects && paletteGroup("Tools", element("div", { class: "tools" }, drawing)),
       views.length > 0 && paletteGroup("View", views),
     ];
   }

@@ -1,5 +1,5 @@
 // A pass through all the fields that count, one screenful at a time, as a microscope's stage is moved.
-import { number, plural } from "../common/format.js";
+import { number } from "../common/format.js";
 import { showNotice } from "../common/messages.js";
 import { center, height, width } from "../common/shapes.js";
 
@@ -38,8 +38,8 @@ export class FieldSearch {
     }
     const { stops, index } = this.#pass;
     const fields = this.#fields;
-    const part = stops.length > 1 ? `Part ${index + 1} of ${stops.length} of this field. ` : "";
-    return `${part}Seen: ${number(fields.length - this.#unseen.length)} of ${plural(fields.length, "field")}.`;
+    const part = stops.length > 1 ? `part ${index + 1} of ${stops.length} · ` : "";
+    return `${part}${number(fields.length - this.#unseen.length)} of ${number(fields.length)} seen`;
   }
 
   get #fields() {

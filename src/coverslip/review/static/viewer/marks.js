@@ -12,9 +12,13 @@ function figure(shape, unit, attributes) {
     : element("polygon", { points: corners(shape).join(" "), ...attributes });
 }
 
-function caption(text, shape, unit) {
-  const above = (isPoint(shape) ? 10 : 3) * unit;
-  return element("text", { x: shape.box[0], y: shape.box[1] - above, "font-size": 12 * unit }, text);
+// It goes under a shape that has no room above it.
+function caption(text, shape, unit, top) {
+  const gap = (isPoint(shape) ? 10 : 3) * unit;
+  const size = 12 * unit;
+  const above = shape.box[1] - gap;
+  const y = above - size > top ? above : shape.box[3] + gap + size;
+  return element("text", { x: shape.box[0], y, "font-size": size }, text);
 }
 
 /** What is drawn last takes the clicks: what counts before what does not, and the smaller before the larger. */
@@ -23,14 +27,14 @@ export function inDrawingOrder(objects) {
   return objects.toSorted((a, b) => counts(a) - counts(b) || area(b.box) - area(a.box));
 }
 
-/** `naming` is "full", "short" or null. */
-export function mark(object, shape, { color, unit, naming, selected }) {
+/** `naming` is "full", "short" or null. `top` is the upper edge of the view. */
+export function mark(object, shape, { color, unit, top, naming, selected }) {
   const { label, candidate, countedIn } = object;
   const name = naming === "short" && label.length > 8 ? `${label.slice(0, 5)}.` : label;
   const text = countedIn ? `${name}, counted in field ${countedIn.field.number}` : name;
   const kinds = ["mark", selected && "selected", candidate && "candidate", countedIn && "elsewhere"];
   const attributes = { class: kinds.filter(Boolean).join(" "), "data-key": object.key, style: { "--color": color } };
-  return element("g", attributes, figure(shape, unit), naming && caption(text, shape, unit));
+  return element("g", attributes, figure(shape, unit), naming && caption(text, shape, unit, top));
 }
 
 /** What the selected object is moved and reshaped by. `isHeld` takes a corner's index. */

@@ -246,7 +246,7 @@ export class Viewer {
     const regions = hasPicture && this.showsMarks && this.regions.drawing(field);
     const showsTool = hasPicture && (this.close || this.tool.kind === "region");
     fill(screen.svg, regions, this.#marks(objects), showsTool && this.tool.overlay(camera.unit));
-    this.controls.draw([remark, this.search.remark]);
+    this.controls.draw(remark);
     this.page.keepPlace();
   }
 
@@ -284,6 +284,7 @@ export class Viewer {
   #marks(objects) {
     const { review, camera, selectTool } = this;
     const { unit } = camera;
+    const top = camera.view[1];
     let naming = camera.zoom > 2 * this.#fieldZoom ? "full" : "short";
     if (review.slide && review.slide.side / unit <= NAMED) {
       naming = null;
@@ -295,7 +296,7 @@ export class Viewer {
       // From afar, the names of what matters least would hide the cells.
       const isMinor = naming === "short" && (object.candidate || object.label === onlyUnflagged);
       const ownNaming = isMinor ? null : naming;
-      const looks = { color: review.colors[object.label], unit, selected, naming: selected ? "full" : ownNaming };
+      const looks = { color: review.colors[object.label], unit, top, selected, naming: selected ? "full" : ownNaming };
       return mark(object, selectTool.shapeOf(object), looks);
     });
   }
