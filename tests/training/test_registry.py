@@ -145,5 +145,5 @@ def _first(count, network):
 
 
 def _shifted(network):
-    """One class's scores moved, which a softmax does not undo."""
-    return lambda batch: [output + 5 * np.eye(output.shape[-1])[0] for output in network(batch)]
+    """The least likely class becomes the likeliest, however sure the network is."""
+    return lambda batch: [output + 1e4 * np.eye(output.shape[-1])[output.argmin(axis=-1)] for output in network(batch)]
