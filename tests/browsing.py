@@ -82,7 +82,7 @@ def add_case(page, name, model, files):
 
 def choose_model(page, model):
     """`model` is "model:NAME", or "assay:NAME" to label by hand."""
-    page.locator("details", has_text="Label by hand").evaluate("(more) => { more.open = true; }")
+    page.locator("details", has_text="labelling by hand").evaluate("(more) => { more.open = true; }")
     page.get_by_label("Label by hand").set_checked(model.startswith("assay:"))
     page.select_option("[name=model]", model)
 

@@ -50,7 +50,7 @@ def test_each_file_that_is_passed_over_is_named_with_its_reason(server):
     found = server.http.get(url).json()
     reasons = dict(found["passed_over"])
     assert reasons.keys() == {"all.zip/a/same.jpg", "all.zip/a/notes.txt", "all.zip/a/empty.jpg"}
-    assert "as 1.jpg" in reasons["all.zip/a/same.jpg"] and "no image" in reasons["all.zip/a/notes.txt"]
+    assert "as 1.jpg" in reasons["all.zip/a/same.jpg"] and "not an image" in reasons["all.zip/a/notes.txt"]
     assert found["folders"] == ["all.zip/a", "all.zip/b"]
     folder = added(server, url, 3, name="zipped")
     contents = {name: (folder / name).read_bytes() for name in ("1.jpg", "1 (2).jpg", "no ending")}

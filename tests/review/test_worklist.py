@@ -56,6 +56,7 @@ def test_cases_are_searched_filtered_sorted_and_paged(root):
     assert listed() == ["c3", "c10", "c2", "c4"]
     assert listed(search="MULLER zoe") == ["c10", "c2"]
     assert listed(search="dr a", show="signed") == ["c4"]
+    assert listed(first="c2") == ["c2", "c3", "c10", "c4"]
     assert listed(show="urgent") == ["c3", "c10"]
     assert listed(assay="pap", sort="case") == ["c3", "c4", "c10"]
     assert listed(sort="patient") == ["c3", "c2", "c10", "c4"]

@@ -16,6 +16,7 @@ from coverslip.cases.incoming import place_for, waiting
 from coverslip.cases.log import ReplacedError
 from coverslip.cases.reviewed import ReviewedCase, Status
 from coverslip.cases.stored import StoredCase
+from coverslip.review import views
 from coverslip.workflows import mending
 from coverslip.workflows.analysis import judge_for
 
@@ -127,9 +128,11 @@ def test_a_mending_that_is_stopped_halfway_is_finished_by_whoever_opens_the_case
 def analysed_again(tmp_path, monkeypatch):
     """The corrected result after a model has found `new` where another found `old`."""
 
-    def again(old, changes, new):
+    def again(old, changes, new, conclusion=None):
         old.save(tmp_path / "case")
         ReviewedCase.open(tmp_path / "case").edit(changes, 0)
+        if conclusion:
+            sign(tmp_path / "case", conclusion)
         monkeypatch.setattr(mending, "check_mending", lambda *_: None)
         monkeypatch.setattr(mending, "_files", lambda *_: (None, {}))
         monkeypatch.setattr(mending, "of_case", lambda *_: replace(new, model_sha256="1" * 64))
@@ -173,6 +176,14 @@ def test_under_another_assay_only_what_still_makes_sense_is_kept(analysed_again)
         (["HSIL"], False, "ok"),
         ([], False, "excluded"),
     ]
+
+
+def test_a_report_of_the_wrong_kind_of_specimen_is_amended(analysed_again, tmp_path):
+    analysed_again(made_up_case("pap", ["negative"]), {}, made_up_case("nasal", ["neutrophil"]), "NILM")
+    assert views.state(ReviewedCase.open(tmp_path / "case"), 0)["status"] == "edited after signing"
+    sign(tmp_path / "case")
+    changed = {one.kind: one for one in coverslip.load_result(tmp_path / "case").review.amendment.differences}
+    assert "intraepithelial" in changed["conclusion"].before and changed["model"].after == "made up (11111111)"
 
 
 def test_marks_move_to_the_fields_of_a_slide_that_is_divided_otherwise(analysed_again, fields, tmp_path):

@@ -133,7 +133,7 @@ def last_version(folder: Path) -> StoredCase | None:
 def amendment(before: Signature, after: Signature, old: StoredCase | None, new: CaseResult) -> Amendment:
     """What version `after` changes. `old` is None if the folder of the version before it is gone."""
     differences = [
-        *_of_verdicts(new.assay, verdict_of(before), verdict_of(after), new.lab.speech),
+        *_of_verdicts(old.result.assay if old else new.assay, verdict_of(before), new, verdict_of(after)),
         *(_of_analyses(old.result, new) if old else ()),
         *(_differences(Outcome.of(old.result, old.recorded_summary), Outcome.of(new)) if old else ()),
         Difference("signer", "", before.name, after.name),
@@ -143,12 +143,14 @@ def amendment(before: Signature, after: Signature, old: StoredCase | None, new: 
     return Amendment(before.number, before.time, changed)
 
 
-def _of_verdicts(assay: Assay, old: Verdict, new: Verdict, language: Language) -> Iterator[Difference]:
+def _of_verdicts(old_assay: Assay, old: Verdict, result: CaseResult, new: Verdict) -> Iterator[Difference]:
     """Both are worded in one language, so that a translation is no change."""
-    yield Difference("conclusion", "", headline_of(assay, old, language), headline_of(assay, new, language))
-    earlier = answers_of(assay, old, language)
-    for label, answer in answers_of(assay, new, language).items():
-        yield Difference("answer", label, earlier[label], answer)
+    language = result.lab.speech
+    yield Difference("conclusion", "", headline_of(old_assay, old, language), headline_of(result.assay, new, language))
+    before = answers_of(old_assay, old, language)
+    after = answers_of(result.assay, new, language)
+    for label in before | after:
+        yield Difference("answer", label, before.get(label, ""), after.get(label, ""))
     yield Difference("comment", "", old.text, new.text)
 
 

@@ -68,7 +68,9 @@ def looked_over(upload: Path, joined: CaseResult | None = None) -> Arrivals:
         if file in parts:
             continue
         if file not in readable:
-            arrivals.passed_over[file] = "It is a slide's label or thumbnail." if file in others else "It is no image."
+            arrivals.passed_over[file] = (
+                "It is a slide's label or thumbnail." if file in others else "It is not an image."
+            )
         elif fault := "" if file in videos else _fault(file, stamp(file), file in of_slides):
             arrivals.passed_over[file] = fault
         elif (checksum := fingerprint(file) if file in of_slides else checksum_of(file)) in known:

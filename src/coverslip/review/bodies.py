@@ -64,6 +64,7 @@ class Listing(_Body):
     assay: str = ""
     sort: Literal["urgency", "case", "patient", "status", "specimen", "date"] = "urgency"
     reverse: bool = False
+    first: str = ""  # a case that leads, whatever the order
     start: int = Key(default=0, ge=0)
     limit: int | None = Key(default=None, gt=0)
     rescan: bool = True  # False while a search is typed, when the disk need not be asked again

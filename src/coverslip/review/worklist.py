@@ -62,6 +62,7 @@ class Worklist:
         chosen.sort(key=_ORDERS[asked.sort])
         if asked.reverse:
             chosen.reverse()
+        chosen.sort(key=lambda entry: entry.row["id"] != asked.first)
         return {
             "cases": [entry.row for entry in chosen[asked.start :][: asked.limit]],
             "counts": {name: len(entries) for name, entries in shown.items()},

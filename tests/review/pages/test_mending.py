@@ -29,7 +29,7 @@ def test_a_signed_case_is_mended_amended_withdrawn_and_restored(page, server, tm
     button(page, "Photographs…").click()
     page.get_by_label("761.png").check()
     drop(page, tmp_path / "760.png", save(discs_field(762)[0], tmp_path / "762.png"))
-    expect(page.locator("#passed-over")).to_contain_text("760.png It is here already")
+    expect(page.locator("#passed-over")).to_contain_text("760.png: It is here already")
     apply(page, "Apply")
     button(page, "Analyse again…").click()
     expect(page.locator("[name=model]")).to_have_value("model:nasal")

@@ -12,7 +12,7 @@ import { Warnings } from "../worklist/warnings.js";
 import { startMending } from "./progress.js";
 
 const KEPT = "Your corrections are kept, but can no longer be undone one by one.";
-const OTHER_CLASSES = "That is another kind of specimen. Your corrections are lost, but for classes that it has too.";
+const OTHER_CLASSES = "That is another kind of specimen. Only your marks of the classes that it shares are kept.";
 const OTHER_GRID = "At another scale a slide has other fields. Marked cells stay, but choices for whole fields do not.";
 
 function amendmentHint({ state }) {
@@ -86,19 +86,19 @@ export async function askToAnalyseAgain(review) {
   const choices = await get(`${review.url}/mending/choices`);
   const specimen = specimenChoice(choices, choices.order);
   const scale = scaleInputs(choices.order);
-  const otherKind = element("div");
+  const kept = hint(KEPT, " ", review.slide && OTHER_GRID);
+  const outcome = element("div", {}, kept);
   specimen.select.addEventListener("change", () => {
     const [[kind, name]] = Object.entries(specimen.read());
     const title = choices.titles[kind]?.[name];
-    fill(otherKind, title && title !== choices.specimen && caution(OTHER_CLASSES));
+    fill(outcome, title && title !== choices.specimen ? caution(OTHER_CLASSES) : kept);
   });
   const content = [
     labelled("Specimen", specimen.select),
     specimen.labelling,
     element("div", { class: "inputs" }, scale.inputs),
     scale.hint,
-    hint(KEPT, " ", review.slide && OTHER_GRID),
-    otherKind,
+    outcome,
     amendmentHint(review),
   ];
   const submit = () => startMending(review, { order: { ...specimen.read(), ...scale.read() } });

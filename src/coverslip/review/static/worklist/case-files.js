@@ -16,7 +16,7 @@ function picker(upload, text, attributes) {
 }
 
 function passedOver(files) {
-  const items = files.map(([path, reason]) => element("li", {}, element("b", {}, path), ` ${reason}`));
+  const items = files.map(([path, reason]) => element("li", {}, element("b", {}, path), `: ${reason}`));
   return (
     files.length > 0 &&
     element(

@@ -13,7 +13,7 @@ const INVITATION = "Drop one specimen's photographs, their folder or ZIP, a vide
 // The next case is most often of the same kind. No detail of a patient is kept.
 let lastModel;
 
-/** `added` is called once the case is on its way. */
+/** `added` is given the case's id once it is on its way. */
 export function askForNewCase(worklist, firstFiles, added) {
   const upload = new Upload(worklist.limits);
   const zone = dropZone(upload, INVITATION);
@@ -29,10 +29,10 @@ export function askForNewCase(worklist, firstFiles, added) {
       throw new Error("Add the photographs or the slide first.");
     }
     warnings.requireAccepted();
-    await send(`/api/uploads/${key}`, { name: name.value, files, order });
+    const { id } = await send(`/api/uploads/${key}`, { name: name.value, files, order });
     upload.taken();
     lastModel = { model: order.model, assay: order.assay };
-    added();
+    added(id);
   };
   upload.add(firstFiles);
   const content = [zone, inputs.elements, warnings.element];
@@ -55,7 +55,7 @@ export function askToAnalyse(worklist, { id, name, order }, started) {
     await warnings.check({ info: typed.info, but: id });
     warnings.requireAccepted();
     await send(`${caseUrl(id)}/analysis`, typed);
-    started();
+    started(id);
   };
   const content = [inputs.elements, warnings.element];
   openFormDialog({ title: `Analyse ${name}`, content, action: "Start", submit, wide: true });

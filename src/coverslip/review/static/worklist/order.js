@@ -35,7 +35,7 @@ export function orderInputs(worklist, given, ...moreInputs) {
   const more = element(
     "details",
     { open: Boolean(given?.mpp || given?.scale) },
-    element("summary", {}, "More"),
+    element("summary", {}, "More: case name, scale, labelling by hand"),
     row(moreInputs, scale.inputs),
     scale.hint,
     specimen.labelling,

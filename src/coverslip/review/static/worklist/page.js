@@ -39,9 +39,14 @@ class WorklistPage {
   });
   #actions = {
     search: (text) => this.#reset({ search: text }),
-    analyse: (entry) => askToAnalyse(this.#worklist, entry, () => this.refresh()),
+    analyse: (entry) => askToAnalyse(this.#worklist, entry, this.#putFirst),
     bin: (entry) =>
       askToBin({ ...entry, signed: entry.status === "not analysed" ? false : null }, () => this.refresh()),
+  };
+  // A case that she has just started must not vanish under a filter, or among the more urgent.
+  #putFirst = (id) => {
+    place.opened = id;
+    this.#reset({ first: id }, true);
   };
   #worklist;
   #signal;
@@ -58,7 +63,6 @@ class WorklistPage {
       element("h1", { class: "grow" }, "Cases"),
       link("Bin", "#/bin"),
       link("Export", "/api/export.csv", "One row for each case, as it was signed"),
-      link("Capture", "#/capture", "Take a new case's fields at the microscope"),
       button("New case", () => this.add([]), { class: "primary" }),
     );
     const filters = element("div", { class: "filters" }, this.#search, this.#tabs, this.#specimens);
@@ -72,8 +76,7 @@ class WorklistPage {
 
   add(files) {
     if (this.#worklist && !document.querySelector("dialog[open]")) {
-      // The new case must not be hidden by a filter.
-      askForNewCase(this.#worklist, files, () => this.#reset({ sort: "urgency", reverse: false }, true));
+      askForNewCase(this.#worklist, files, this.#putFirst);
     }
   }
 
@@ -97,7 +100,7 @@ class WorklistPage {
   }
 
   #change(changes, rescan = false) {
-    Object.assign(view, { start: 0 }, changes);
+    Object.assign(view, { start: 0, first: "" }, changes);
     scrollTo(0, 0);
     this.refresh(rescan);
   }

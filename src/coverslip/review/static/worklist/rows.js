@@ -46,7 +46,7 @@ function resultCell(entry, actions) {
   return [
     element("span", { class: leads && "urgent" }, leads && "Urgent: ", headline),
     isUrgent && !leads && element("small", { class: "urgent" }, `Urgent: ${why}`),
-    small(caution),
+    small(isUrgent ? caution.replace(`${why}. `, "") : caution),
     small(signer && `Signed by ${signer}`),
     small(progress?.error && `It could not be analysed again. ${progress.error}`),
   ];

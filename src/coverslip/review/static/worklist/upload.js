@@ -94,7 +94,7 @@ export class Upload extends EventTarget {
     const mayBeLarge = suffixes.some((suffix) => name.endsWith(suffix));
     const limit = mayBeLarge ? large : megabytes;
     if (!(mayBeImage(file) || mayBeLarge || /\.(ini|opt)$/.test(name))) {
-      return "It is no image.";
+      return "It is not an image.";
     }
     return file.size > limit * 1e6 ? `It is over the limit of ${number(limit)} MB.` : "";
   }

@@ -2,7 +2,7 @@
 import { get } from "../common/api.js";
 
 export const PAGE_ROWS = 100;
-export const UNFILTERED = { search: "", show: "all", assay: "", start: 0 };
+export const UNFILTERED = { search: "", show: "all", assay: "", start: 0, first: "" };
 
 /** What the server is asked for. */
 export const view = { ...UNFILTERED, sort: "urgency", reverse: false };
@@ -18,7 +18,8 @@ export function getCases(asked) {
 
 /** The first that is not signed, in the list as she has searched and sorted it. Without one, the list itself. */
 export async function openNextCase() {
-  const { cases } = await getCases({ start: 0, show: view.show === "urgent" ? "urgent" : "unsigned", limit: 1000 });
+  const show = view.show === "urgent" ? "urgent" : "unsigned";
+  const { cases } = await getCases({ start: 0, first: "", show, limit: 1000 });
   const next = cases.find(({ assay, progress }) => assay && !progress?.stage);
   place.opened = next?.id ?? place.opened;
   location.hash = next ? caseAddress(next.id) : "#/";
