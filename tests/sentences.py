@@ -10,7 +10,7 @@ from babel.messages.pofile import read_po, write_po
 
 import coverslip
 from coverslip.assays.signing import form_of, signing_of
-from coverslip.assays.storage import built_in_assays
+from coverslip.files.shipped import built_in_assays
 from coverslip.language.catalogue import FOLDER, TEMPLATE
 
 SOURCE = Path(coverslip.__file__).parent

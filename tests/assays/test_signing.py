@@ -4,8 +4,9 @@ from summaries import field_of, summary_of
 from coverslip import CoverslipError, load_assay
 from coverslip.assays.form import Verdict
 from coverslip.assays.signing import checked, form_of, headline_of
-from coverslip.assays.storage import assay_for, built_in_assays
+from coverslip.assays.storage import assay_for
 from coverslip.core.field import Reason
+from coverslip.files.shipped import built_in_assays
 
 
 def conclusions(assay):

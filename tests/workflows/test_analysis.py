@@ -8,7 +8,7 @@ import tifffile
 from drawn import agreement, exif, save, write
 
 import coverslip
-from coverslip.assays.storage import built_in_assays
+from coverslip.files.shipped import built_in_assays
 
 
 def statuses(result):

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from coverslip.assays.assay import Assay
 from coverslip.assays.form import CONCLUSION, Choice, Question, Signing, Verdict
-from coverslip.assays.storage import built_in_assays, load_assay
+from coverslip.assays.storage import load_assay
 from coverslip.assays.tasks import task_of
 from coverslip.assays.tasks.base import Figures
 from coverslip.core.errors import CoverslipError
+from coverslip.files.shipped import built_in_assays
 from coverslip.language import ENGLISH, Language, capitalised, translatable
 
 _NORMAL = Choice(code="normal", text=translatable("No abnormality was seen"), clear=True)

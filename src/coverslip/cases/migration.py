@@ -18,7 +18,7 @@ import numpy as np
 
 from coverslip.assays.assay import Assay
 from coverslip.assays.rules import Evidence
-from coverslip.assays.storage import assay_for, built_in_assays, load_assay
+from coverslip.assays.storage import assay_for, load_assay
 from coverslip.assays.summary import Rules
 from coverslip.cases.field_json import Entry, each_field, from_entries
 from coverslip.cases.pictures import PREVIEW, Key
@@ -27,6 +27,7 @@ from coverslip.core.field import Reason
 from coverslip.core.findings import By
 from coverslip.core.notes import Note, NoteCode
 from coverslip.files.reading import read_json
+from coverslip.files.shipped import built_in_assays
 from coverslip.files.tables import open_table
 from coverslip.images.preview import from_jpeg
 

@@ -119,7 +119,7 @@ class Outcome:
 
 def last_signed(folder: Path) -> Outcome | None:
     version = last_version(folder)
-    return version and Outcome.of(version.result, version.recorded_summary)
+    return Outcome.of(version.result, version.recorded_summary) if version else None
 
 
 def last_version(folder: Path) -> StoredCase | None:

@@ -63,7 +63,7 @@ def looked_over(upload: Path, joined: CaseResult | None = None) -> Arrivals:
     parts = {part for own in of_slides.values() for part in own[1:]}
     arrivals = Arrivals(upload)
     known = {field.checksum: f"It is here already, as {field.file}." for field in joined.fields} if joined else {}
-    kept_slides = []
+    kept_slides: list[Path] = []
     for file in files:
         if file in parts:
             continue

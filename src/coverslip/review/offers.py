@@ -7,7 +7,8 @@ from typing import Any
 from coverslip.assays.storage import load_assay
 from coverslip.cases.layout import Stamp, stamp
 from coverslip.core.errors import CoverslipError
-from coverslip.inference.storage import CARD, read_card
+from coverslip.files.shipped import CARD
+from coverslip.inference.storage import read_card
 from coverslip.review.arrivals import MAX_PHOTOGRAPHS
 from coverslip.review.guard import LARGE_SUFFIXES, MAX_PHOTOGRAPH_MB, MAX_SLIDE_MB
 from coverslip.review.served_folder import ServedFolder

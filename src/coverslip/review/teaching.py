@@ -16,8 +16,9 @@ from coverslip.core.progress import Progress
 from coverslip.datasets.reviews import reviewed_cases
 from coverslip.files.output import remove_scratch, replacing
 from coverslip.files.reading import read_json
+from coverslip.files.shipped import CARD
 from coverslip.inference.card import ObjectCard
-from coverslip.inference.storage import CARD, read_card
+from coverslip.inference.storage import read_card
 from coverslip.review.bodies import Adapting, Lesson
 from coverslip.review.served_folder import MODELS, NotFoundError, ServedFolder, safe_name
 from coverslip.review.worker import Worker

@@ -14,9 +14,10 @@ from coverslip.assays.storage import write_assay
 from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress
 from coverslip.files.output import output_folder
+from coverslip.files.shipped import CARD
 from coverslip.inference.card import Training
 from coverslip.inference.seen import write_split
-from coverslip.inference.storage import ASSAY, CARD, WEIGHTS
+from coverslip.inference.storage import ASSAY, WEIGHTS
 from coverslip.training import curves, export, machine
 from coverslip.training.checkpoint import Checkpoint
 from coverslip.training.job import Job

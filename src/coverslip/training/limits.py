@@ -10,6 +10,7 @@ import numpy as np
 from coverslip.core.progress import silent
 from coverslip.datasets.dataset import Sample
 from coverslip.files.parallel import each
+from coverslip.files.shipped import CARD
 from coverslip.images.photo import read_photo
 from coverslip.images.prepare import View
 from coverslip.images.sources import Source
@@ -19,7 +20,7 @@ from coverslip.inference.model import Model
 from coverslip.inference.object_model import ObjectModel
 from coverslip.inference.options import Options
 from coverslip.inference.profiles import write_profiles
-from coverslip.inference.storage import CARD, load_model
+from coverslip.inference.storage import load_model
 from coverslip.metrics.detection import Judged
 from coverslip.training.specimen import specimen_of
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress, silent
 from coverslip.files.parallel import cores
-from coverslip.inference.storage import CARD
+from coverslip.files.shipped import CARD
 from coverslip.training.job import Job
 
 

@@ -12,12 +12,13 @@ from coverslip.core.errors import CoverslipError
 from coverslip.core.notebook import html_paragraphs, html_table
 from coverslip.core.progress import Progress, silent
 from coverslip.files.output import output_folder
+from coverslip.files.shipped import CARD
 from coverslip.inference.adapting.adapter import adapted
 from coverslip.inference.adapting.material import LabField
 from coverslip.inference.model import Model
 from coverslip.inference.object_model import ObjectModel
 from coverslip.inference.profiles import write_profiles
-from coverslip.inference.storage import CARD, MODEL_FILES, check_new_model, load_model
+from coverslip.inference.storage import MODEL_FILES, check_new_model, load_model
 from coverslip.report.study.adaptation import described
 from coverslip.workflows import evidence
 from coverslip.workflows.analysis import judge_for

@@ -15,9 +15,10 @@ from coverslip.core.errors import CoverslipError
 from coverslip.core.progress import Progress, silent
 from coverslip.files.output import MANIFEST, check_destination, remove_scratch, without_reports
 from coverslip.files.reading import natural_order, printable, visible_files
+from coverslip.files.shipped import bundled_models
 from coverslip.images.case import is_field_file, slides_and_photographs
 from coverslip.images.video import is_video
-from coverslip.inference.storage import bundled_models, load_model
+from coverslip.inference.storage import load_model
 from coverslip.language.lab import Lab, load_lab
 from coverslip.report.batch_index import FILES, INDEX, Index, Row
 from coverslip.workflows.analysis import judge_for

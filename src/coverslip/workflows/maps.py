@@ -4,9 +4,10 @@ from pathlib import Path
 
 from coverslip.assays.assay import Assay
 from coverslip.core.errors import CoverslipError
+from coverslip.files.shipped import bundled_models
 from coverslip.inference.model import Model
 from coverslip.inference.region_model import RegionModel
-from coverslip.inference.storage import bundled_models, load_model
+from coverslip.inference.storage import load_model
 from coverslip.inference.tasks import TASKS
 
 _NONE = "none"

@@ -12,8 +12,9 @@ from coverslip.datasets.leaks import scorable, without_leaks
 from coverslip.datasets.recognition import seen_by
 from coverslip.files.output import output_folder
 from coverslip.files.reading import read_json
+from coverslip.files.shipped import CARD
 from coverslip.inference.model import Model
-from coverslip.inference.storage import CARD, read_card
+from coverslip.inference.storage import read_card
 from coverslip.metrics.bootstrap import count_patients, enough_patients
 from coverslip.metrics.differences import compared
 from coverslip.metrics.tasks.base import Recall, Recalls
