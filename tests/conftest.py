@@ -60,9 +60,11 @@ def browser():
 def model(fields):
     """The bundled nasal model, which has also learnt what synthetic fields look like, as it would a lab's.
 
-    It leaves out blank, blurred and foreign fields as any model does.
+    It leaves out blank, blurred and foreign fields as any model does. It reads no scale, which drawn cells do not tell.
     """
     nasal = coverslip.load_model("nasal")
+    stages = nasal.card.stages and nasal.card.stages.model_copy(update={"scale": None})
+    nasal = replace(nasal, card=nasal.card.model_copy(update={"stages": stages}))
     judge = Judge(nasal, Options(nasal.assay))
     empty = nasal.empty_field("", 1024, 768)
     described = []

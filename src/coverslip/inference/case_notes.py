@@ -47,7 +47,8 @@ def _of_choices(counted: Sequence[Field], judge: Judge, measures: bool) -> Itera
 def _of_model(counted: Sequence[Field], judge: Judge, model: Model, stain: Stain | None) -> Iterator[Note]:
     if judge.options.enlargement != 1:
         yield Note(NoteCode.RESCALED, {"scale": judge.options.enlargement})
-    some = [field.findings for field in counted[:: math.ceil(len(counted) / _MOST_MEASURED)] if len(field.findings)]
+    sampled = counted[:: math.ceil(len(counted) / _MOST_MEASURED)]
+    some = [field.findings for field in sampled if len(field.findings) and not field.unfit]
     if some and (scale := measured_scale(Findings.joined(some))):
         error = (model.scale_spread or 0) / math.sqrt(len(some))
         if abs(math.log(scale)) > max(_FAR_OFF, 3 * error):

@@ -23,6 +23,7 @@ _ROUNDS = 3  # a measurement is surest near a scale of 1, so each round starts f
 _LEAST_ERROR = 0.15  # in the log of the scale. Cells differ by this much between patients.
 _SETTLED = 0.07  # once a case is rescaled at all, it is measured again until it changes less than this
 _FEWEST_CELLS = 4
+_CHECKED = 3  # fields that show whether a rescaled case is the model's specimen
 _SMALLEST, _LARGEST = 0.25, 4
 
 
@@ -35,13 +36,29 @@ def rescaled(judge: Judge, probes: Sequence[Probe]) -> Judge:
     """The judge at the scale of the cells, if it may choose one and they are surely off its own."""
     if not judge.options.rescales:
         return judge
+    given = judge
     for attempt in range(_ROUNDS):
         factor, error = measure(judge, probes)
         if not factor or abs(math.log(factor)) < (_SETTLED if attempt else max(_LEAST_ERROR, 2 * error)):
             break
         enlargement = float(np.clip(judge.options.enlargement * factor, _SMALLEST, _LARGEST))
         judge = replace(judge, options=replace(judge.options, enlargement=round(enlargement, 2)))
-    return judge
+    return given if judge is given or _is_another_specimen(judge, probes) else judge
+
+
+def _is_another_specimen(judge: Judge, probes: Sequence[Probe]) -> bool:
+    """Its cells then tell nothing of the scale."""
+
+    def is_foreign(probe: Probe) -> bool:
+        try:
+            photo, own = probe(judge)
+        except UnreadableError:
+            return False
+        empty = own.reader.empty_field("", photo.width, photo.height)
+        return own.reader.read(empty, photo, own.options, False).appearance.foreign
+
+    foreign = list(each(is_foreign, spread_evenly(probes, _CHECKED), "", silent))
+    return 2 * sum(foreign) > len(foreign)
 
 
 def measure(judge: Judge, probes: Sequence[Probe]) -> tuple[float | None, float]:
