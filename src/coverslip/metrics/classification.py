@@ -49,7 +49,7 @@ class Classified:
         groups = groups or [None] * len(whole)
         *by_class, overall = with_intervals(self._rows, draws(groups, resamples))
         patients = {
-            name: count_patients([groups[row] for row in np.flatnonzero(self.truth == label)])
+            name: count_patients([groups[row] for row in np.flatnonzero(self.truth == label).tolist()])
             for label, name in enumerate(names)
         }
         examples = np.bincount(self.truth, minlength=len(names)).tolist()

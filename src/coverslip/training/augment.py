@@ -49,7 +49,7 @@ class Augmentation(Schema):
 
 
 # The value of each setting that turns its change off.
-UNCHANGED = dict.fromkeys(Augmentation.model_fields, 0) | {"angles": []}
+UNCHANGED: dict[str, Any] = dict.fromkeys(Augmentation.model_fields, 0) | {"angles": []}
 
 
 def random_turn(settings: Augmentation, rng: np.random.Generator) -> np.ndarray:

@@ -36,7 +36,7 @@ class _Pyramid(nn.Module):
         return self.pyramid({str(level): features for level, features in enumerate(self.backbone(images))})
 
 
-class _Proposer(RegionProposalNetwork):
+class _Proposer(RegionProposalNetwork):  # type: ignore[misc]
     """torchvision's, but it does not sample an anchor in an ignored place as background."""
 
     def assign_targets_to_anchors(

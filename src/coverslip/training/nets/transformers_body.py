@@ -10,7 +10,8 @@ import torch
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel
-from transformers.utils import cached_file, logging
+from transformers.utils import logging
+from transformers.utils.hub import cached_file
 
 from coverslip.core.errors import CoverslipError
 from coverslip.files.reading import read_json
@@ -28,7 +29,7 @@ class _ConstantInExport:
         self._last = torch.empty(0)
 
     def __call__(self, *arguments: Any, **options: Any) -> Tensor:
-        if torch.jit.is_tracing():
+        if torch.jit.is_tracing():  # type: ignore[attr-defined, no-untyped-call]
             return self._last
         resized = self._resize(*arguments, **options)
         self._last = resized.detach().clone()
@@ -61,7 +62,7 @@ class TransformersBody(nn.Module):
 
 
 def _loaded(repository: Repository, pretrained: bool) -> Any:
-    options = {"attn_implementation": "eager", "trust_remote_code": False, "dtype": "float32"}
+    options: dict[str, Any] = {"attn_implementation": "eager", "trust_remote_code": False, "dtype": "float32"}
     try:
         if not pretrained:
             return AutoModel.from_config(
