@@ -91,6 +91,19 @@ def test_a_killed_server_loses_no_field_and_takes_none_twice(tmp_path):
     assert (result.summary["area_read"], result.details.patient_id) == (pytest.approx(2.5, abs=0.02), "P1")
 
 
+def test_fields_can_be_captured_into_an_analysed_case_whose_corrections_stay(page, server):
+    page.rest_on(view(0))
+    page.finish()
+    server.edit(page.name, {"field/1": {"reviewed": True}}).raise_for_status()
+    page = Page(server, page.name, new=False)
+    page.rest_on(view(0))
+    page.rest_on(view(768))
+    assert page.files() == ["field-001.jpg", "field-002.jpg"]
+    assert page.send("DELETE", "/shots/1").status_code == 400
+    page.finish()
+    assert [field.reviewed for field in coverslip.load_result(server.root / page.name).fields] == [True, False]
+
+
 def test_a_sharper_frame_takes_the_place_of_a_soft_one(page, server):
     page.rest_on(cv2.GaussianBlur(view(0), (0, 0), 2))
     page.rest_on(view(0))

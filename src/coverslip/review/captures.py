@@ -8,18 +8,18 @@ from functools import partial
 from pathlib import Path
 
 from coverslip.cases import layout
-from coverslip.cases.incoming import place_for
+from coverslip.cases.incoming import place_for, waiting
 from coverslip.core.errors import CoverslipError
+from coverslip.core.field import Reason
 from coverslip.files.output import output_folder
 from coverslip.files.reading import read_bytes, visible_files
 from coverslip.images.case import is_field_file
-from coverslip.inference.judging import Judge
 from coverslip.review.analysing import Analyses
-from coverslip.review.bodies import Order
+from coverslip.review.bodies import Mending, Order
 from coverslip.review.served_folder import NotFoundError, ServedFolder
 from coverslip.review.watching import Watching
-from coverslip.workflows.analysis import judge_for
 from coverslip.workflows.capturing import Capture, CaptureEndedError
+from coverslip.workflows.mending import kept_photographs
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class Captures:
     def create(self, name: str, order: Order) -> str:
         """Returns the name of the case's folder."""
         folder = self._served.folder_for(name, order.info)
-        self._judge(order)
+        self._analyses.check(order)
         with output_folder(folder) as scratch:
             (scratch / layout.ORDER).write_text(order.model_dump_json(), encoding="utf-8")
             (scratch / layout.CAPTURE).touch()
@@ -53,17 +53,12 @@ class Captures:
         """With all the fields that it has so far."""
         folder = self._served.folder(name)
         with self._opening:
-            if self._analyses.is_busy(name):
-                raise CoverslipError(f'The case "{name}" is being analysed. Try again in a moment.')
-            if layout.is_case(folder) or not (folder / layout.CAPTURE).exists():
-                raise NotFoundError(f'The case "{name}" is not being captured.')
+            self._analyses.forget(name)
             self._close()
-            order = self._order(folder)
-            capture = Capture(self._judge(order), partial(place_for, folder))
-            capture.add(self._files(folder))
-            watching = Watching(self._served, name, capture)
             result = layout.stamp(folder / layout.RESULT)
-            self._open = OpenCapture(secrets.token_hex(8), name, folder, result, order.info, capture, watching)
+            capture, info = self._of_analysed(name) if result else self._of_new(folder)
+            watching = Watching(self._served, name, capture)
+            self._open = OpenCapture(secrets.token_hex(8), name, folder, result, info, capture, watching)
             return self._open
 
     def current(self, key: str) -> OpenCapture:
@@ -75,10 +70,14 @@ class Captures:
         return opened
 
     def finish(self, key: str) -> bool:
-        """Starts the analysis. A case without a field is removed instead, and that gives False."""
+        """Starts the analysis. A new case without a field is removed instead, and that gives False."""
         opened = self.current(key)
         opened.watching.finish()
         self._close()
+        if opened.result:
+            if waiting(opened.folder):
+                self._analyses.mend(opened.name, Mending())
+            return True
         if not any(visible_files(opened.folder)):
             shutil.rmtree(opened.folder)
             return False
@@ -91,12 +90,28 @@ class Captures:
             opened.watching.stop()
             opened.capture.close()
 
-    def _judge(self, order: Order) -> Judge:
-        model, assay = self._served.chosen(order.model, order.assay)
-        return judge_for(model, assay, None, order.scale, order.mpp, None, False)
+    def _of_new(self, folder: Path) -> tuple[Capture, dict[str, str]]:
+        """A folder that she filled herself is none: it may hold her only copies, and a capture can delete."""
+        if not (folder / layout.CAPTURE).exists():
+            raise NotFoundError(f'The case "{folder.name}" is not being captured. Analyse it first.')
+        order = self._order(folder)
+        capture = Capture(self._analyses.check(order), partial(place_for, folder))
+        capture.add([file for file in visible_files(folder) if self._served.holds(file) and is_field_file(file)])
+        return capture, order.info
 
-    def _files(self, folder: Path) -> list[Path]:
-        return [file for file in visible_files(folder) if self._served.holds(file) and is_field_file(file)]
+    def _of_analysed(self, name: str) -> tuple[Capture, dict[str, str]]:
+        """The photographs that a reviewer has left out do not count towards the fields that it needs."""
+        case = self._served.case(name)
+        stored = case.stored
+        if stored.result.scan:
+            raise CoverslipError("A slide is a case by itself, and no field can be added to it.")
+        case.catch_up()
+        result = case.current()
+        wanted = {field.file for field in result.fields if field.reason is not Reason.REVIEWER}
+        analysed = [source for source in kept_photographs(stored, ()) if source.name in wanted]
+        capture = Capture(self._analyses.judge_as_before(stored.result), partial(place_for, stored.folder), analysed)
+        capture.add(waiting(stored.folder))
+        return capture, {**result.info, "case": result.case}
 
     def _order(self, folder: Path) -> Order:
         return Order.model_validate_json(read_bytes(folder / layout.ORDER))

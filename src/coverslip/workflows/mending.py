@@ -74,11 +74,11 @@ def check_mending(stored: StoredCase, remove: Collection[str], adds: bool = Fals
         stored.slide()
     elif unknown := set(remove) - {field.file for field in stored.result.fields}:
         raise CoverslipError(f'This case has no photograph "{min(unknown)}".')
-    elif not (_kept_photographs(stored, remove) or adds):
+    elif not (kept_photographs(stored, remove) or adds):
         raise CoverslipError("A case needs at least one photograph. To be rid of it, move it to the bin.")
 
 
-def _kept_photographs(stored: StoredCase, remove: Collection[str]) -> list[FileSource]:
+def kept_photographs(stored: StoredCase, remove: Collection[str]) -> list[FileSource]:
     """Refuses unless all are at hand."""
     sources = {}
     for field in stored.result.fields:
@@ -98,7 +98,7 @@ def _files(stored: StoredCase, remove: Collection[str]) -> tuple[Case, dict[str,
     folder = stored.folder
     if stored.result.scan:
         return open_case(stored.slide().path), {}
-    sources = _kept_photographs(stored, remove)
+    sources = kept_photographs(stored, remove)
     moves: dict[str, str] = {}
     taken = {*FILES, *(field.file for field in stored.result.fields)}
     for path in waiting(folder):
