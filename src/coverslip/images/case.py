@@ -14,7 +14,7 @@ from coverslip.images.photo import is_image
 from coverslip.images.pyramid import vendor_of
 from coverslip.images.slide import is_slide, open_slide
 from coverslip.images.sources import FileSource, Source
-from coverslip.images.video import is_video
+from coverslip.images.video import is_clip, is_video
 
 _OF_A_SLIDE = re.compile(r"label|macro|thumb|overview|preview|barcode", re.IGNORECASE)
 _LONGEST_LIST = 1 << 16  # bytes
@@ -82,7 +82,7 @@ def slides_and_photographs(images: list[Path], among_photographs: bool = True) -
     A slide's label or thumbnail is neither, since it can name a patient. Nor is the clip of a phone's live photograph.
     """
     stills = {file.with_suffix("") for file in images if not is_video(file)}
-    images = [file for file in images if not (is_video(file) and file.with_suffix("") in stills)]
+    images = [file for file in images if not (file.with_suffix("") in stills and is_clip(file))]
     possible = {file for file in images if is_slide(file)}
     if not possible:
         return [], images

@@ -18,6 +18,7 @@ _SIGNATURES = [
     (0, b"\x1a\x45\xdf\xa3"),  # Matroska and WebM
     (0, b"\x30\x26\xb2\x75"),  # Windows Media
 ]
+_LONGEST_CLIP = 4000  # milliseconds
 _SEEK_AHEAD = 0, 1000, 10_000  # milliseconds. Where the frame rate varies, a seek may land late.
 
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # its complaints would fill the terminal
@@ -72,6 +73,17 @@ def open_video(path: Path) -> Iterator[Video]:
             yield Video(capture)
         finally:
             capture.release()
+
+
+def is_clip(path: Path) -> bool:
+    """Whether it is a video as short as those that a phone keeps with its photographs."""
+    if not is_video(path):
+        return False
+    try:
+        with open_video(path) as video:
+            return 0 < video.duration <= _LONGEST_CLIP
+    except UnreadableError:
+        return False
 
 
 def read_frame(path: Path, time: int) -> np.ndarray:

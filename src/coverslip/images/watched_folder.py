@@ -42,6 +42,8 @@ class WatchedFolder:
     @property
     def passed_over(self) -> list[Path]:
         """New files that are no photographs, nor lie beside one of their name, as a camera's raw file or notes do."""
+        if not self._passed_over:  # the folder may hold years of photographs
+            return []
         stems = {path.parent / path.name.partition(".")[0] for path in self._done if _is_photograph(path)}
         return sorted(path for path in self._passed_over if path.parent / path.name.partition(".")[0] not in stems)
 

@@ -136,13 +136,22 @@ class Capture:
         with self._counting:
             if len(self.shots) > _REMEASURED * self._measured_at:
                 self._measure_scale()
-            if not (shots := self.shots):
-                return [], None
-            if shots[: len(self._registered)] != self._registered:
-                self._overlaps = Overlaps(self.judge.assay)
-            self._registered = shots
-            judged = as_one_case([shot.page for shot in shots], self.judge, self._overlaps)
-            return shots, concluded(Case(name, [], []), judged, info)
+            shots, result = self._counted(name, info)
+            # The area goes by the scale, and she is about to finish on the strength of it.
+            grading = self.judge.assay.grading
+            enough = result and grading and round(result.summary.facts.area) >= grading.fields
+            if enough and self._measured_at != len(shots) and self._measure_scale():
+                return self._counted(name, info)
+            return shots, result
+
+    def _counted(self, name: str, info: Mapping[str, str]) -> tuple[list[Shot], Analysis | None]:
+        if not (shots := self.shots):
+            return [], None
+        if shots[: len(self._registered)] != self._registered:
+            self._overlaps = Overlaps(self.judge.assay)
+        self._registered = shots
+        judged = as_one_case([shot.page for shot in shots], self.judge, self._overlaps)
+        return shots, concluded(Case(name, [], []), judged, info)
 
     def _read(self, files: Sequence[Source], removable: bool = True) -> list[Shot]:
         judge = self.judge
@@ -181,15 +190,16 @@ class Capture:
         stems = (Path(shot.source.name).stem.removeprefix("field-") for shot in self.shots)
         return max((int(stem) for stem in stems if stem.isdecimal()), default=0) + 1
 
-    def _measure_scale(self) -> None:
-        """As the analysis of all the files will. If that changes it, they are read again."""
+    def _measure_scale(self) -> bool:
+        """As the analysis of all the files will. If that changes it, they are read again, and it gives True."""
         self._measured_at = len(self.shots)
         judge = at_scale_of_cells(self._given, list(dict.fromkeys(shot.source for shot in self.shots)))
         if judge.options.enlargement == self.judge.options.enlargement:
-            return
+            return False
         with self._taking:
             self.judge = judge
             shots = self.shots
         for source, group in itertools.groupby(shots, lambda shot: shot.source):
             for shot, page in zip(group, read_pages(source, judge), strict=False):
                 shot.page = page
+        return True
