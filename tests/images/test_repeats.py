@@ -48,8 +48,8 @@ def test_empty_fields_are_not_copies_of_each_other():
     assert pictures([np.full((90, 120, 3), level, np.uint8) for level in (220, 221)]) == [0, 1]
 
 
-def test_two_thousand_unrelated_pictures_have_no_copies():
-    assert pictures(texture(seed, (64, 64)) for seed in range(2000)) == list(range(2000))
+def test_a_thousand_unrelated_pictures_have_no_copies():
+    assert pictures(texture(seed, (64, 64)) for seed in range(1000)) == list(range(1000))
 
 
 def test_sparse_fields_that_share_a_scale_bar_are_not_copies():

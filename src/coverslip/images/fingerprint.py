@@ -52,8 +52,10 @@ def shown(small: np.ndarray) -> np.ndarray:
 
 def lone_cell(small: np.ndarray, pixels: np.ndarray) -> np.ndarray | None:
     """A thumbnail of the one small thing that `small` shows, if so. The pattern of the whole says only where it is."""
-    _, _, width, height = box = cv2.boundingRect(shown(small).astype(np.uint8))
-    if not 0 < max(width, height) <= 0.65 * len(small):
+    mask = shown(small).astype(np.uint8)
+    _, _, width, height = box = cv2.boundingRect(mask)
+    things = cv2.connectedComponents(cv2.dilate(mask, np.ones((3, 3), np.uint8)))[0] - 1
+    if things != 1 or max(width, height) > 0.65 * len(small):  # a scale bar beside a cell would outweigh it
         return None
     left, top, width, height = np.rint(np.multiply(box, np.tile(pixels.shape[1::-1], 2)) / len(small)).astype(int)
     grey = cv2.cvtColor(pixels[top : top + height + 1, left : left + width + 1], cv2.COLOR_RGB2GRAY)

@@ -55,8 +55,8 @@ def registered(move: Move, new: Sketch, earlier: Sketch) -> Registration | None:
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         laid_over = cv2.warpAffine(second, move.matrix, first.shape[::-1], flags=flags, borderValue=(128,))
         start = as_rows(points)
-        end, found, _ = cv2.calcOpticalFlowPyrLK(first, laid_over, start, start.copy(), winSize=(11, 11), maxLevel=1)
-        found = found.ravel() > 0
+        end, status, _ = cv2.calcOpticalFlowPyrLK(first, laid_over, start, start.copy(), winSize=(11, 11), maxLevel=1)
+        found = status.ravel() > 0
         if found.sum() < _FEWEST_TRACKED:
             return None
         matrix, fitting = cv2.estimateAffinePartial2D(start[found], end[found], ransacReprojThreshold=0.8, maxIters=100)

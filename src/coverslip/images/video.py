@@ -66,7 +66,7 @@ def open_video(path: Path) -> Iterator[Video]:
             raise UnreadableError(path, other if start else "the file is empty.")
         stream.seek(0)
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-        capture = cv2.VideoCapture(stream, cv2.CAP_FFMPEG, [])
+        capture = cv2.VideoCapture(stream, cv2.CAP_FFMPEG, [])  # type: ignore[call-overload]
         try:
             if not capture.isOpened():
                 raise UnreadableError(path, "it is damaged, or its recording was not finished.")
