@@ -32,7 +32,7 @@ class Cells:
 
     def neighbours(self, row: int, only_alike: bool) -> np.ndarray:
         """Every finding's id is its row."""
-        rows = [near.id for near in self.index.neighbours([row]) if near.alike or not only_alike]
+        rows = [near.id for near in self.index.neighbours(self.index.vectors[[row]]) if near.alike or not only_alike]
         return np.array([other for other in rows if other != row], int)
 
 

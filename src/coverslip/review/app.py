@@ -26,6 +26,7 @@ from coverslip.review.routes.teaching import add_teaching
 from coverslip.review.routes.uploads import add_uploads
 from coverslip.review.routes.worklist import add_bin, add_worklist
 from coverslip.review.served_folder import NotFoundError, ServedFolder
+from coverslip.review.similarity import SimilarCells
 from coverslip.review.teaching import Teaching
 from coverslip.review.uploads import Uploads
 from coverslip.review.worker import Worker
@@ -59,7 +60,7 @@ def application(served: ServedFolder, letterhead: Letterhead) -> FastAPI:
     add_signing(app, served, worklist, letterhead)
     add_case(app, served)  # after those whose addresses its last one would match
     add_slide(app, served)
-    add_similar(app, served)
+    add_similar(app, served, SimilarCells(analyses))
     add_letterhead(app, letterhead)
     add_teaching(app, teaching)
     add_assays(app, served)

@@ -95,7 +95,7 @@ def _of_report(case: int, reviewed: ReviewedCase, judge: Judge, most: int) -> It
         mpp = options.mpp
     for field in answered + others:
         in_own_corner = answers[field].shifted(-field.box[0], -field.box[1])
-        yield LabField(case, partial(_picture, stored, field), scale, mpp, in_own_corner, field.reviewed)
+        yield LabField(case, partial(stored_picture, stored, field), scale, mpp, in_own_corner, field.reviewed)
 
 
 def _answers(field: Field, original: Field, classes: Sequence[str]) -> Findings:
@@ -109,7 +109,7 @@ def _answers(field: Field, original: Field, classes: Sequence[str]) -> Findings:
     return answers.renamed(classes, {name: name for name in classes})
 
 
-def _picture(stored: StoredCase, field: Field, judge: Judge) -> tuple[Photo, Judge]:
+def stored_picture(stored: StoredCase, field: Field, judge: Judge) -> tuple[Photo, Judge]:
     if not (picture := stored.large_picture(field)):
         raise UnreadableError(field.name, "its picture is missing.")
     return Photo(from_jpeg(picture), *field.extent), judge

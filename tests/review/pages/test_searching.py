@@ -7,6 +7,7 @@ from browsing import button, changes, counts, drag, labels_given, open_case, pre
 from playwright.sync_api import expect
 from serving import made_up_case
 
+import coverslip
 from coverslip.core.field import Reason
 
 _VIEW = "svg => { const { x, y, width, height } = svg.viewBox.baseVal; return [x, y, x + width, y + height]; }"
@@ -113,19 +114,17 @@ def test_more_like_this_lists_the_cells_of_every_class_by_likeness(page, server,
     expect(page.locator('[data-group="mast cell"] .tile')).to_have_count(4)
 
 
-def test_a_drawn_cell_is_compared_by_what_the_model_saw_at_its_place(page, server, tmp_path):
-    name = with_mast_cells(server, tmp_path.name)
-    drawn = {"object/1/7": [22, 18, 62, 58], "object/1/8": [500, 500, 540, 540]}
-    server.edit(name, {key: {"label": "mast cell", "box": box} for key, box in drawn.items()})
-    server.edit(name, {"object/1/0": {"label": None}})
-    open_case(page, server, name, field=1)
-    press(page, ",", "/")
-    expect(page.locator("#message")).to_contain_text("The model saw nothing there")
+def test_a_cell_that_the_reviewer_drew_is_compared_by_the_model_itself(page, server, name):
+    """She draws over a cell that the model had marked, so that one must come first."""
+    fields = coverslip.load_result(server.root / name).fields
+    field = next(field for field in fields[3:] if field.objects.counted.any())
+    cell = field.objects[field.objects.counted][-1:]
+    server.edit(name, {f"object/{field.id}/999": {"label": "mast cell", "box": cell.boxes[0].tolist()}})
+    open_case(page, server, name, field=field.id)
     press(page, ",")
     button(page, "More like this").click()
-    tiles = page.locator('[data-group="Most alike first"] .tile')
-    expect(tiles).to_have_count(15)
-    assert set(keys_in(tiles)[:3]) == {"object/2/0", "object/2/1", "object/2/2"}
+    first = page.locator('[data-group="Most alike first"] .tile').first
+    expect(first).to_have_attribute("data-key", f"object/{field.id}/{cell.ids[0]}")
 
 
 def test_the_look_alikes_of_a_corrected_cell_are_accepted_with_one_key(page, server, tmp_path):
