@@ -42,11 +42,20 @@ def made_up(server, tmp_path):
     shutil.rmtree(server.root / tmp_path.name)  # other tests look at the list of cases
 
 
+@pytest.fixture(scope="session")
+def window(browser):
+    """The tests share it, since a new one takes longer than most of them."""
+    with browser.new_context(viewport={"width": 1400, "height": 900}) as context:
+        yield context
+
+
 @pytest.fixture
-def page(browser, server):
-    page, errors = browser.new_page(viewport={"width": 1400, "height": 900}), []
+def page(window, server):
+    page = window.new_page()
+    errors = []
     page.on("pageerror", lambda error: errors.append(str(error)))
     page.goto(server.address)
+    page.evaluate("localStorage.clear()")
     yield page
     page.close()
     assert errors == []

@@ -52,6 +52,7 @@ class Teaching:
     def adapt(self, adapting: Adapting) -> None:
         """It needs no torch and takes seconds, so it runs in the server."""
         model, _ = self._served.chosen(adapting.model, None)
+        assert model  # since no assay was named
         cases = [self._served.case(name).stored.folder for name in adapting.cases]
         out = self._new_model(adapting.name)
         options = adapting.model_dump(include={"normal", "scale", "mpp"})

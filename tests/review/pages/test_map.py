@@ -51,6 +51,6 @@ def test_one_click_removes_a_region_from_all_the_fields_of_a_slide_that_it_runs_
     assert [field.regions.areas["ring"] > 1000 for field in result.fields] == [True] * 4
     result.save(server.root / tmp_path.name)
     open_case(page, server, tmp_path.name)
-    press(page, "u")
+    press(page, "Shift+D")
     click(page, [165, 165])
     assert ring_area(server, tmp_path.name) < 300

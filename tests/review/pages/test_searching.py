@@ -114,10 +114,12 @@ def test_more_like_this_lists_the_cells_of_every_class_by_likeness(page, server,
     expect(page.locator('[data-group="mast cell"] .tile')).to_have_count(4)
 
 
-def test_a_cell_that_the_reviewer_drew_is_compared_by_the_model_itself(page, server, name):
+def test_a_cell_that_the_reviewer_drew_is_compared_by_the_model_itself(page, server, case, tmp_path):
     """She draws over a cell that the model had marked, so that one must come first."""
-    fields = coverslip.load_result(server.root / name).fields
-    field = next(field for field in fields[3:] if field.objects.counted.any())
+    name = tmp_path.name
+    result = coverslip.analyze(case, "nasal", keep_unfit=True)
+    result.save(server.root / name)
+    field = result.fields[1]
     cell = field.objects[field.objects.counted][-1:]
     server.edit(name, {f"object/{field.id}/999": {"label": "mast cell", "box": cell.boxes[0].tolist()}})
     open_case(page, server, name, field=field.id)

@@ -28,7 +28,7 @@ const FIELDS = [
   [". ,", "Select the next or the previous object"],
   ["m c", "Hold the object, or its next corner, for the arrows to move"],
   ["b p o", "Draw a box, a point or an outline. Arrows move the cross, Space sets a corner, Enter closes"],
-  ["d u", "Draw a region of the map; remove one with a click, or a part with a drag around it"],
+  ["d ⇧d", "Draw a region of the map; remove one with a click, or a part with a drag around it"],
   ["⇧t", "Hide the map, or show it"],
   ["v Esc", "Stop drawing"],
   ["⇧m", "Hide the marks, or show them"],

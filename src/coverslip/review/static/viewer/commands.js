@@ -96,7 +96,7 @@ const WITH_OBJECTS = {
 };
 const WITH_A_MAP = {
   d: drawNextClass,
-  u: (viewer) => viewer.takeRegionTool(null),
+  D: (viewer) => viewer.takeRegionTool(null),
   T: ({ regions }) => {
     regions.shown = !regions.shown;
   },

@@ -149,7 +149,7 @@ export class Controls {
     const title = "Click a region, or drag around a part of one";
     return paletteGroup("Map", [
       drawing,
-      this.#button("Remove", "u", { pressed: tool.label === null, title }),
+      this.#button("Remove", "D", { pressed: tool.label === null, title, shortcut: "⇧d" }),
       review.onlyMaps && this.#button("Pan", "v", { pressed: tool.kind === "select" }),
       this.#button("Hide map", "T", { pressed: !regions.shown, shortcut: "⇧t" }),
     ]);
