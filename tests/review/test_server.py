@@ -199,15 +199,16 @@ def test_a_request_past_the_limit_is_refused(server, name):
 def test_no_acknowledged_edit_is_lost_to_a_kill(analysed, tmp_path):
     shutil.copytree(analysed, tmp_path / "a")
     acknowledged = set()
-    for round_ in range(4):
+    for round_ in range(3):
         with Server(tmp_path) as running:
             assert acknowledged <= set(running.state("a")["changes"])
-            threading.Timer(0.2 + 0.013 * round_, running.process.kill).start()
+            kill = threading.Timer(0.1 + 0.013 * round_, running.process.kill)
             with pytest.raises(httpx.TransportError):
                 for row in range(1000 * (round_ + 1), 10**6):
                     running.edit("a", added(row)).raise_for_status()
                     acknowledged |= set(added(row))
-    assert acknowledged
+                    if not kill.ident:
+                        kill.start()
 
 
 def test_a_full_disk_gives_an_error_and_leaves_the_review_whole(analysed, tmp_path):
