@@ -86,6 +86,7 @@ def test_a_field_is_read_back_as_it_was_written_with_holes_and_parts(attributes,
 
 def test_no_attribute_of_a_field_is_forgotten_by_that_test():
     elsewhere = {"file", "width", "height", "objects", "preview", "maps", "label", "label_by", "probabilities"}
+    elsewhere.add("regions")  # in workflows/test_regions.py
     assert {attribute.name for attribute in dataclasses.fields(Field)} == elsewhere | ATTRIBUTES.keys()
 
 

@@ -11,12 +11,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import tifffile
+from fastapi import Response
+from fastapi.testclient import TestClient
 from scans import mosaic, write_slide
 from serving import made_up_slide
 
 import coverslip
 from coverslip.images.photo import read_photo
 from coverslip.images.preview import from_jpeg, jpeg
+from coverslip.review.guard import Guard
 
 CELLS = [[None, ["neutrophil"] * 3, ["epithelial"] * 2], [["eosinophil"], ["neutrophil"] * 8, []]]
 
@@ -153,16 +156,11 @@ def test_an_object_may_cross_its_field_s_edge_and_go_no_further(server, folder, 
     assert [server.edit(folder.name, move).status_code for move in moves] == [200, 400]
 
 
-def test_a_slide_may_be_larger_than_a_photograph(server):
-    def send(file):
-        megabytes = (bytes(10**6) for _ in range(501))
-        return server.http.put(url, params={"file": file}, content=megabytes, headers={"content-length": "501000000"})
-
-    url = server.upload({})
-    try:
-        assert [send(file).status_code for file in ("a.jpg", "a.SVS")] == [413, 200]
-    finally:
-        server.http.delete(url)
+def test_a_slide_may_be_larger_than_a_photograph():
+    client = TestClient(Guard(Response(), 1, "token"), base_url="http://127.0.0.1:1")
+    headers = {"authorization": "Bearer token", "content-length": "501000000"}
+    sent = [client.put("/", params={"file": file}, headers=headers) for file in ("a.jpg", "a.SVS", "a.zip")]
+    assert [answer.status_code for answer in sent] == [413, 200, 200]
 
 
 def test_a_slide_in_a_folder_is_listed_and_analysed_at_the_scale_that_the_page_gives(server, folder, scan):
