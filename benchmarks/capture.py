@@ -1,6 +1,6 @@
 """Capture, on real nasal fields that are filmed through a simulated camera.
 
-python benchmarks/capture.py ../shared/data/nasal/test [video] [camera]
+python benchmarks/capture.py ../shared/data/nasal/test [server] [video] [camera]
 """
 
 import argparse
@@ -8,8 +8,9 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -17,14 +18,18 @@ from overlap import pictures, smear_of
 from playwright.sync_api import sync_playwright
 
 import coverslip
+from coverslip.images.glance import GLANCE_PIXELS, Glance
+from coverslip.images.preview import fitted, jpeg
+from coverslip.workflows.analysis import judge_for
+from coverslip.workflows.capturing import Capture
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from camera import Camera, fake_camera, filmed, sweep, write_video
 from serving import Server
 
 SIZE = 1024, 768
-COLUMNS = 4
-ROWS = 3
+COLUMNS = 3
+ROWS = 2
 RATE = 30  # frames a second, at which Chromium plays its fake camera
 
 # The top left corner of a frame is black while the slide moves.
@@ -61,6 +66,28 @@ def described(result: coverslip.Result) -> str:
     return f"{sum(result.counts.values())} objects in {area:.1f} fields, from {len(result.fields)} pictures"
 
 
+def server(smear: np.ndarray, folder: Path) -> None:
+    """Processor time for a look at a frame, for taking and reading one, and for the running counts."""
+    capture = Capture(judge_for("nasal", None, None, None, None, None, False), folder.joinpath)
+    seconds: dict[str, list[float]] = {"look": [], "take": [], "count": []}
+
+    def timed(job: str, work: Callable, *arguments: object) -> Any:
+        started = time.process_time()
+        answer = work(*arguments)
+        seconds[job].append(time.process_time() - started)
+        return answer
+
+    def look(small: bytes, number: int) -> str:
+        return capture.look(Glance.from_jpeg(small), number / 10)[0]
+
+    for number, frame in enumerate(filmed(Camera(SIZE, noise=3), smear, sweep(SIZE, COLUMNS, ROWS, 1), 10)):
+        if timed("look", look, jpeg(fitted(frame, GLANCE_PIXELS)), number) == "new":
+            timed("take", capture.take, jpeg(frame, 95))
+            timed("count", capture.so_far, "a", {})
+    for job, times in seconds.items():
+        print(f"To {job}: median {1000 * np.median(times):.0f} ms, most {1000 * max(times):.0f} ms, of {len(times)}")
+
+
 def video(smear: np.ndarray, folder: Path) -> None:
     """Each video covers the same fields as the photographs."""
     camera = Camera(SIZE, noise=3, vignetting=0.1)
@@ -86,11 +113,11 @@ def stamped(camera: Camera, smear: np.ndarray) -> Iterator[np.ndarray]:
 def camera(smear: np.ndarray, folder: Path) -> None:
     """How long the marks take to appear: from the frame that is taken, and from when the slide stops."""
     arguments = fake_camera(folder / "camera.mjpeg", stamped(Camera(SIZE, noise=3, vignetting=0.1), smear))
-    with Server(folder / "served") as server, sync_playwright() as playwright:
+    with Server(folder / "served") as served, sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=arguments).new_page()
-        server.http.post("/api/captures", json={"name": "a", "order": {"model": "nasal"}}).raise_for_status()
-        page.goto(server.address)
-        page.goto(f"{server.base}/#/capture/a")
+        served.http.post("/api/captures", json={"name": "a", "order": {"model": "nasal"}}).raise_for_status()
+        page.goto(served.address)
+        page.goto(f"{served.base}/#/capture/a")
         page.get_by_role("button", name="Start taking fields").click()
         page.evaluate(_TIMER)
         page.get_by_text(f"{COLUMNS * ROWS} of 50 fields").wait_for(timeout=120_000)
@@ -100,13 +127,13 @@ def camera(smear: np.ndarray, folder: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (video, camera)}
+    parts = {part.__name__: part for part in (server, video, camera)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("photographs", type=Path)
     parser.add_argument("parts", nargs="*", help="all of them, unless some are named")
     options = parser.parse_args()
     cv2.setNumThreads(1)
-    smear = smear_of(pictures(options.photographs)[:20], SIZE, COLUMNS, ROWS)
+    smear = smear_of(pictures(options.photographs)[:12], SIZE, COLUMNS, ROWS)
     for name in options.parts or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](smear, Path(folder))
