@@ -10,7 +10,7 @@ import time
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ from coverslip.files.reading import natural_order
 from coverslip.review.served_folder import ServedFolder
 
 INDEX = ".worklist.sqlite"
+_TURN_SECONDS = 1
 _SEARCHED = ("id", "name", "status", "headline", "assay", "specimen", "model", "date", "signer")
 
 
@@ -63,7 +64,11 @@ class CaseIndex:
         self._served = served
         self._read = read
         self._lock = threading.Lock()
-        self.unread = 0  # folders that the last scan had no time for
+        self._stale: list[tuple[str, str]] = []  # the stamps and names of the folders to read, the newest last
+
+    @property
+    def unread(self) -> int:
+        return len(self._stale)
 
     @property
     def entries(self) -> list[Entry]:
@@ -71,30 +76,35 @@ class CaseIndex:
         return [entry for entry in self._known.copy().values() if entry.row]
 
     def all_entries(self) -> list[Entry]:
-        while self.scan():
-            pass
+        self.scan()
+        while self._stale:  # in turns, so that a page of the list need not wait for all
+            self._read_some()
         return self.entries
 
-    def scan(self, seconds: float = 1) -> int:
-        """Reads what has changed, the newest first, for about `seconds`. Returns how many folders are left."""
+    def scan(self) -> None:
+        """Finds what has changed, and reads as much of it as one turn allows."""
         with self._lock:
             known = self._known
             stamps = {name: _stamps(path) for name, path in self._served.paths().items()}
             gone = known.keys() - stamps.keys()
-            stale = [name for name, now in stamps.items() if name not in known or known[name].stamps != now]
-            stale.sort(key=stamps.__getitem__)
-            read = {}
-            deadline = time.monotonic() + seconds
-            while stale and time.monotonic() < deadline:
-                name = stale.pop()
-                entry = self._read(self._served.path_of(name))
-                read[name] = Entry(entry.row, entry.photographs, entry.signed_patient, stamps[name])
             for name in gone:
                 del known[name]
-            known.update(read)
-            self._store({name: entry for name, entry in read.items() if entry.is_analysed}, gone)
-            self.unread = len(stale)
-            return self.unread
+            self._store({}, gone)
+            self._stale = sorted(
+                (now, name) for name, now in stamps.items() if name not in known or known[name].stamps != now
+            )
+        self._read_some()
+
+    def _read_some(self) -> None:
+        with self._lock:
+            read = {}
+            deadline = time.monotonic() + _TURN_SECONDS
+            while self._stale and time.monotonic() < deadline:
+                stamps, name = self._stale[-1]
+                entry = self._read(self._served.path_of(name))
+                self._known[name] = read[name] = replace(entry, stamps=stamps)
+                self._stale.pop()
+            self._store({name: entry for name, entry in read.items() if entry.is_analysed}, set())
 
     @cached_property
     def _known(self) -> dict[str, Entry]:
