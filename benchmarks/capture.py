@@ -120,7 +120,7 @@ def camera(smear: np.ndarray, folder: Path) -> None:
         page.goto(f"{served.base}/#/capture/a")
         page.get_by_role("button", name="Start taking fields").click()
         page.evaluate(_TIMER)
-        page.get_by_text(f"{COLUMNS * ROWS} of 50 fields").wait_for(timeout=120_000)
+        page.locator(".capture-strip button").nth(COLUMNS * ROWS - 1).wait_for(timeout=120_000)
         delays = np.array(page.evaluate("window.delays")[1:], float) / 1000
     for name, seconds in zip(("the frame", "the stop"), delays.T, strict=True):
         print(f"From {name} to its marks: median {np.median(seconds):.2f} s, most {seconds.max():.2f} s")

@@ -107,4 +107,4 @@ def fake_camera(path, frames):
         for frame in frames:
             stream.write(cv2.imencode(".jpg", cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))[1].tobytes())
     fake = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
-    return [*fake, f"--use-file-for-fake-video-capture={path}", "--disable-background-networking"]
+    return [*fake, f"--use-file-for-fake-video-capture={path}", "--disable-background-networking", "--disable-gpu"]
