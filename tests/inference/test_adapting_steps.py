@@ -56,3 +56,10 @@ def test_corrections_that_follow_no_look_change_nothing():
     answers = np.array(["a", "b"], object)[np.random.default_rng(3).permutation(30) % 2]
     examples = Examples(cells([0] * 30, [[0.5, 0.5, 0]]), answers, np.arange(30) // 3)
     assert refit(examples, examples.found[:0]).retyping is None
+
+
+def test_a_class_that_is_only_corrected_away_loses_its_doubtful_cells_and_keeps_the_sure_ones():
+    scores = [[0.8, 0.1, 0.02], [0.3, 0.02, 0.6], [0.05, 0.05, 0.8]]
+    examples = Examples(cells([0, 1] * 15, scores), np.array(["a"] * 30, object), np.arange(30) // 3)
+    retyping = refit(examples, examples.found[:0]).retyping
+    assert list(retyping(cells([0, 1, 2], scores, seed=1)).names) == ["a", "a", "rare"]

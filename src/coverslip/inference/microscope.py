@@ -12,6 +12,7 @@ from coverslip.core.schema import Schema
 from coverslip.images.stain import StainChange
 
 _LEAST_CHANCE = 1e-4
+_SURE = 0.7
 
 
 class Retyping(Schema):
@@ -19,6 +20,7 @@ class Retyping(Schema):
 
     outcomes: list[str | None] = Field(min_length=2)  # classes, and None for "no cell"
     weights: list[list[float]]  # a row for each outcome: for the embedding, and then a constant
+    unconfirmed: list[str] = Field(default_factory=list)  # classes that were only ever corrected away
 
     @model_validator(mode="after")
     def _has_a_row_for_each(self) -> Self:
@@ -40,6 +42,9 @@ class Retyping(Schema):
         for column, name in enumerate(self.outcomes):
             if name is not None:
                 scores[:, found.classes.index(name)] = after[:, column]
+        for name in self.unconfirmed:  # with no true cell of it to learn from, it would be lost altogether
+            sure = found.chance_of([name]) >= _SURE
+            scores[sure] = found.class_scores[sure]
         return found.rescored(scores.clip(max=1))
 
 

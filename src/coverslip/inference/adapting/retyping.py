@@ -1,7 +1,9 @@
 """Refits the typing of cells to a reviewer's corrections, as far as held-out cells bear that out."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from scipy.optimize import minimize
@@ -11,11 +13,13 @@ from coverslip.core.probability import softmax
 from coverslip.inference.microscope import Retyping, chances_of, with_constant
 
 FEWEST_EXAMPLES = 3  # of an outcome. One with fewer is left as it was, so that a class is never lost for being absent.
-_PENALTIES = (1, 0.1, 0.01)  # on the square of the weights, from the most cautious
+_PENALTIES = (1, 0.1, 0.01, 0.001)  # on the square of the weights, from the most cautious
 _FOLDS = 5
 # Corrections are mostly the model's mistakes. The cells that she left alone hold the rest of the typing in place.
 _WEIGHT_OF_THE_REST = 0.5  # all of them together, against all examples together
 _MOST_OF_THE_REST = 2000
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,25 +38,33 @@ class Refit:
 def refit(examples: Examples, rest: Findings) -> Refit:
     """`rest` are the cells of the same cases that have no answer."""
     best = Refit(None, examples.found)
-    outcomes = [outcome for outcome, count in Counter(examples.answers.tolist()).items() if count >= FEWEST_EXAMPLES]
-    if len(outcomes) < 2:
+    confirmed = _frequent(examples.answers.tolist())
+    unconfirmed = [name for name in _frequent(examples.found.names) if name not in confirmed]
+    outcomes = confirmed + unconfirmed
+    if len(outcomes) < 2 or not confirmed:
         return best
+
+    def fitted(used: np.ndarray, penalty: float) -> Retyping:
+        weights = _weights(examples, used, rest, outcomes, penalty)
+        return Retyping(outcomes=outcomes, weights=weights.round(4).tolist(), unconfirmed=unconfirmed)
+
     rest = rest[:: max(1, len(rest) // _MOST_OF_THE_REST)]
     folds = _folds(examples.fields)
     order = np.argsort(np.argsort(folds, kind="stable"))
     best_penalty = None
     for penalty in _PENALTIES:
-        parts = [
-            _fitted(examples, folds != fold, rest, outcomes, penalty)(examples.found[folds == fold])
-            for fold in np.unique(folds)
-        ]
+        parts = [fitted(folds != fold, penalty)(examples.found[folds == fold]) for fold in np.unique(folds)]
         held_out = Findings.joined(parts)[order]
         if _surprise(held_out, examples.answers) < _surprise(best.held_out, examples.answers):
             best = Refit(None, held_out)
             best_penalty = penalty
     if best_penalty is None:
         return best
-    return Refit(_fitted(examples, np.ones(len(folds), bool), rest, outcomes, best_penalty), best.held_out)
+    return Refit(fitted(np.ones(len(folds), bool), best_penalty), best.held_out)
+
+
+def _frequent(outcomes: Iterable[T]) -> list[T]:
+    return [outcome for outcome, count in Counter(outcomes).items() if count >= FEWEST_EXAMPLES]
 
 
 def _folds(fields: np.ndarray) -> np.ndarray:
@@ -68,9 +80,9 @@ def _surprise(found: Findings, answers: np.ndarray) -> float:
     return float(-np.log(chances_of(found, outcomes)[np.arange(len(found)), columns]).mean())
 
 
-def _fitted(
+def _weights(
     examples: Examples, used: np.ndarray, rest: Findings, outcomes: list[str | None], penalty: float
-) -> Retyping:
+) -> np.ndarray:
     """Multinomial logistic regression, with the model's own log chances as an offset."""
     wanted = (examples.answers[used, None] == np.array(outcomes, object)).astype(float)
     unchanged = chances_of(rest, outcomes)
@@ -90,4 +102,4 @@ def _fitted(
 
     start = np.zeros(len(outcomes) * inputs.shape[1])
     solved = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options={"maxiter": 100})
-    return Retyping(outcomes=outcomes, weights=solved.x.reshape(len(outcomes), -1).round(4).tolist())
+    return solved.x.reshape(len(outcomes), -1)

@@ -105,6 +105,11 @@ def _cautions(adapted: Adapted, lost: Sequence[str], unread: int) -> Iterator[st
             "The typing stays as it was, since no refit did better on held-out cells. "
             f"A refit needs at least {FEWEST_EXAMPLES} cells in each of two classes."
         )
+    if microscope.retyping and microscope.retyping.unconfirmed:
+        yield (
+            f"You took cells away from {', '.join(microscope.retyping.unconfirmed)}, and confirmed hardly any. "
+            "The new model keeps those that it is sure of, and may miss others. Review a case that has some."
+        )
     if adapted.threshold and adapted.threshold.at_its_bound:
         yield "These cases ask for a higher threshold, which would miss too many abnormal cells. Are they all normal?"
     if adapted.threshold and len({field.source.case for field in adapted.after}) < _FEW_CASES:
