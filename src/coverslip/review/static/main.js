@@ -11,7 +11,14 @@ import { showBin } from "./worklist/bin.js";
 import { showWorklist } from "./worklist/page.js";
 
 // Each takes its element, a signal that is aborted when the page is left, and the rest of the address.
-const PAGES = { bin: showBin, case: showCase, capture: showCapture, microscope: showAdapting, teach: showTeaching, lab: showLab };
+const PAGES = {
+  bin: showBin,
+  case: showCase,
+  capture: showCapture,
+  microscope: showAdapting,
+  teach: showTeaching,
+  lab: showLab,
+};
 
 let visit = new AbortController();
 

@@ -20,7 +20,11 @@ export async function showStart(page) {
     page,
     element("h1", {}, "Capture a case"),
     hint("Move the slide from field to field. The cells are marked and counted as you go."),
-    element("section", { class: "card" }, form([inputs.elements, warnings.element], submitButton("Open the case"), submit)),
+    element(
+      "section",
+      { class: "card" },
+      form([inputs.elements, warnings.element], submitButton("Open the case"), submit),
+    ),
   );
   page.querySelector("select").focus();
 }
