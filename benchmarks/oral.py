@@ -1,49 +1,41 @@
-"""The oscc model on full photographs, and its speed against a `fusion` model.
+"""The oscc model beyond its test split: on full photographs, on whole cores, and on an unrelated scan.
 
-python benchmarks/oral.py ../shared/data FUSION_MODEL
+python benchmarks/oral.py DATA [MODEL]
 """
 
 import sys
-import tempfile
-import time
+from collections import Counter
 from pathlib import Path
 
-import cv2
 import numpy as np
-from measuring import timed
-from PIL import Image
 
 import coverslip
-from coverslip.assays.decisions import label_for
-from coverslip.images.photo import Photo, read_photo
-from coverslip.images.regions import grow_regions
-
-data, model = Path(sys.argv[1]), coverslip.load_model("oscc")
+from coverslip.images.photo import read_photo
 
 
-def chance(pixels: np.ndarray) -> tuple[float, str]:
-    chances = model.probabilities(model.answer(Photo(pixels, *pixels.shape[1::-1])))
-    return round(chances["oscc"], 3), label_for(chances, model.card.thresholds)
+def labels_of(result: coverslip.Analysis) -> dict[str, int]:
+    return dict(Counter(field.reason.value if field.reason else field.label for field in result.fields))
 
 
-originals = {path.name: read_photo(path).pixels for path in sorted((data / "oral-fullsize").glob("*.jpg"))}
-for name, pixels in originals.items():
-    copy, side = read_photo(next((data / "oral").rglob(name))).pixels, min(pixels.shape[:2])
-    top, left = ((length - side) // 2 for length in pixels.shape[:2])
-    started = time.perf_counter()
-    grow_regions(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
-    seconds = time.perf_counter() - started
-    middle = np.ascontiguousarray(pixels[top : top + side, left : left + side])
-    print(
-        f"{name}: copy {chance(copy)}, central square {chance(middle)}, whole {chance(pixels)}; regions {seconds:.2f} s"
-    )
+def on_full_photographs(data: Path, model: coverslip.Model) -> None:
+    for path in sorted((data / "oral-fullsize").glob("*.jpg")):
+        whole = read_photo(path).pixels
+        height, width = whole.shape[:2]
+        middle = np.ascontiguousarray(whole[:, (width - height) // 2 :][:, :height])
+        copy = read_photo(next((data / "oral").rglob(path.name))).pixels
+        for name, pixels in ("small copy", copy), ("central square", middle), ("whole", whole):
+            [field] = coverslip.analyze(pixels, model).fields
+            print(f"{path.name}, {name}: {field.reason or field.label}, {field.probabilities}")
 
-with tempfile.TemporaryDirectory() as name:
-    case, pictures = Path(name) / "case", list(originals.values())
-    case.mkdir()
-    for number in range(50):  # each is rolled, or it would be counted as a repeat
-        rolled = np.roll(pictures[number % len(pictures)], 227 * (number // len(pictures)), axis=1)
-        Image.fromarray(rolled).save(case / f"{number}.jpg", quality=90)
-    command = [sys.executable, "-m", "coverslip", "analyze", case, "--keep-unfit", "--out"]
-    ours, theirs = (timed([*command, Path(name) / str(i), "--model", m]) for i, m in enumerate(["oscc", sys.argv[2]]))
-print(f"50 photographs: oscc {ours.seconds:.1f} s, fusion {theirs.seconds:.1f} s: {theirs.seconds / ours.seconds:.1f}×")
+
+def main(data: Path, model: coverslip.Model) -> None:
+    on_full_photographs(data, model)
+    print("test cores, each a carcinoma:", labels_of(coverslip.analyze(data / "oral-cores/test/images", model)))
+    scan = next((data / "slides").glob("*.svs"))
+    print("the unrelated scan:", labels_of(coverslip.analyze(scan, model)))
+    for scale in 1, 2, 8:
+        print(f"the unrelated scan at --scale {scale}:", labels_of(coverslip.analyze(scan, model, scale=scale)))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), coverslip.load_model(sys.argv[2] if len(sys.argv) > 2 else "oscc"))
