@@ -19,19 +19,19 @@ def notes_on(judged: Judged, measures: bool) -> list[Note]:
     """`measures` is whether the report gives sizes."""
     judge = judged.judge
     counted = [field for field in judged.fields if field.reason is None]
-    notes = list(_of_choices(counted, judge, measures))
+    notes = list(_of_choices(counted, judge, measures, any(field.region for field in judged.fields)))
     if judge.model and counted:
         notes += _of_model(counted, judge, judge.model, judged.stain)
     return notes
 
 
-def _of_choices(counted: Sequence[Field], judge: Judge, measures: bool) -> Iterator[Note]:
+def _of_choices(counted: Sequence[Field], judge: Judge, measures: bool, of_a_slide: bool) -> Iterator[Note]:
     options = judge.options
     if unfit := sum(bool(field.unfit) for field in counted):
         yield Note(NoteCode.KEPT_UNFIT, {"count": unfit, "fields": len(counted)})
     if options.min_score is not None:
         yield Note(NoteCode.MIN_SCORE, {"score": options.min_score})
-    if any(field.region for field in counted):  # a slide's report describes its grid
+    if of_a_slide:  # its report describes its grid
         return
     known = next((field.mpp for field in counted if field.mpp), None)
     if options.scale is not None:
