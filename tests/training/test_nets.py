@@ -171,3 +171,12 @@ def test_yolo_neither_downloads_weights_nor_runs_code_from_them(weights, message
     with pytest.raises(CoverslipError, match=message):
         load_recipe("yolov8")({}).network(2, weights)
     assert [path.name for path in tmp_path.iterdir()] == ["bad.pt"]
+
+
+def test_a_classifiers_finest_layers_stay_as_they_are_when_frozen():
+    network = ClassifierNet(Features("mobilenetv3_small_050", "random", 64, frozen_stride=4), 2, 0).train()
+    body = network.backbone.body
+    before = body.bn1.running_mean.clone()
+    network.logits(torch.full((2, 48, 48, 3), 200)).sum().backward()
+    assert body.conv_stem.weight.grad is None and torch.equal(body.bn1.running_mean, before)
+    assert body.blocks[-1][0].conv.weight.grad is not None
