@@ -16,7 +16,10 @@ import numpy as np
 
 import coverslip
 from coverslip.core.findings import Findings
-from coverslip.images.photo import read_photo
+from coverslip.images.photo import Photo, read_photo
+from coverslip.inference.judging import Judge
+from coverslip.inference.options import Options
+from coverslip.inference.scaling import spread_evenly
 from coverslip.metrics.detection import Judged
 
 SIDE = 512  # every image is brought to that of a core
@@ -67,17 +70,21 @@ def in_quarters(images: list[Labelled]) -> Iterator[Labelled]:
 
 
 def outcome(model: coverslip.Model, images: list[Labelled]) -> str:
-    result = coverslip.analyze([image.pixels for image in images], model, keep_unfit=True)
-    found = right = false = 0
-    for field, image in zip(result.fields, images, strict=True):
+    """The scale is the case's. Each image is then read alone, since a case counts a pearl that two show only once."""
+    probed = coverslip.analyze([image.pixels for image in spread_evenly(images)], model, regions="none")
+    scale = next((note.values["scale"] for note in probed.notes if note.code == "rescaled"), 1)
+    judge = Judge(model, Options(model.assay, enlargement=scale))
+    found = right = false = unfit = 0
+    for image in images:
+        height, width = image.pixels.shape[:2]
+        field = judge(model.empty_field("", width, height), Photo(image.pixels, width, height), pictured=False).field
+        unfit += bool(field.unfit)
         counted = field.objects[field.objects.counted]
         judged = Judged.of(counted, counted, image.pearls, 0, image.doubted)
         found += len(counted)
         right += int((judged.partner >= 0).sum())
         false += int((judged.partner < 0).sum())
-    scale = next((note.values["scale"] for note in result.notes if note.code == "rescaled"), 1)
     labelled = sum(len(image.pearls) for image in images)
-    unfit = sum(bool(field.unfit) for field in result.fields)
     return (
         f"{right} of {labelled} pearls, {found - right - false} in doubted places, {false} false; "
         f"read at a scale of {scale}; {unfit} of {len(images)} unfit"

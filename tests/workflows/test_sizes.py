@@ -39,7 +39,7 @@ def test_only_a_proven_model_may_say_that_there_are_none(trained, tmp_path, need
     assert words in PdfReader(result.save(tmp_path / "out").with_suffix(".pdf")).pages[0].extract_text()
 
 
-@pytest.mark.parametrize("name", ["keratin", "oscc-grade", "pap-sipakmed"])
+@pytest.mark.parametrize("name", ["oscc-grade", "pap-sipakmed"])
 def test_an_assay_without_a_model_says_how_to_train_one(name):
     with pytest.raises(coverslip.CoverslipError, match=f"coverslip train LABELLED_FOLDER --assay {name}"):
         coverslip.load_model(name)

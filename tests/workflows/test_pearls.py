@@ -1,0 +1,25 @@
+"""The bundled keratin model, on real sections."""
+
+import numpy as np
+import pytest
+from pypdf import PdfReader
+
+import coverslip
+from coverslip.images.photo import read_photo
+
+
+def test_keratin_has_its_published_accuracy(data):
+    metrics = coverslip.evaluate(data / "keratin", "keratin").metrics
+    assert (metrics["images"], metrics["overall"]["examples"]) == (60, 24)
+    assert metrics["overall"]["ap50"] == pytest.approx(0.94, abs=0.02)
+    assert metrics["negatives"]["false_positives_per_image"] < 0.05
+
+
+def test_a_photograph_at_a_low_magnification_is_rescaled_and_its_report_says_who_labelled_the_pearls(data, tmp_path):
+    cores = [read_photo(path).pixels for path in sorted((data / "keratin" / "valid").glob("*.jpg"))[:6]]
+    result = coverslip.analyze(np.vstack([np.hstack(cores[:3]), np.hstack(cores[3:])]), "keratin")
+    [scale] = [note.values["scale"] for note in result.notes if note.code == "rescaled"]
+    assert scale == pytest.approx(6**-0.5, rel=0.25)
+    assert result.counts["keratin pearl"] > 0
+    pages = PdfReader(result.save(tmp_path / "out").with_suffix(".pdf")).pages
+    assert "no pathologist has checked them" in " ".join(" ".join(page.extract_text() for page in pages).split())
