@@ -8,10 +8,12 @@ from typing import TypeVar
 import numpy as np
 
 from coverslip.core.errors import UnreadableError
+from coverslip.core.field import Reason
 from coverslip.core.findings import Findings
 from coverslip.core.progress import silent
 from coverslip.files.parallel import each
 from coverslip.images.photo import Photo
+from coverslip.inference.fitness import Appearance
 from coverslip.inference.judging import Judge
 from coverslip.inference.two_stage import measured_scale
 
@@ -23,7 +25,7 @@ _ROUNDS = 3  # a measurement is surest near a scale of 1, so each round starts f
 _LEAST_ERROR = 0.15  # in the log of the scale. Cells differ by this much between patients.
 _SETTLED = 0.07  # once a case is rescaled at all, it is measured again until it changes less than this
 _FEWEST_CELLS = 4
-_CHECKED = 3  # fields that show whether a rescaled case is the model's specimen
+_CHECKED = 3  # fields that show whether a case may be rescaled
 _SMALLEST, _LARGEST = 0.25, 4
 
 
@@ -43,22 +45,24 @@ def rescaled(judge: Judge, probes: Sequence[Probe]) -> Judge:
             break
         enlargement = float(np.clip(judge.options.enlargement * factor, _SMALLEST, _LARGEST))
         judge = replace(judge, options=replace(judge.options, enlargement=round(enlargement, 2)))
-    return given if judge is given or _is_another_specimen(judge, probes) else judge
+    if judge is given:
+        return given
+    # Blurred cells look large, and another specimen's cells tell nothing of the scale.
+    blurred = _mostly(given, probes, lambda appearance: appearance.fault is Reason.BLURRED)
+    return given if blurred or _mostly(judge, probes, lambda appearance: appearance.foreign) else judge
 
 
-def _is_another_specimen(judge: Judge, probes: Sequence[Probe]) -> bool:
-    """Its cells then tell nothing of the scale."""
-
-    def is_foreign(probe: Probe) -> bool:
+def _mostly(judge: Judge, probes: Sequence[Probe], holds: Callable[[Appearance], bool]) -> bool:
+    def holds_of(probe: Probe) -> bool:
         try:
             photo, own = probe(judge)
         except UnreadableError:
             return False
         empty = own.reader.empty_field("", photo.width, photo.height)
-        return own.reader.read(empty, photo, own.options, False).appearance.foreign
+        return holds(own.reader.read(empty, photo, own.options, False).appearance)
 
-    foreign = list(each(is_foreign, spread_evenly(probes, _CHECKED), "", silent))
-    return 2 * sum(foreign) > len(foreign)
+    answers = list(each(holds_of, spread_evenly(probes, _CHECKED), "", silent))
+    return 2 * sum(answers) > len(answers)
 
 
 def measure(judge: Judge, probes: Sequence[Probe]) -> tuple[float | None, float]:

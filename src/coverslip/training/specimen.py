@@ -14,10 +14,12 @@ from coverslip.files.parallel import each
 from coverslip.images.prepare import View
 from coverslip.images.sources import Source
 from coverslip.images.stain import Stain, StainChange
-from coverslip.inference.descriptions import Description
+from coverslip.inference.descriptions import Description, busiest_part
+from coverslip.inference.judging import Judge
 from coverslip.inference.object_model import ObjectModel
 from coverslip.inference.options import Options
 from coverslip.inference.profiles import Profile
+from coverslip.inference.scaling import rescaled
 from coverslip.inference.two_stage import TwoStageDetector
 
 _MOST_DESCRIBED = 200  # fields
@@ -54,9 +56,15 @@ def specimen_of(
         return Stain.of(pixels), _described(model, pixels, reach, row)
 
     def of_other(row: int) -> list[Description]:
+        """As it comes, and at the scale at which the model would read it."""
         header = others[row].headers()[0]
-        photo = others[row].read(header, model.pixels_needed(header, None))
-        return _described(model, model.view(photo, Options(model.assay)).pixels, reach, row)
+        photo = others[row].read(header, header.width * header.height)
+        as_given = Judge(model, Options(model.assay, rescales=model.rescales(model.assay)))
+        as_read = rescaled(as_given, [lambda judge: (photo, judge)])
+        views = [model.view(photo, as_given.options).pixels]
+        if as_read is not as_given:
+            views.append(busiest_part(model.view(photo, as_read.options).pixels))
+        return [description for view in views for description in _described(model, view, reach, row)]
 
     own = []
     groups = []
