@@ -11,9 +11,10 @@ import numpy as np
 
 import coverslip
 from coverslip.images.photo import read_photo
+from coverslip.report.analysis import Analysis
 
 
-def labels_of(result: coverslip.Analysis) -> dict[str, int]:
+def labels_of(result: Analysis) -> dict[str, int]:
     return dict(Counter(field.reason.value if field.reason else field.label for field in result.fields))
 
 

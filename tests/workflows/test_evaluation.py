@@ -51,13 +51,11 @@ def test_pap_has_its_published_accuracy(data):
     assert flags["false_flags_per_field"] == pytest.approx(3.5, abs=0.1)
 
 
-def test_oscc_has_its_published_accuracy_and_says_what_its_exclusions_did_to_each_class(data):
-    evaluation = coverslip.evaluate(data / "oral", "oscc")
-    published = evaluation.metrics["with_known_patients"]
-    assert (published["images"], published["overall"]["called_negative"]) == (193, 0)
-    assert published["overall"]["auc"] == pytest.approx(0.88, abs=0.01)
-    assert "27 of 42 normal, 15 of 156 oscc" in evaluation.cautions[0]
-    assert evaluation.cautions[1].startswith("Go by AUC 0.88")
+def test_oscc_has_its_published_accuracy_on_the_whole_test_split(data):
+    metrics = coverslip.evaluate(data / "oral", "oscc").metrics
+    assert (metrics["images"], metrics["overall"]["called_negative"]) == (198, 0)
+    assert metrics["overall"]["auc"] == pytest.approx(0.90, abs=0.01)
+    assert metrics["decisions"]["matrix"][0] == pytest.approx([4, 22, 16], abs=2)
 
 
 def test_a_finished_model_forces_out_the_other_images_of_its_patients_and_their_labels_are_named(
