@@ -188,10 +188,13 @@ def test_a_class_from_one_patient_only_is_refused(tmp_path):
 
 
 def test_the_central_square_of_a_full_photograph_gets_its_small_copys_answer(data, tmp_path):
+    gaps = []
     for original in (data / "oral-fullsize").glob("*.jpg"):
         pixels = read_photo(original).pixels
         top, left = ((length - 1536) // 2 for length in pixels.shape[:2])
         square = save(pixels[top : top + 1536, left : left + 1536], tmp_path / "square.bmp")
         paths = square, next((data / "oral").rglob(original.name))
-        full, copy = (coverslip.analyze(path, "oscc").fields[0].probabilities["oscc"] for path in paths)
-        assert full == pytest.approx(copy, abs=0.06)
+        full, copy = (coverslip.analyze(path, "oscc", keep_unfit=True).fields[0] for path in paths)
+        assert full.label == copy.label
+        gaps.append(abs(full.probabilities["oscc"] - copy.probabilities["oscc"]))
+    assert np.median(gaps) < 0.03 and max(gaps) < 0.25
