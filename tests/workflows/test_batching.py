@@ -153,17 +153,16 @@ def test_a_killed_batch_goes_on_to_the_same_results(originals, undisturbed, tmp_
 def test_two_workers_share_a_slide_and_the_loss_of_one_changes_nothing(originals, undisturbed, tmp_path):
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
     with cluster, Client(cluster) as client:
-        with started(originals, tmp_path / "out", "--scheduler", cluster.scheduler_address) as process:
-            os.kill(next(iter(client.run(os.getpid).values())), 9)
-        assert process.returncode == 3 and outputs(tmp_path / "out") == outputs(undisturbed.page.parent)
-
-        client.wait_for_workers(2)
         before = client.run(lambda dask_worker: dask_worker.state.executed_count)
         (tmp_path / "one").mkdir()
         (tmp_path / "one" / "slide.tiff").symlink_to(originals / "slide.tiff")
         coverslip.batch(tmp_path / "one", "nasal", tmp_path / "more", scheduler=cluster.scheduler_address, **OPTIONS)
         after = client.run(lambda dask_worker: dask_worker.state.executed_count)
         assert [after[worker] > count for worker, count in before.items()] == [True, True]
+
+        with started(originals, tmp_path / "out", "--scheduler", cluster.scheduler_address) as process:
+            os.kill(next(iter(client.run(os.getpid).values())), 9)
+        assert process.returncode == 3 and outputs(tmp_path / "out") == outputs(undisturbed.page.parent)
 
 
 def test_a_lost_scheduler_stops_the_batch_and_fails_no_case(originals, tmp_path):

@@ -25,6 +25,8 @@ from coverslip.inference.two_stage import TwoStageDetector
 _MOST_DESCRIBED = 200  # fields
 _ANY_HUE = 0.4  # the share of the copies whose hue may be turned all the way
 _LEEWAY = 1.15
+_BENEFIT_OF_THE_DOUBT = 1.5  # in log odds
+_FARTHER_IN_SCREENING = 1.4
 _BOUNDARY_FIT = 0.03  # the inverse of the penalty on its weights
 
 
@@ -74,7 +76,16 @@ def specimen_of(
         groups += [sample.group or sample.file] * len(descriptions)
         stains.append(stain)
     foreign = [one for descriptions in each(of_other, range(len(others)), "", silent) for one in descriptions]
-    return profiles_of(own, groups, foreign), [stain for stain in stains if stain]
+    profiles = profiles_of(own, groups, foreign)
+    if model.assay.screening and foreign:
+        profiles = [lenient(profile) for profile in profiles]
+    return profiles, [stain for stain in stains if stain]
+
+
+def lenient(profile: Profile) -> Profile:
+    """For screening, where the fields that look least like the specimen are those with the cancer."""
+    boundary = np.append(profile.boundary[:-1], profile.boundary[-1] - _BENEFIT_OF_THE_DOUBT)
+    return replace(profile, boundary=boundary, farthest=_FARTHER_IN_SCREENING * profile.farthest)
 
 
 def profiles_of(own: Sequence[Description], groups: Sequence[str], foreign: Sequence[Description]) -> list[Profile]:

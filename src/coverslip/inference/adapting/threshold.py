@@ -8,7 +8,7 @@ import numpy as np
 from coverslip.inference.card import Flagging
 
 _WANTED = 0.3  # flags per normal field
-_LEAST_SENSITIVITY = 0.75  # the share of the worst group's held-out cells that a threshold must still flag
+_LEAST_SENSITIVITY = 0.75  # of the worst group's held-out cells that the model flags, the share that it must still flag
 _HIGHEST_UNMEASURED = 0.5  # for a card that does not say what a threshold costs
 
 
@@ -56,5 +56,6 @@ def _bound(flagging: Flagging, least_recall: float) -> float:
     if not flagging.sensitivity:
         return _HIGHEST_UNMEASURED
     rows = flagging.sensitivity
-    safe = [value for value, worst, every in rows if worst >= _LEAST_SENSITIVITY and every >= least_recall]
+    least = _LEAST_SENSITIVITY * max((worst for value, worst, _ in rows if value >= flagging.threshold), default=1)
+    safe = [value for value, worst, every in rows if worst >= least and every >= least_recall]
     return max(safe, default=0)
