@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from coverslip.workflows.loading import load_result
     from coverslip.workflows.training import train
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "CoverslipError",

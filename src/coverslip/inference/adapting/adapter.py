@@ -36,6 +36,8 @@ def adapted(old: ObjectModel, fields: Sequence[LabField], given: Options, normal
     before = read_all(fields, _judge(old), "Reading the cases", progress)
     if not any(field.reading.description for field in before):
         raise CoverslipError("None of these fields shows any cells. Give cases as the lab usually photographs them.")
+    if old.assay.screening and not (given.scale or given.mpp):  # shrunk to fit, another specimen can pass for its own
+        _require_own_specimen(old, before)
     fields = [field.source for field in before]
     earlier = old.card.microscope or Microscope(parent=old.card.name)
 
@@ -101,11 +103,13 @@ def _at_scale(model: ObjectModel, fields: Sequence[ReadField], given: Options, n
 
 def _require_own_specimen(model: ObjectModel, fields: Sequence[ReadField]) -> None:
     """Only a model with features of its own tells another specimen from another stain."""
-    foreign = [field.appearance.foreign for field in fields if field.appearance.familiar is not None]
+    told = [field.appearance for field in fields if field.appearance.familiar is not None]
+    knows_others = any(len(profile.boundary) for profile in model.profiles)
+    foreign = [not appearance.familiar if knows_others else appearance.foreign for appearance in told]
     if model.typer and 2 * sum(foreign) > len(foreign):
         raise CoverslipError(
             f"{sum(foreign)} of {len(foreign)} fields look like another kind of specimen than the model "
-            f'"{model.card.name}" knows. Check --model. If it is right, review some cases, and use '
+            f'"{model.card.name}" knows. Check --model. If it is right, give --mpp, or review some cases and use '
             "`coverslip train --from`."
         )
 
