@@ -58,10 +58,10 @@ def test_one_unreadable_photograph_does_not_stop_the_case(run, case, tmp_path):
         ("missing --model nasal", "missing does not exist"),
         ("empty --model nasal", "has no photographs"),
         ("broken --model nasal", "The file is empty"),
-        ("case --model nasel", "one of: nasal"),
+        ("case --model nasel", "keratin, nasal"),
         ("case --model nasal --scale 0", "above 0"),
         ("case --model nasal --scale 0.001", "200 megapixels"),
-        ("case --model nasal --mpp 0.1", "pixel size"),
+        ("case --model nasal --mpp 0.1 --scale 2", "not both"),
         ("case --model nasal --min-score 50", "between 0 and 1"),
         ("case --model nasal --info P-77", "KEY=VALUE"),
     ],
@@ -96,7 +96,7 @@ def test_check_exits_3_with_problems_and_prints_only_json(run, tmp_path):
 
 def test_convert_evaluate_and_list_say_what_they_did(run, discs, trained):
     assert "Wrote 40 images" in run("convert", discs, "--to", "yolo", "--out", "yolo").stdout
-    assert "on 6 images" in run("evaluate", "yolo", "--model", trained.folder, "--out", "scores").stdout
+    assert "on 6 images" in run("evaluate", discs, "--model", trained.folder, "--out", "scores").stdout
     assert all(word in run("list").stdout for word in ("nasal", "centers"))
 
 

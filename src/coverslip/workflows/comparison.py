@@ -129,6 +129,7 @@ def compare(
     plan = {entry: [[job(entry, seed, split) for split in splits] for seed in range(seeds)] for entry in recipes}
     failed = _train(plan, jobs, progress)
     entrants = _entrants({entry: runs for entry, runs in plan.items() if entry not in failed}, tested, progress)
+    patients = patients_of(entrants[0].scores.groups)
     protocol = {
         "dataset": name,
         "seeds": seeds,
@@ -137,13 +138,13 @@ def compare(
         "jobs": jobs,
         "minutes": None if epochs else minutes or preparation.DEFAULT_MINUTES,
         "epochs": epochs,
-        "patients": patients_of(entrants[0].scores.groups),
+        "patients": patients,
     }
     cautions = comparison_cautions(protocol, failed)
     page = pages.write_comparison(entrants, protocol, cautions, out)
     rows = pages.rows_of(entrants, out)
     problems = without_leaks(splits[0]).problems
-    return Comparison(rows, pages.fold_rows(entrants), failed, problems, page, protocol["patients"]["enough"], cautions)
+    return Comparison(rows, pages.fold_rows(entrants), failed, problems, page, patients["enough"], cautions)
 
 
 def _parsed(entry: str) -> tuple[str, dict[str, str]]:
