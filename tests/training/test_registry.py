@@ -37,6 +37,7 @@ SMALLEST = {
     "outlines": (40, FINDER),
     "maskrcnn": (60, MASK_RCNN | {"backbone": "resnet18", "depths": "1,1,1,1"}),
     "maskrcnn-resnext143": (40, MASK_RCNN | {"depths": "1,1,1,1"}),
+    "mapper": (40, PLAIN | {"batch": 2, "crop": 96, "hue": 0, "fade": 0}),
     "compact": (30, CLASSIFIER | {"weights": "hub"}),
     "cnn": (30, CLASSIFIER | {"backbone_rate": 1, "region": True}),
     "fusion": (1, {"weights": "random", "side": 64, "backbones": "resnet10t,handcrafted", "classifier": "xgboost"}),
@@ -73,7 +74,7 @@ def with_class(folder, seed):
     save(texture(seed, (64, 64)), folder / "ab"[seed % 2] / f"{seed}.png")
 
 
-WRITERS = {"detect": with_boxes, "segment": with_outlines, "classify": with_class}
+WRITERS = {"detect": with_boxes, "segment": with_outlines, "classify": with_class, "regions": with_outlines}
 
 
 @pytest.mark.parametrize("name", RECIPES)
@@ -94,7 +95,7 @@ def test_every_recipe_learns_a_few_fields_by_heart_and_exports_what_it_learnt(na
     ranking_figure, *_ = score(model, learnt, silent).headline_figures().values()
     assert ranking_figure > (0.95 if task == "classify" else 0.7)  # by chance, AUC is .5 and mAP50 at most .5
     _check_export(model, networks[0])
-    if task != "classify":
+    if task in ("detect", "segment"):
         _check_ignored_places(load_recipe(name)(settings), networks[0])
     result = coverslip.analyze(learnt[0].path, model)
     assert result.save(tmp_path / "report").exists() and result.fields[0].reason is None
@@ -106,7 +107,7 @@ def _check_export(model, network):
     if task == "classify":
         images = [texture(20, (64, 64)), texture(21, (64, 64)), np.full((64, 64, 3), 240, np.uint8)]
     else:
-        tile = model.card.decoding.tile
+        tile = None if task == "regions" else model.card.decoding.tile
         sizes = [(tile, tile)] * 3 if tile else [(160, 128), (64, 320), (96, 96)]
         images = [discs_field(7, sizes[0])[0], texture(1, sizes[1]), np.full((*sizes[2], 3), 240, np.uint8)]
     outputs = TASKS[task].outputs

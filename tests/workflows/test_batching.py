@@ -6,7 +6,7 @@ import sys
 import time
 
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client
 from drawn import save, write
 from scans import mosaic, write_slide
 from serving import sign
@@ -150,23 +150,42 @@ def test_a_killed_batch_goes_on_to_the_same_results(originals, undisturbed, tmp_
     assert outputs(tmp_path / "out") == outputs(undisturbed.page.parent)
 
 
-def test_two_workers_share_a_slide_and_the_loss_of_one_changes_nothing(originals, undisturbed, tmp_path):
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
-    with cluster, Client(cluster) as client:
-        before = client.run(lambda dask_worker: dask_worker.state.executed_count)
-        (tmp_path / "one").mkdir()
-        (tmp_path / "one" / "slide.tiff").symlink_to(originals / "slide.tiff")
-        coverslip.batch(tmp_path / "one", "nasal", tmp_path / "more", scheduler=cluster.scheduler_address, **OPTIONS)
-        after = client.run(lambda dask_worker: dask_worker.state.executed_count)
-        assert [after[worker] > count for worker, count in before.items()] == [True, True]
+@pytest.fixture
+def dask(tmp_path):
+    """Starts a scheduler and so many workers on this machine. Gives its address, and the processes."""
+    processes = []
 
-        with started(originals, tmp_path / "out", "--scheduler", cluster.scheduler_address) as process:
-            os.kill(next(iter(client.run(os.getpid).values())), 9)
-        assert process.returncode == 3 and outputs(tmp_path / "out") == outputs(undisturbed.page.parent)
+    def start(workers):
+        file = tmp_path / "scheduler.json"
+        common = ["--scheduler-file", file, "--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
+        roles = [["scheduler", "--port=0"]] + [["worker", "--no-nanny", "--nthreads=1"]] * workers
+        processes.extend(subprocess.Popen([sys.executable, "-m", "dask", *role, *common]) for role in roles)
+        with Client(scheduler_file=str(file)) as client:
+            client.wait_for_workers(workers, timeout=90)
+            return client.scheduler.address, processes
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.wait()
 
 
-def test_a_lost_scheduler_stops_the_batch_and_fails_no_case(originals, tmp_path):
-    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
-        process = started(originals, tmp_path / "out", "--scheduler", cluster.scheduler_address)
-        cluster.sync(cluster.scheduler.close)
-    assert process.wait(60) == 2 and not (tmp_path / "out" / "cases.csv").exists()
+def test_two_workers_share_a_slide_and_the_loss_of_one_changes_nothing(dask, originals, undisturbed, tmp_path):
+    address, (_, worker, _) = dask(2)
+    (tmp_path / "one").mkdir()
+    (tmp_path / "one" / "slide.tiff").symlink_to(originals / "slide.tiff")
+    coverslip.batch(tmp_path / "one", "nasal", tmp_path / "more", scheduler=address, **OPTIONS)
+    with Client(address) as client:
+        executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert [count > 0 for count in executed.values()] == [True, True]
+
+    with started(originals, tmp_path / "out", "--scheduler", address) as process:
+        worker.kill()
+    assert process.returncode == 3 and outputs(tmp_path / "out") == outputs(undisturbed.page.parent)
+
+
+def test_a_lost_scheduler_stops_the_batch_and_fails_no_case(dask, originals, tmp_path):
+    address, (scheduler, _) = dask(1)
+    process = started(originals, tmp_path / "out", "--scheduler", address)
+    scheduler.terminate()
+    assert process.wait(90) == 2 and not (tmp_path / "out" / "cases.csv").exists()

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 import torch
+from PIL import Image
 from pydantic import StringConstraints
 from torch import Tensor, nn
 from torchvision.ops import box_convert, box_iou
@@ -33,9 +34,12 @@ os.environ.update(
     YOLO_CONFIG_DIR=_SETTINGS.name,
     ULTRALYTICS_SAFE_LOAD="true",
 )
+_open_image = Image.open
 
 from ultralytics.cfg import get_cfg  # noqa: E402
 from ultralytics.nn.tasks import DetectionModel, torch_safe_load  # noqa: E402
+
+Image.open = _open_image  # Ultralytics replaces it with one that tries to install a package when a file is no image
 
 
 class YoloSettings(base.ObjectSettings):
