@@ -173,6 +173,6 @@ def test_a_slide_in_a_folder_is_listed_and_analysed_at_the_scale_that_the_page_g
     folder.mkdir()
     shutil.copy(scan, folder)
     assert listed(server, folder)["headline"] == "1 slide"
-    assert 'Give "Scale"' in analysed()["progress"]["error"]
+    assert "does not say how large its pixels are" in analysed(model="pap")["progress"]["error"]
     assert analysed(scale=1.5)["status"] == "new"
     assert json.loads((folder / "result.json").read_text())["slide"]["scale"] == 1.5

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from drawn import discs_field, save, tissue, write, write_tissues
+from drawn import save, tissue, write, write_tissues
 from pypdf import PdfReader
 
 import coverslip
@@ -86,10 +86,10 @@ def test_the_map_is_dark_on_bare_glass(classifier):
     assert light[104:].max() < 0.32 and light[:60].mean() > 0.6
 
 
-def test_a_classifier_knows_another_specimen_by_its_own_features(classifier, monkeypatch):
+def test_a_classifier_knows_another_specimen_by_its_own_features(classifier, fields, monkeypatch):
     monkeypatch.delattr(descriptions, "_shared_network")
-    fields = coverslip.analyze([tissue(7, True), discs_field(0, (96, 96))[0]], classifier).fields
-    assert [field.reason for field in fields] == [None, "other_specimen"]
+    judged = coverslip.analyze([tissue(7, True), fields[0]], classifier).fields
+    assert [field.reason for field in judged] == [None, "other_specimen"]
 
 
 def test_with_folds_every_learnt_image_is_scored_once_and_each_microscope_apart(tissues, run, tmp_path):

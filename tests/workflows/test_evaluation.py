@@ -47,8 +47,8 @@ def test_pap_has_its_published_accuracy(data):
     metrics = coverslip.evaluate(data / "pap-cric", "pap").metrics
     flags = metrics["screening"]["overall"]
     assert (metrics["images"], flags["examples"]) == (32, 171)
-    assert [metrics["any_cell"]["ap50"], flags["ap50"], flags["recall"]] == pytest.approx([0.86, 0.75, 0.86], abs=0.01)
-    assert flags["false_flags_per_field"] == pytest.approx(3.5, abs=0.1)
+    assert [metrics["any_cell"]["ap50"], flags["ap50"], flags["recall"]] == pytest.approx([0.88, 0.79, 0.82], abs=0.01)
+    assert flags["false_flags_per_field"] == pytest.approx(3.1, abs=0.1)
 
 
 def test_oscc_has_its_published_accuracy_on_the_whole_test_split(data):

@@ -31,14 +31,21 @@ def cells(result):
 
 
 def test_two_real_fields_shot_eleven_times_give_the_counts_of_two(data, tmp_path):
-    strip = mosaic([read_photo(path).pixels for path in sorted((data / "nasal" / "valid").glob("*.jpg"))[:2]], 2)
-    apart = coverslip.analyze(shot(tmp_path / "apart", strip, [0, 1024]), "nasal", keep_unfit=True)
+    """Over three pairs, since in one pair a tenth is only two or three cells."""
+    real = [read_photo(path).pixels for path in sorted((data / "nasal" / "valid").glob("*.jpg"))[:6]]
     lefts = np.random.default_rng(0).permutation(11) * 102.4
-    swept = coverslip.analyze(shot(tmp_path / "swept", strip, lefts), "nasal", keep_unfit=True)
-    assert cells(apart) >= 15
-    assert cells(swept) == pytest.approx(cells(apart), rel=0.1)
-    assert sum(field.area for field in swept.counted_fields) == pytest.approx(2, abs=0.05)
-    assert all(row["grade"] in (None, "not assessed") for row in swept.summary["grades"].values())
+    cells_apart = 0
+    cells_swept = 0
+    for first in 0, 2, 4:
+        strip = mosaic(real[first : first + 2], 2)
+        apart = coverslip.analyze(shot(tmp_path / f"apart-{first}", strip, [0, 1024]), "nasal", keep_unfit=True)
+        swept = coverslip.analyze(shot(tmp_path / f"swept-{first}", strip, lefts), "nasal", keep_unfit=True)
+        cells_apart += cells(apart)
+        cells_swept += cells(swept)
+        assert sum(field.area for field in swept.counted_fields) == pytest.approx(2, abs=0.05)
+        assert all(row["grade"] in (None, "not assessed") for row in swept.summary["grades"].values())
+    assert cells_apart >= 45
+    assert cells_swept == pytest.approx(cells_apart, rel=0.1)
 
 
 def test_different_centred_cells_are_all_counted(model, tmp_path):

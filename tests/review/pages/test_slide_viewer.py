@@ -113,8 +113,9 @@ def test_a_field_whose_tiles_failed_cannot_be_marked_as_reviewed(page, server, n
     assert changes(server, name) == {}
 
 
-def test_an_uploaded_slide_is_labelled_field_by_field_but_never_unseen(page, server, scan, tmp_path):
+def test_an_uploaded_slide_is_labelled_field_by_field_but_never_unseen(page, server, fields, tmp_path):
     name = tmp_path.name
+    scan = write_slide(tmp_path / "new.tiff", mosaic([None, *fields[5:10]], 3))  # in no other case
     add_case(page, name, "model:oscc", scan)
     page.fill("[name=scale]", "3")
     button(page, "Analyse").click()

@@ -39,13 +39,13 @@ def test_upload_correct_undo_reload_sign_and_download(page, server, trained, tmp
 
 
 def test_a_classified_field_gets_its_label_from_one_key(page, server, tmp_path):
-    add_discs(page, tmp_path, "biopsy", "assay:oscc", [720, 721])
+    add_discs(page, tmp_path, "by-hand-17", "assay:oscc", [720, 721])
     press(page, "2")
     expect(page.locator("#headline")).to_contain_text("in 1 of 2 fields")
     page.get_by_role("link", name="Cases").click()
-    page.get_by_label("Search").fill("BIOPSY")
+    page.get_by_label("Search").fill("BY-HAND-17")
     expect(page.locator("#cases tbody tr")).to_have_count(1)
-    assert [sample.label for sample in coverslip.read_dataset(server.root / "biopsy").samples] == ["oscc"]
+    assert [sample.label for sample in coverslip.read_dataset(server.root / "by-hand-17").samples] == ["oscc"]
 
 
 def test_each_drop_adds_its_photographs_and_a_failed_upload_loses_nothing(page, server, tmp_path):

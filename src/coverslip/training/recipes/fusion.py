@@ -77,7 +77,7 @@ class Fusion(Direct):
                 )
             parts.append(np.load(file))
             network.reductions.append(self._reduction(name, parts[-1]))
-        widths = [reduction.get_buffer("matrix").shape[1] for reduction in network.reductions]
+        widths = [reduction.get_parameter("matrix").shape[1] for reduction in network.reductions]
         self.details["components"] = dict(zip(self.settings_for_card()["backbones"], widths, strict=True))
 
         joined = network.joined([torch.from_numpy(part) for part in parts])
