@@ -89,7 +89,7 @@ def test_a_missing_pixel_size_is_never_guessed(scan, fields, model, tmp_path):
     with pytest.raises(coverslip.CoverslipError, match="--mpp"):
         coverslip.analyze(write_slide(tmp_path / "a.tiff", fields[0]), with_pixel_size(model, 0.2))
     with pytest.raises(coverslip.CoverslipError, match=r"is 0\.2 µm. Give --scale"):
-        coverslip.analyze(scan, model)
+        coverslip.analyze(scan, with_pixel_size(model, None))
     with pytest.raises(coverslip.CoverslipError, match="500,000 fields"):
         coverslip.analyze(scan, model, scale=0.001)
 

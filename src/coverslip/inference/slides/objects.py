@@ -1,5 +1,6 @@
 """Finds the objects of a slide in large tiles, which overlap. Each object goes to the field that holds its centre."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -23,6 +24,7 @@ from coverslip.inference.object_model import ObjectModel, counted_first
 from coverslip.inference.slides.scanner import LEAST_STAINED, Scanner, Seen
 from coverslip.inference.two_stage import FEATURE_CELL
 
+_BLOCK = 384  # network pixels along the parts in which a damaged tile is read
 _LEAST_SMEAR = 0.02  # of a field without a cell. A person would pass over one with less.
 
 
@@ -45,19 +47,36 @@ class ObjectScanner(Scanner):
         return list(filter(has_tissue, tiles(*self._size, *self._model.detector.tiling)))
 
     def read(self, piece: Tile) -> _TileReading:
-        x0, y0, x1, y1 = piece.box
-        box = np.divide(piece.box, np.tile(self._zooms, 2)).tolist()
         try:
-            raw = self.survey.slide.read(box, (x1 - x0, y1 - y0), self.survey.glass.tolist())
-        except UnreadableError as error:
-            lost = {number: (damaged(self._field(number), error), Appearance()) for number in self._touched(piece)}
-            return _TileReading(piece, self._field(0).objects, lost)
+            raw = self._pixels(piece.box)
+            lost = {}
+        except UnreadableError:
+            raw, lost = self._salvaged(piece)
         seen = self._model.restained(whitened(raw, self.survey.glass))
         detection = self._model.detector.in_tile(piece, seen)
         found = self._model.retyped(detection.objects)
         numbers = self._with_tissue[piece.owns(self._middles)].tolist()
         fields = {number: self._seen(number, piece, raw, detection.features) for number in numbers}
-        return _TileReading(piece, found[worth_showing(self._decided(found), self.judge.assay)], fields)
+        return _TileReading(piece, found[worth_showing(self._decided(found), self.judge.assay)], fields | lost)
+
+    def _pixels(self, box: Sequence[int]) -> np.ndarray:
+        """`box` is in the network's coordinates."""
+        x0, y0, x1, y1 = box
+        on_slide = np.divide(box, np.tile(self._zooms, 2)).tolist()
+        return self.survey.slide.read(on_slide, (x1 - x0, y1 - y0), self.survey.glass.tolist())
+
+    def _salvaged(self, tile: Tile) -> tuple[np.ndarray, dict[int, Seen]]:
+        """A tile spans many fields. Its damaged blocks become glass, and only the fields that they touch are lost."""
+        x0, y0, x1, y1 = tile.box
+        pixels = np.full((y1 - y0, x1 - x0, 3), self.survey.glass, np.uint8)
+        lost = {}
+        for y, x in itertools.product(range(y0, y1, _BLOCK), range(x0, x1, _BLOCK)):
+            block = x, y, min(x + _BLOCK, x1), min(y + _BLOCK, y1)
+            try:
+                pixels[y - y0 : y - y0 + _BLOCK, x - x0 : x - x0 + _BLOCK] = self._pixels(block)
+            except UnreadableError as error:
+                lost |= {number: (damaged(self._field(number), error), Appearance()) for number in self._touched(block)}
+        return pixels, lost
 
     def _seen(self, number: int, tile: Tile, raw: np.ndarray, features: np.ndarray | None) -> Seen:
         """By as much of the field as lies in the tile, which is its middle and at least a quarter of it."""
@@ -139,8 +158,8 @@ class ObjectScanner(Scanner):
         assert isinstance(self.judge.reader, ObjectModel)
         return self.judge.reader
 
-    def _touched(self, tile: Tile) -> list[int]:
-        inside = (self._regions[:, :2] < tile.core[2:]) & (self._regions[:, 2:] > tile.core[:2])
+    def _touched(self, box: Sequence[int]) -> list[int]:
+        inside = (self._regions[:, :2] < box[2:]) & (self._regions[:, 2:] > box[:2])
         return self._with_tissue[inside.all(axis=1)].tolist()
 
     @cached_property
