@@ -47,9 +47,9 @@ class ObjectScanner(Scanner):
         return list(filter(has_tissue, tiles(*self._size, *self._model.detector.tiling)))
 
     def read(self, piece: Tile) -> _TileReading:
+        lost: dict[int, Seen] = {}
         try:
             raw = self._pixels(piece.box)
-            lost = {}
         except UnreadableError:
             raw, lost = self._salvaged(piece)
         seen = self._model.restained(whitened(raw, self.survey.glass))
@@ -69,7 +69,7 @@ class ObjectScanner(Scanner):
         """A tile spans many fields. Its damaged blocks become glass, and only the fields that they touch are lost."""
         x0, y0, x1, y1 = tile.box
         pixels = np.full((y1 - y0, x1 - x0, 3), self.survey.glass, np.uint8)
-        lost = {}
+        lost: dict[int, Seen] = {}
         for y, x in itertools.product(range(y0, y1, _BLOCK), range(x0, x1, _BLOCK)):
             block = x, y, min(x + _BLOCK, x1), min(y + _BLOCK, y1)
             try:
