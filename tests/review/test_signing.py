@@ -8,7 +8,9 @@ from dataclasses import replace
 
 import pytest
 from PIL import Image
+from reports import document_of, revised
 from serving import Server, made_up_case
+from summaries import UNPROVEN
 
 import coverslip
 from coverslip.cases.saving import case_folder
@@ -133,6 +135,21 @@ def test_only_confirmed_visits_of_the_same_person_and_assay_are_set_beside_today
     lab.send(name, "signatures", name="A", answers=NORMAL, earlier=["march"]).raise_for_status()
     [visit] = signed_result(lab, name, 1)["review"]["earlier"]
     assert (visit["date"], visit["counts"]["eosinophil"]) == ("2025-03-01", 3)
+
+
+def test_a_grade_from_cells_that_only_the_reviewer_found_is_a_lower_bound_in_visits_and_the_export(lab):
+    smear = made_up_case("nasal", *[["epithelial"]] * 10)
+    for name in "spring", "autumn":
+        result = revised(smear, weak={"mast cell": UNPROVEN}, case=name, info={"patient_id": "M-2"})
+        with case_folder(result, lab.root / name):
+            pass
+        lab.edit(name, {"object/1/1": {"label": "mast cell", "box": [500, 500, 540, 540]}}).raise_for_status()
+        earlier = [visit["id"] for visit in check(lab, name)["earlier"]]
+        answers = {"conclusion": ["other"]}
+        lab.send(name, "signatures", name="A", comment="Seen.", answers=answers, earlier=earlier).raise_for_status()
+    visits = document_of(coverslip.load_result(lab.root / "autumn")).first_page[1]
+    assert [row.cells[-3:] for row in visits.rows] == [["0", "0", "at least 1+"]] * 2
+    assert exported(lab)["spring"]["at_least"] == "mast cell; grade of mast cell"
 
 
 def test_the_letterhead_is_edited_in_the_browser_and_signed_under(tmp_path):

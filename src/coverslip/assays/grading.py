@@ -43,6 +43,12 @@ class Grade:
             return ""
         return language.say("at least {value}", value=self.grade) if self.cells.at_least else str(self.grade)
 
+    def to_json(self) -> dict[str, Any]:
+        entry: dict[str, Any] = {"count": self.cells.count, "scaled_count": self.scaled_count, "grade": self.grade}
+        if self.level is not None and self.cells.at_least:
+            entry["at_least"] = True
+        return entry
+
 
 @dataclass(frozen=True)
 class Grades:
@@ -118,10 +124,7 @@ class Grades:
                 "provisional": self.provisional,
                 "withheld": self.why_withheld(assay, language),
             },
-            "grades": {
-                name: {"count": row.cells.count, "scaled_count": row.scaled_count, "grade": row.grade}
-                for name, row in self.rows.items()
-            },
+            "grades": {name: row.to_json() for name, row in self.rows.items()},
         }
 
 

@@ -95,6 +95,8 @@ class Visit:
     counts: dict[str, int | None]  # None for a class that was not assessed
     percents: dict[str, float | None]
     grades: dict[str, str | None]
+    counts_at_least: list[str] = field(default_factory=list)  # those of which the model may have missed others
+    grades_at_least: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,8 @@ class Outcome:
     counts: dict[str, int | None]  # None for a class that was not assessed
     percents: dict[str, float | None]
     grades: dict[str, str | None]
+    counts_at_least: list[str]  # those of which the model may have missed others than the reviewer's
+    grades_at_least: list[str]
     regions: dict[str, Any]  # as the summary has them
     fields_counted: int
     fields_left_out: int
@@ -74,6 +76,8 @@ class Outcome:
             counts={name: row["count"] if name in assessed else None for name, row in classes.items()},
             percents={name: row["percent"] for name, row in classes.items()},
             grades={name: row["grade"] for name, row in summary.get("grades", {}).items()},
+            counts_at_least=lower_bounds(classes),
+            grades_at_least=lower_bounds(summary.get("grades", {})),
             regions=summary.get("regions", {}),
             fields_counted=counted,
             fields_left_out=len(result.fields) - counted,
@@ -114,7 +118,14 @@ class Outcome:
             counts={} if self.overruled else self.counts,
             percents={} if self.overruled else self.percents,
             grades={} if self.overruled else self.grades,
+            counts_at_least=[] if self.overruled else self.counts_at_least,
+            grades_at_least=[] if self.overruled else self.grades_at_least,
         )
+
+
+def lower_bounds(rows: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """The names of those of a summary's classes, or of its grades, whose figure is "at least" so much."""
+    return [name for name, row in rows.items() if row.get("at_least")]
 
 
 def last_signed(folder: Path) -> Outcome | None:

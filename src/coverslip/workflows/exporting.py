@@ -27,7 +27,7 @@ _FIRST_COLUMNS = ("case", "folder", *details.NAMES, "assay", "model", "analysed"
 _COLUMNS = (
     *_FIRST_COLUMNS,
     *("status", "version", "signer", "signed", "conclusion_code", "conclusion", "comment"),
-    *("message", "fields_counted", "fields_left_out"),
+    *("message", "fields_counted", "fields_left_out", "at_least"),
 )
 
 
@@ -121,8 +121,11 @@ def _cells(overview: Overview) -> dict[str, Any]:
         "fields_left_out": outcome.fields_left_out,
     }
     for name, count in outcome.counts.items():
-        cells[f"count of {name}" if name in _COLUMNS else name] = NOT_ASSESSED if count is None else count
+        cells[_column_of(name)] = NOT_ASSESSED if count is None else count
     cells |= {f"grade of {name}": grade for name, grade in outcome.grades.items() if grade}
+    bounded = [*map(_column_of, outcome.counts_at_least), *(f"grade of {name}" for name in outcome.grades_at_least)]
+    if bounded:
+        cells["at_least"] = "; ".join(bounded)
     cells |= table_cells(outcome.regions)
     if outcome.review:
         signature = outcome.review.signature
@@ -130,6 +133,10 @@ def _cells(overview: Overview) -> dict[str, Any]:
         cells["comment"] = signature.comment
         cells |= {f"answer to {key}": "; ".join(codes) for key, codes in signature.answers.items() if key != CONCLUSION}
     return cells
+
+
+def _column_of(name: str) -> str:
+    return f"count of {name}" if name in _COLUMNS else name
 
 
 def _cases_below(root: Path) -> Iterator[Path]:

@@ -5,9 +5,11 @@ import sys
 
 from coverslip.assays.form import Verdict
 from coverslip.assays.phrases import fields_of, names_of
+from coverslip.assays.rules import NOT_ASSESSED
 from coverslip.assays.signing import answers_of, chosen_in, headline_of
 from coverslip.cases.result import CaseResult
 from coverslip.cases.signatures import Amendment, Change, Difference, Review, Visit
+from coverslip.cases.versions import Outcome
 from coverslip.core.intervals import wilson
 from coverslip.language import Language, capitalised
 from coverslip.report.case.blocks import Block, Row, Table, Text, filled
@@ -97,13 +99,11 @@ def visits(report: TaskReport, earlier: list[Visit]) -> Table | None:
         return None
     result = report.result
     language = report.language
-    counts = {name: count.count if count.assessed else None for name, count in report.summary.classes.items()}
-    grades = {name: row["grade"] for name, row in report.summary.get("grades", {}).items()}
-    today = report.compared(counts, grades)
+    today = _compared(report, Outcome.of(result))
     if report.summary.disagreements:
         today = dict.fromkeys(today, "")
     earlier = earlier[-_MOST_VISITS:]
-    figures = [report.compared(visit.counts, visit.grades) for visit in earlier]
+    figures = [_compared(report, visit) for visit in earlier]
     columns = [name for name in today if any(visit[name] for visit in (*figures, today))]
     rows = []
     for visit, own in zip(earlier, figures, strict=True):
@@ -116,6 +116,16 @@ def visits(report: TaskReport, earlier: list[Visit]) -> Table | None:
     headings = [language.say("Date"), language.say("Case"), language.say("Conclusion"), *map(capitalised, columns)]
     title = language.say("Earlier results of this patient")
     return Table(title, headings, "lll" + "r" * len(columns), rows, anchor="visits")
+
+
+def _compared(report: TaskReport, visit: Visit | Outcome) -> dict[str, str]:
+    language = report.language
+    counts = {name: language.number(count) for name, count in visit.counts.items() if count is not None}
+    grades = {name: grade for name, grade in visit.grades.items() if grade and grade != NOT_ASSESSED}
+    for texts, bounded in (counts, visit.counts_at_least), (grades, visit.grades_at_least):
+        for name in texts.keys() & bounded:
+            texts[name] = language.say("at least {value}", value=texts[name])
+    return report.compared(counts, grades)
 
 
 def _conclusion_of(visit: Visit, report: TaskReport) -> str:

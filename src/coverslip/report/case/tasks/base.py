@@ -103,7 +103,7 @@ class TaskReport(ABC):
         """What the model made of an excluded field."""
         return ""
 
-    def compared(self, counts: Mapping[str, int | None], grades: Mapping[str, str | None]) -> dict[str, str]:
+    def compared(self, counts: Mapping[str, str], grades: Mapping[str, str]) -> dict[str, str]:
         """The few figures by which a patient's visits are set side by side, under their headings."""
         return {}
 

@@ -250,15 +250,13 @@ class CountReport(ObjectReport):
     def heat(self) -> tuple[np.ndarray, str]:
         return self.heat_of(self.assay.whole.classes, self.language.term(self.assay.whole.name))
 
-    def compared(self, counts: Mapping[str, int | None], grades: Mapping[str, str | None]) -> dict[str, str]:
+    def compared(self, counts: Mapping[str, str], grades: Mapping[str, str]) -> dict[str, str]:
         language = self.language
         if not self.assay.grading:
-            numbers = {name: counts.get(name) for name in self.assay.whole.classes[:_COMPARED]}
-            return {language.term(name): "" if n is None else language.number(n) for name, n in numbers.items()}
+            return {language.term(name): counts.get(name, "") for name in self.assay.whole.classes[:_COMPARED]}
         deciding = {name for pattern in self.assay.patterns for name in pattern.over_percent}
         rows = [row for row in self.assay.grading.rows if deciding.intersection(row.classes) or not deciding]
-        given = {row.name: grades.get(row.name) for row in rows[:_COMPARED]}
-        return {language.term(name): grade if grade and grade != NOT_ASSESSED else "" for name, grade in given.items()}
+        return {language.term(row.name): grades.get(row.name, "") for row in rows[:_COMPARED]}
 
     def measures(self) -> list[Measure]:
         language = self.language
