@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from reports import PATIENT, document_of, first_page, revised, words_in
 from serving import made_up_case
-from summaries import UNPROVEN
+from summaries import PROVEN, UNPROVEN
 
 from coverslip.cases.signatures import Amendment, Difference, Visit
 from coverslip.core.field import Reason
@@ -29,6 +29,19 @@ def test_only_cells_that_she_saw_and_that_her_conclusion_allows_are_pictured():
     words, pictures = first_page(revised(case, "HSIL", reviewed=[1], weak={"HSIL": UNPROVEN}))
     assert [(picture.number, picture.title) for picture in pictures] == [(1, "HSIL"), (1, "HSIL"), (1, "LSIL")]
     assert "HSIL, seen by the signer 2" in words and "SCC" not in words and "%" not in words
+
+
+def test_a_cell_whose_class_is_not_assessed_is_captioned_with_its_group():
+    case = made_up_case("pap", ["SCC", "LSIL"])
+
+    def captions(flags, **changes):
+        rules = case.rules.model_copy(update={"flags": flags})
+        pictures = first_page(revised(replace(case, rules=rules), weak={"SCC": UNPROVEN}, **changes))[1]
+        return [picture.title for picture in pictures]
+
+    assert captions({"high grade": PROVEN}) == ["high grade", "LSIL"]
+    assert captions({"high grade": UNPROVEN}) == ["possibly high grade", "LSIL"]
+    assert captions({"high grade": UNPROVEN}, reviewed=[1]) == ["SCC", "LSIL"]
 
 
 def test_a_signed_report_needs_no_further_confirmation():

@@ -192,14 +192,33 @@ class ScreeningReport(ObjectReport):
         language = self.language
         pictures = [
             cell.picture(
-                language.term(cell.name),
+                self._type(cell),
                 [self._chance(cell), self._place(cell), cell.size(language)],
-                self.colors[cell.name],
+                self.colors[cell.name if self._is_typed(cell) else self.assay.groups[self._group_of[cell.name]][-1]],
                 language,
             )
             for cell in cells
         ]
         return Gallery(title, note, pictures, _ACROSS, anchor=anchor)
+
+    @cached_property
+    def _group_of(self) -> dict[str, str]:
+        return {name: group for group, names in self.assay.groups.items() for name in names}
+
+    def _is_typed(self, cell: Shown) -> bool:
+        """Whether its class is the reviewer's, or one that the model has been shown to recognise."""
+        is_hers = cell.by_reviewer or (cell.counted and cell.field.reviewed)
+        return is_hers or not self.summary.classes[cell.name].doubt
+
+    def _type(self, cell: Shown) -> str:
+        """The most that can be said of a cell: its class, or else its group."""
+        language = self.language
+        if self._is_typed(cell):
+            return language.term(cell.name)
+        group = self._group_of[cell.name]
+        if self.screened.groups[group].doubt:
+            return language.say("possibly {group}", group=language.term(group))
+        return language.term(group)
 
     @cached_property
     def _group_order(self) -> list[str]:
@@ -236,7 +255,7 @@ class ScreeningReport(ObjectReport):
         say = language.say
         cells = self._ranked(unpictured[: room.rows])
         rows = [
-            Row([language.term(c.name), self._chance(c), f"{c.number}: {c.field.name}", *map(str, c.center)])
+            Row([self._type(c), self._chance(c), f"{c.number}: {c.field.name}", *map(str, c.center)])
             for c in cells
         ]
         notes = [say("The file flagged.csv lists them all.")] if len(cells) < len(unpictured) else []
@@ -299,10 +318,9 @@ class ScreeningReport(ObjectReport):
                 yield [level, name, count.count, count.status, count.percent, low, high]
 
     def _flag_rows(self) -> Iterator[list[object]]:
-        group_of = {name: group for group, names in self.assay.groups.items() for name in names}
         for rank, cell in enumerate(self._ranked(self._flagged), 1):
             chances = round(cell.suspicion or 0, 4), round(cell.score, 4)
             place = cell.number, cell.field.file, cell.field.page, *cell.center
             sizes = map(cell.measures.get, self.size_columns)
             by = self.by_column(cell.field.objects.by[cell.row])
-            yield [rank, group_of[cell.name], cell.name, *chances, *place, *sizes, *by]
+            yield [rank, self._group_of[cell.name], cell.name, *chances, *place, *sizes, *by]
