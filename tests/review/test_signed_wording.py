@@ -27,6 +27,39 @@ def signed(server):
     return sign
 
 
+def patients_on_draft(folder):
+    """Which of the two names each file of the draft has."""
+    texts = [(folder / file).read_text(encoding="utf-8") for file in ("report.html", "report.fhir.json")]
+    texts.append(PdfReader(folder / "report.pdf").pages[0].extract_text())
+    return {tuple(name for name in ("Wrongname", "Rightname") if name in text) for text in texts}
+
+
+def test_the_draft_follows_the_details_through_an_edit_an_undo_and_a_signature(server, made_up):
+    name = made_up("nasal", ["neutrophil"])
+    folder = server.root / name
+    result = (folder / "result.json").read_bytes()
+    for patient in "Wrongname", "Rightname":
+        assert server.edit(name, {"details": {"patient_name": patient}}).json()["warning"] is None
+        assert patients_on_draft(folder) == {(patient,)}
+    server.send(name, "undo").raise_for_status()
+    assert patients_on_draft(folder) == {("Wrongname",)}
+    server.sign(name, info={"patient_name": "Rightname"}).raise_for_status()
+    assert patients_on_draft(folder) == {("Rightname",)}
+    assert (folder / "result.json").read_bytes() == result
+
+
+def test_a_draft_that_cannot_follow_the_details_is_not_handed_out_until_it_can(server, made_up):
+    name = made_up("nasal", ["neutrophil"])
+    folder = server.root / name
+    (folder / "findings.csv").write_text("saved from a spreadsheet")
+    state = server.edit(name, {"details": {"patient_name": "Rightname"}}).raise_for_status().json()
+    assert state["info"] == {"patient_name": "Rightname"} and "still has the earlier details" in state["warning"]
+    assert server.http.get(f"/api/cases/{name}/reports/0/report.pdf").status_code == 400
+    (folder / "findings.csv").unlink()
+    server.http.get(f"/api/cases/{name}/reports/0/report.pdf").raise_for_status()
+    assert patients_on_draft(folder) == {("Rightname",)}
+
+
 def test_a_cell_marked_in_an_excluded_field_leads_the_report(server, made_up, signed):
     name = made_up("pap", ["negative"], ["negative"], ["negative"], unfit={3: Reason.BLURRED})
     report = signed(name, {"object/3/1": {"label": "HSIL", "box": BOX}})

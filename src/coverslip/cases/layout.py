@@ -15,11 +15,12 @@ SOURCE = ".source"  # apart from result.json, which is passed on, because a fold
 ORDER = ".order.json"  # the model and details that were chosen in the browser, for an analysis that is interrupted
 CAPTURE = ".capture"  # its photographs were copied in at the microscope, and more may follow
 BATCH = ".batch.json"  # what a batch made the report from
+DRAFT = ".draft.json"  # the details that the draft was written again with, after they were corrected
 LOCK = ".lock"
 INCOMING = ".incoming"  # photographs that wait to be added
 REMOVED = ".removed"  # photographs that were taken out of the case
 MENDED = ".mended"  # the case's next result, until it has taken the place of the present one
-_HIDDEN = (COPIES, SOURCE, ORDER, CAPTURE, BATCH, LOCK, INCOMING, REMOVED, MENDED)
+_HIDDEN = (COPIES, SOURCE, ORDER, CAPTURE, BATCH, DRAFT, LOCK, INCOMING, REMOVED, MENDED)
 ALL = (RESULT, PICTURES, COLUMNS, LAB, REVIEW, f"{REVIEW}-journal", SIGNED, *_HIDDEN)
 
 Stamp = tuple[int, ...] | None

@@ -21,7 +21,7 @@ from coverslip.images.preview import from_jpeg
 from coverslip.images.slide import fingerprint
 from coverslip.language.lab import Lab
 
-_OCCASIONAL = (layout.COLUMNS, layout.LAB, layout.SOURCE, migration.SLIDE_LINK)
+_OCCASIONAL = (layout.COLUMNS, layout.LAB, layout.SOURCE, layout.DRAFT, migration.SLIDE_LINK)
 
 
 class OtherCaseError(CoverslipError):

@@ -5,12 +5,14 @@ from typing import Literal
 from fastapi import FastAPI, Response
 from fastapi.responses import FileResponse
 
+from coverslip.cases.corrections import DETAILS
 from coverslip.cases.layout import signed_folder, signed_numbers
 from coverslip.cases.pictures import OVERVIEW, WHOLE_SLIDE
 from coverslip.review import deep_zoom, views
 from coverslip.review.bodies import Edit, Seen
 from coverslip.review.routes.answers import as_json, as_picture
 from coverslip.review.served_folder import NotFoundError, ServedFolder, safe_name
+from coverslip.workflows.redrafting import redraft, try_to_redraft
 
 # A report has its own script. It runs apart from the server's pages, and can reach nothing.
 _REPORT_POLICY = (
@@ -36,7 +38,9 @@ def add_case(app: FastAPI, served: ServedFolder) -> None:
             case.edit(edit.changes, edit.seen)
         else:
             case.stored.log.step(action, edit.seen)
-        return as_json(views.state(case, edit.seen))
+        state = views.state(case, edit.seen)
+        warning = try_to_redraft(case) if DETAILS in state["changes"] else None
+        return as_json(state | {"warning": warning})
 
     @app.get("/api/cases/{name}/fields/{field_id}/{kind}")
     def picture(name: str, field_id: int, kind: Literal["preview", "full", "evidence", "region"]) -> Response:
@@ -54,6 +58,8 @@ def add_case(app: FastAPI, served: ServedFolder) -> None:
         folder = signed_folder(case, version) if version else case
         if not (file in views.report_files(folder) and served.holds(folder / file)):
             raise NotFoundError("There is no such report.")
+        if not version:  # it may not have been possible when the details were corrected
+            redraft(served.case(name))
         if file.endswith(".html"):
             return FileResponse(folder / file, headers={"content-security-policy": _REPORT_POLICY})
         standing = "signed" if version == max(signed_numbers(case), default=0) else "superseded"

@@ -20,6 +20,7 @@ from coverslip.review.letterhead import Letterhead, language_names
 from coverslip.review.routes.answers import as_json, as_picture
 from coverslip.review.served_folder import ServedFolder
 from coverslip.review.worklist import Worklist
+from coverslip.workflows.redrafting import try_to_redraft
 from coverslip.workflows.signing import sign_case
 
 
@@ -86,6 +87,7 @@ def add_signing(app: FastAPI, served: ServedFolder, worklist: Worklist, letterhe
         )
         visits = list(filter(None, earlier.values()))
         warning = sign_case(case.stored, wanted, lab.speaking(language), signing.info, visits)
+        warning = try_to_redraft(case) or warning
         return as_json(views.state(case, signing.seen) | {"warning": warning})
 
 

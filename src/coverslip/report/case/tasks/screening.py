@@ -255,8 +255,7 @@ class ScreeningReport(ObjectReport):
         say = language.say
         cells = self._ranked(unpictured[: room.rows])
         rows = [
-            Row([self._type(c), self._chance(c), f"{c.number}: {c.field.name}", *map(str, c.center)])
-            for c in cells
+            Row([self._type(c), self._chance(c), f"{c.number}: {c.field.name}", *map(str, c.center)]) for c in cells
         ]
         notes = [say("The file flagged.csv lists them all.")] if len(cells) < len(unpictured) else []
         headings = [say("Type"), say("Chance"), say("Field"), "X", "Y"]

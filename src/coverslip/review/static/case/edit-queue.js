@@ -59,6 +59,9 @@ export class EditQueue {
       }
     }
     review.update(state, action);
+    if (state.warning) {
+      showError(state.warning);
+    }
   }
 
   // The edits behind a refused one counted on it: an undo would now take back something else.
