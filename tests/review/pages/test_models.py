@@ -163,3 +163,6 @@ def test_a_model_is_set_up_from_the_cases_that_were_ticked(page, server, trained
     button(page, "Adopt").click()
     expect(page.locator("#message")).to_contain_text("Adopted")
     assert "models/room" in server.http.get("/api/cases").json()["models"]
+    page.get_by_role("link", name="Cases", exact=True).click()
+    button(page, "New case").click()
+    expect(page.locator("dialog [name=model]")).to_have_value("model:models/room")

@@ -71,7 +71,9 @@ def _threshold_changes(adapted: Adapted) -> Iterator[str]:
     if adapted.threshold.value == old.threshold:
         yield f"The threshold for a flag stays at {old.threshold:.2f}."
         return
-    yield f"The threshold for a flag rose from {old.threshold:.2f} to {adapted.threshold.value:.2f}."
+    before = f"{old.threshold:.2f}"
+    after = f"{adapted.threshold.value:.2f}"
+    yield f"The threshold for a flag rose {'by less than 0.01' if before == after else f'from {before} to {after}'}."
     was = sensitivity_at(old.threshold, old)
     now = sensitivity_at(adapted.threshold.value, old)
     if was and now:

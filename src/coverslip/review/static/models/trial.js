@@ -4,14 +4,16 @@ import { openFormDialog } from "../common/dialogs.js";
 import { element } from "../common/dom.js";
 import { showingErrors, showNotice } from "../common/messages.js";
 import { button, caution } from "../common/widgets.js";
+import { preferModel } from "../worklist/new-case.js";
 
 /** `settled` is called once it is either. `lost` are the classes that it drops. */
 export function trialCard({ name, content, lost = [], settled }) {
   const url = `/api/teaching/${encodeURIComponent(name)}`;
   const adopt = async () => {
     await send(`${url}/adopt`);
+    preferModel(`models/${name}`);
     await settled();
-    showNotice(`Adopted. Choose models/${name} for new cases.`);
+    showNotice(`Adopted. For new cases, choose the specimen that ends in “(${name})”.`);
   };
   const askToAdopt = () => {
     const warning = caution(

@@ -13,6 +13,11 @@ const INVITATION = "Drop one specimen's photographs, their folder or ZIP, a vide
 // The next case is most often of the same kind. No detail of a patient is kept.
 let lastModel;
 
+/** The next new case starts with this model chosen. */
+export function preferModel(model) {
+  lastModel = { model };
+}
+
 /** `added` is given the case's id once it is on its way. */
 export function askForNewCase(worklist, firstFiles, added) {
   const upload = new Upload(worklist.limits);
