@@ -102,7 +102,7 @@ def adapt(
 def _adaptable(model: Model) -> ObjectModel:
     if not isinstance(model, ObjectModel):
         raise CoverslipError(
-            f'The model "{model.card.name}" classifies whole fields, and only one that finds cells can be adapted. '
+            f'The model "{model.card.name}" finds no cells, and only one that does can be adapted. '
             "Review some of your own cases, and teach it with `coverslip train --from`."
         )
     return model
