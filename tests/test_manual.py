@@ -26,11 +26,23 @@ def test_every_link_leads_to_a_page_and_a_heading(page):
     assert broken == []
 
 
+@pytest.mark.parametrize("name", ["first-case.md", "microscope.md", "review.md", "training.md"])
+def test_every_button_that_a_page_names_is_in_the_browser(name):
+    scripts = (ROOT / "src" / "coverslip" / "review" / "static").rglob("*.js")
+    shown = " ".join(script.read_text(encoding="utf-8") for script in scripts)
+    text = " ".join((ROOT / "docs" / name).read_text(encoding="utf-8").split())
+    named = re.findall(r"(?:[Pp]ress|[Oo]pen|[Uu]nder|tick|\|) \*\*(.+?)\*\*", text)
+    assert named
+    assert [label for label in named if not re.search(rf"\b{re.escape(label)}", shown)] == []
+
+
 def test_the_python_examples_run(data, tmp_path, monkeypatch):
     for number, path in enumerate(sorted((data / "nasal" / "valid").glob("*.jpg"))[:3], 1):
         save(read_photo(path).pixels, tmp_path / "cases" / "0417" / f"0{number}.jpg")
     monkeypatch.chdir(tmp_path)
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(encoding="utf-8"), re.DOTALL)
+    examples = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs" / "commands.md").read_text(encoding="utf-8"), re.DOTALL
+    )
     names = {}
     for example in examples:
         exec(example, names)

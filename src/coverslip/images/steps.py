@@ -17,7 +17,7 @@ class Steps(Schema):
     mean_filter: int = Field(default=0, ge=0, le=15)  # side, in network pixels
     clahe: float = Field(default=0, ge=0, le=40)  # clip limit
     median_filter: int = Field(default=0, ge=0, le=15)
-    region: bool = False
+    region: bool = False  # keeps only the regions that are dense in nuclei
 
     @field_validator("median_filter")
     @classmethod

@@ -37,8 +37,8 @@ class Augmentation(Schema):
     angles: Annotated[list[float], Listed] = Field(default_factory=list)  # or else by one of these
     shear: Shear = 0  # degrees
     scale: Share = 0.22  # sizes change by a factor of up to exp(scale)
-    stain: Strength = 1
-    lamp: Strength = 1
+    stain: Strength = 1  # of changes in the dyes, from 0 to 3
+    lamp: Strength = 1  # and in the light
     jitter: Strength = 0  # of brightness, contrast, hue and saturation
     fade: Share = 0  # chance of a much weaker or stronger saturation
     overstain: Share = 0  # chance of a much denser stain, in which nuclei turn black

@@ -27,9 +27,9 @@ class CentersSettings(base.ObjectSettings):
     frozen_stride: base.FrozenStride = 4
     backbone_rate: base.Weight = 0.5
     weight_decay: base.Weight = 0.05
-    background_weight: float = Field(default=0.5, gt=0, le=1)
+    background_weight: float = Field(default=0.5, gt=0, le=1)  # caps the loss on unlabelled places
     unlabelled_from: float = Field(default=1, gt=0, le=1)  # a surer find, in no box, is an unlabelled cell
-    doubtful: float = Field(default=0, ge=0, lt=1)
+    doubtful: float = Field(default=0, ge=0, lt=1)  # the chance taught for an object that is ignored; 0 ignores it
 
     @field_validator("stride", mode="before")
     @classmethod
