@@ -1,5 +1,6 @@
 """Wall time and peak memory of one command, on Linux or macOS."""
 
+import os
 import resource
 import subprocess
 import sys
@@ -17,7 +18,9 @@ class Run:
 
 def timed(command: Sequence[object], statuses: Sequence[int] = (0,)) -> Run:
     """Through a small process in between: a command's peak memory starts at that of whatever started it."""
-    done = subprocess.run([sys.executable, __file__, *map(str, command)], capture_output=True, text=True)
+    as_installed = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # pip compiles what it installs
+    through = [sys.executable, __file__, *map(str, command)]
+    done = subprocess.run(through, capture_output=True, text=True, env=as_installed)
     if done.returncode not in statuses:
         sys.exit(f"{command} failed:\n{done.stderr}")
     seconds, peak = map(float, done.stderr.split()[-2:])

@@ -5,6 +5,7 @@ import numpy as np
 
 GLASS = 240  # the level that bare glass is brought to
 _GLASS_PERCENTILE = 0.97
+_SAMPLED_ROWS = 128
 _BLACK, _DARK = 24, 48
 _COLOURLESS = 3  # levels between the channels, which compression alone can make
 
@@ -19,8 +20,7 @@ def balance_white(pixels: np.ndarray, lit: np.ndarray | None = None) -> np.ndarr
 
 def whitened(pixels: np.ndarray, glass: np.ndarray) -> np.ndarray:
     """Scale each channel so that the colour `glass` becomes neutral."""
-    table = np.rint(np.arange(256)[:, None] * GLASS / np.maximum(glass, _BLACK)).clip(0, 255).astype(np.uint8)
-    return cv2.LUT(pixels, table[None])
+    return cv2.transform(pixels, np.diag(GLASS / np.maximum(glass, _BLACK)))
 
 
 def is_dark(pixels: np.ndarray) -> bool:
@@ -35,5 +35,8 @@ def has_colour(pixels: np.ndarray) -> bool:
 
 
 def glass_levels(pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
-    below = (cv2.calcHist([pixels], [channel], mask, [256], [0, 256]).cumsum(dtype=float) for channel in range(3))
+    step = max(1, len(pixels) // _SAMPLED_ROWS)
+    rows = pixels[::step]
+    mask = None if mask is None else mask[::step]
+    below = (cv2.calcHist([rows], [channel], mask, [256], [0, 256]).cumsum(dtype=float) for channel in range(3))
     return np.array([np.searchsorted(counts, _GLASS_PERCENTILE * counts[-1]) for counts in below])

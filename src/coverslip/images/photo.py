@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import Image, ImageSequence, UnidentifiedImageError
 
@@ -19,6 +18,7 @@ from coverslip.images.file_type import file_type
 from coverslip.images.orientation import turn_pixels, upright_size
 from coverslip.images.pixels import UnsupportedError, from_deep, from_pillow
 from coverslip.images.pyramid import damaged
+from coverslip.images.resizing import resized
 from coverslip.images.video import is_video, open_video, read_frame
 
 MAX_MEGAPIXELS = 200
@@ -98,7 +98,7 @@ def read_photo(path: Path, header: Header | None = None, enough_pixels: float = 
     step = int(math.sqrt(pixels.shape[0] * pixels.shape[1] / enough_pixels))
     if step > 1:
         size = max(1, pixels.shape[1] // step), max(1, pixels.shape[0] // step)
-        pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+        pixels = resized(pixels, size)
     return Photo(turn_pixels(in_srgb(pixels, profile), header.orientation), header.width, header.height)
 
 

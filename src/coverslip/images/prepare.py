@@ -10,6 +10,7 @@ from pydantic import Field
 from coverslip.core.schema import Schema
 from coverslip.images.illumination import balance_white
 from coverslip.images.photo import Photo
+from coverslip.images.resizing import resized
 from coverslip.images.surround import lit_area
 
 SIDE_MULTIPLE = 32  # of the images that a network takes
@@ -79,7 +80,7 @@ def prepare(photo: Photo, preprocessing: Preprocessing, scale: float | None = No
     extent = step * pixels.shape[1::-1]
     zoom = preprocessing.zoom / (scale or preprocessing.scale_of_field(*extent))
     size = network_size(extent, zoom)
-    pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if size[0] < pixels.shape[1] else cv2.INTER_CUBIC)
+    pixels = resized(pixels, size)
     if lit is not None:
         lit = cv2.resize(lit, size, interpolation=cv2.INTER_NEAREST)
     return View(balance_white(pixels, lit), step * corner, size / extent, lit)

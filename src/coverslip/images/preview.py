@@ -5,6 +5,8 @@ import math
 import cv2
 import numpy as np
 
+from coverslip.images.resizing import resized
+
 PREVIEW_PIXELS = 1024 * 768
 _PREVIEW_BYTES = 115_000  # fifty of them, in base 64, leave a page well under 10 MB
 MOST_FIELDS = 16  # that one picture shows well. An image of more is reported as a slide.
@@ -25,7 +27,7 @@ def fitted(pixels: np.ndarray, area: float) -> np.ndarray:
     if (share := math.sqrt(area / (width * height))) >= 1:
         return pixels
     size = max(1, round(width * share)), max(1, round(height * share))
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if share < 0.6 else cv2.INTER_LINEAR)
+    return resized(pixels, size)
 
 
 def jpeg(pixels: np.ndarray, quality: int = 85) -> bytes:

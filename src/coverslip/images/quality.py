@@ -1,5 +1,7 @@
 """How much there is to see in a field, and how sharply. Each function takes pixels whose glass has been made white."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -10,9 +12,14 @@ _FAINTEST_DETAIL = 3  # levels
 _STRONGEST = 0.02  # the share of the pixels, on the strongest edges, that focus is judged by
 
 
-def stained(pixels: np.ndarray) -> np.ndarray:
+def darkest_channel(pixels: np.ndarray) -> np.ndarray:
+    """As `pixels.min(axis=2)`, in a fraction of its time."""
     red, green, blue = cv2.split(pixels)
-    return cv2.min(cv2.min(red, green), blue) < GLASS - _STAINED
+    return cv2.min(cv2.min(red, green), blue)
+
+
+def stained(pixels: np.ndarray) -> np.ndarray:
+    return darkest_channel(pixels) < GLASS - _STAINED
 
 
 def is_blank(pixels: np.ndarray) -> bool:
@@ -26,9 +33,15 @@ def is_blank(pixels: np.ndarray) -> bool:
 def sharpness(pixels: np.ndarray) -> float:
     """How much steepness the strongest edges lose under a blur. Edges that are already soft lose none, and give 0."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    fine, coarse = (
-        cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1))[::2, ::2]
-        for smooth in (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.7, 2))
-    )
-    edges = coarse >= np.quantile(coarse, 1 - _STRONGEST)
+    fine = _steepness(cv2.GaussianBlur(grey, (0, 0), 0.7))
+    coarse = _steepness(cv2.GaussianBlur(grey, (0, 0), 2))
+    weaker = math.ceil((coarse.size - 1) * (1 - _STRONGEST))
+    edges = coarse >= np.partition(coarse, weaker, axis=None)[weaker]
     return float(np.log((fine[edges].mean() + 1e-3) / (coarse[edges].mean() + 1e-3)))
+
+
+def _steepness(grey: np.ndarray) -> np.ndarray:
+    """At every second pixel across and down."""
+    across = cv2.Sobel(grey, -1, 1, 0)[::2, ::2]
+    down = cv2.Sobel(grey, -1, 0, 1)[::2, ::2]
+    return np.sqrt(across * across + down * down)

@@ -18,6 +18,7 @@ from coverslip.core.errors import UnreadableError
 from coverslip.images.colour_profile import in_srgb
 from coverslip.images.file_type import file_type
 from coverslip.images.pyramid import GENERIC, OpenSlidePyramid, Pyramid, vendor_of
+from coverslip.images.resizing import resized
 
 # A file with one of these endings is meant as a slide, though it may be broken. Any other is known by its content.
 SUFFIXES = {".svs", ".ndpi", ".mrxs", ".scn", ".vms", ".vmu", ".bif", ".dcm", ".svslide"}
@@ -27,7 +28,7 @@ MISSING = 128  # the grey of a part that cannot be read
 _LARGEST_PHOTOGRAPH = 30e6  # pixels, of a tiled TIFF that a camera may have made
 _LARGEST_DECODED = 200e6  # pixels
 _PLAUSIBLE_MPP = 0.02, 10  # outside this, a TIFF's resolution is a printer's default
-_MOST_AT_ONCE = 8e6  # pixels
+_MOST_AT_ONCE = 2e6  # pixels. The memory for more would be mapped afresh for each part.
 _SAMPLED = 1 << 20  # bytes
 
 Box = Sequence[float]
@@ -55,7 +56,7 @@ class Slide:
         """The same picture, and a mask of what was scanned unless all of it was."""
         if self.decoded is not None:
             x0, y0, x1, y1 = (round(edge) for edge in box)
-            return _resized(self.decoded[y0 : max(y1, y0 + 1), x0 : max(x1, x0 + 1)], size), None
+            return resized(self.decoded[y0 : max(y1, y0 + 1), x0 : max(x1, x0 + 1)], size), None
         pyramid = _pyramid(self.path)
         try:
             pixels = self._with_alpha(pyramid, box, size)
@@ -76,7 +77,7 @@ class Slide:
             return np.concatenate(halves, axis=1 - axis)
         # On the level's own grid, pixels are copied and need not be blended.
         left, top, right, bottom = (round((edge + at) / step) for edge, at in zip(box, self.corner * 2, strict=True))
-        return _resized(pyramid.read(level, left, top, max(1, right - left), max(1, bottom - top)), size)
+        return resized(pyramid.read(level, left, top, max(1, right - left), max(1, bottom - top)), size)
 
 
 def _halves(box: Box, size: tuple[int, int], axis: int) -> list[tuple[Box, tuple[int, int]]]:
@@ -169,7 +170,3 @@ def _opened(path: Path) -> Pyramid:
         if not stored or stored.cut_short:
             raise
         return TiffPyramid(path)
-
-
-def _resized(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if size[0] < pixels.shape[1] else cv2.INTER_CUBIC)

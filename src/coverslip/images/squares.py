@@ -14,6 +14,7 @@ from coverslip.images.illumination import GLASS, balance_white
 from coverslip.images.photo import Photo
 from coverslip.images.prepare import TrainingField
 from coverslip.images.preview import from_jpeg, jpeg
+from coverslip.images.resizing import resized
 from coverslip.images.steps import Steps, enhance
 from coverslip.images.surround import lit_area
 
@@ -106,6 +107,6 @@ def _cut(pixels: np.ndarray, box: np.ndarray, side: int, compressed: bool) -> np
     square = cv2.copyMakeBorder(
         square, beyond[0], beyond[1], beyond[2], beyond[3], cv2.BORDER_CONSTANT, value=(GLASS,) * 3
     )
-    small = cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA if len(square) > side else cv2.INTER_CUBIC)
+    small = resized(square, (side, side))
     # Reduced, a square has finer colour than any small JPEG. That misleads a model that learnt from those.
     return from_jpeg(jpeg(small, _QUALITY)) if compressed and len(square) > _MUCH_REDUCED * side else small

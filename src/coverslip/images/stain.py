@@ -15,6 +15,7 @@ from pydantic import Field
 from coverslip.core.schema import Schema
 from coverslip.images import quality
 from coverslip.images.illumination import GLASS
+from coverslip.images.resizing import sampled
 
 _SAMPLED_SIDE = 96  # pixels across a field that are enough to tell its stain
 _FEWEST_STAINED = 20  # of those
@@ -31,7 +32,7 @@ class Stain:
     def of(cls, pixels: np.ndarray) -> Stain | None:
         """None for a field with next to nothing in it."""
         step = max(1, min(pixels.shape[:2]) // _SAMPLED_SIDE)
-        sample = np.ascontiguousarray(pixels[::step, ::step])
+        sample = sampled(pixels, step)
         stained = sample.reshape(-1, 3).compress(quality.stained(sample).ravel(), axis=0)
         if len(stained) < _FEWEST_STAINED:
             return None

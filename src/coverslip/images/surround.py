@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from coverslip.images.resizing import sampled
+
 _SIDE = 256  # the search runs on a copy of about this size
 _DARK = 0.45  # of the glass's brightness
 _GREY = 40  # the widest gap between the channels of a ring. Densely stained cells have more colour.
@@ -13,8 +15,10 @@ _FLAT = 5  # levels within which padding is one colour
 def lit_area(pixels: np.ndarray) -> np.ndarray | None:
     """A mask of the field, or None if it fills the picture."""
     step = max(1, max(pixels.shape[:2]) // _SIDE)
-    small = np.ascontiguousarray(pixels[step // 2 :: step, step // 2 :: step])
-    if min(small.shape[:2]) < 16 or (outline := _inside_ring(small) or _inside_padding(small)) is None:
+    if min(pixels.shape[:2]) < 16 * step:
+        return None
+    small = sampled(pixels[step // 2 :, step // 2 :], step)
+    if (outline := _inside_ring(small) or _inside_padding(small)) is None:
         return None
     lit = np.zeros(pixels.shape[:2], np.uint8)
     cv2.fillConvexPoly(lit, np.array(outline) * step + step // 2, 1)

@@ -5,6 +5,7 @@ import numpy as np
 
 from coverslip.images.illumination import GLASS
 from coverslip.images.prepare import View
+from coverslip.images.quality import darkest_channel
 
 PALEST = 18  # levels below glass, in the channel that the stain absorbs most
 _GAP = 1 / 100  # of the field's side. Narrower clefts between cells are part of the tissue.
@@ -20,7 +21,7 @@ def is_covered(pixels: np.ndarray) -> np.ndarray:
 def is_coloured(pixels: np.ndarray) -> np.ndarray:
     """Which of them have a stain's colour. Dust, fibres and the rims of bubbles are grey or black."""
     red, green, blue = cv2.split(pixels)
-    darkest = cv2.min(cv2.min(red, green), blue)
+    darkest = darkest_channel(pixels)
     spread = cv2.max(cv2.max(red, green), blue) - darkest
     least = np.maximum(_LEAST_SATURATION * (GLASS - np.arange(256)), _LEAST_COLOUR).astype(np.uint8)
     return (darkest < GLASS - PALEST) & (spread >= cv2.LUT(darkest, least))
@@ -33,6 +34,6 @@ def tissue_area(view: View) -> float:
 
 def tissue_mask(pixels: np.ndarray) -> np.ndarray:
     """1 for tissue and 0 for glass, once that has been made white."""
-    darkest = cv2.GaussianBlur(pixels, (0, 0), 1).min(axis=2)
+    darkest = darkest_channel(cv2.GaussianBlur(pixels, (0, 0), 1))
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(_GAP * min(darkest.shape)) + 1,) * 2)
     return cv2.morphologyEx((darkest < GLASS - PALEST).astype(np.uint8), cv2.MORPH_CLOSE, disc)

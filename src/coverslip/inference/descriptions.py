@@ -15,6 +15,7 @@ import numpy as np
 
 from coverslip.images import quality
 from coverslip.images.illumination import GLASS
+from coverslip.images.resizing import resized
 from coverslip.inference.network import Network
 from coverslip.inference.two_stage import FEATURE_CELL, SHRINK
 
@@ -38,7 +39,7 @@ class Description:
             return None
         zoom = min(1, np.sqrt(_DESCRIBED_PIXELS / field_pixels))
         cells = np.maximum(np.rint(np.array(pixels.shape[1::-1]) * zoom / _CELL), 2).astype(int)
-        [[features]] = _shared_network()(cv2.resize(pixels, _CELL * cells, interpolation=cv2.INTER_AREA)[None])
+        [[features]] = _shared_network()(resized(pixels, tuple(_CELL * cells))[None])
         return cls(quality.sharpness(pixels), _pooled(np.moveaxis(features, 0, 2), stained))
 
     @classmethod

@@ -21,7 +21,8 @@ SHRINK = 2  # view pixels per pixel of the finder
 FEATURE_CELL = SHRINK * SIDE_MULTIPLE  # view pixels along one cell of `Detection.features`
 _STRIDE = 8  # finder pixels between two of its answers
 _LEAST_VOTE = 0.5  # of `Stages.faintest`. A fainter box has no say in a finding's edges.
-_OVERLAPS_PER_TILE = 3.5
+_TELLING_REACH = 1 / 3  # of the finder's reach. All that lies further off changes a score by less than .01.
+_OVERLAPS_PER_TILE = 6
 _SURE = 0.25  # the chance from which a cell tells of the scale
 _MOSTLY_STAINED = 0.8
 
@@ -35,8 +36,8 @@ class TwoStageDetector(Detector):
 
     @property
     def tiling(self) -> tuple[int, int]:
-        """Tiles start on the finder's grid, and each sees all that can sway the findings that it owns."""
-        margin = self.stages.reach + self.decoding.largest_object / 4
+        """Tiles start on the finder's grid, and each sees what matters to the findings that it owns."""
+        margin = _TELLING_REACH * self.stages.reach + self.decoding.largest_object / 4
         overlap = round_up(2 * margin, FEATURE_CELL)
         return round_up(_OVERLAPS_PER_TILE * overlap, FEATURE_CELL), overlap
 
