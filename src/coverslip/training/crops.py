@@ -97,9 +97,14 @@ class Cropper:
         self._object_odds = np.cumsum(odds / odds.sum())
 
     def __call__(self, rng: np.random.Generator) -> Crop:
+        chance = self._settings.magnify
+        return self.magnified(rng) if chance and rng.random() < chance else self._piece(None, rng)
+
+    def magnified(self, rng: np.random.Generator) -> Crop:
+        return self._piece(rng.uniform(-_WIDEST, _WIDEST), rng)
+
+    def _piece(self, log_scale: float | None, rng: np.random.Generator) -> Crop:
         settings = self._settings
-        magnified = settings.magnify and rng.random() < settings.magnify
-        log_scale = rng.uniform(-_WIDEST, _WIDEST) if magnified else None
         if rng.random() < settings.mosaic:
             crop = self._mosaic(log_scale, rng)
         else:

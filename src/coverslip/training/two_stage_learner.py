@@ -25,7 +25,7 @@ from coverslip.training.job import Job
 from coverslip.training.learner import Finished, Learner
 from coverslip.training.limits import write_limits
 from coverslip.training.nets.two_stage import EMBEDDING, TyperNet
-from coverslip.training.recipes.two_stage import TwoStage, Typing
+from coverslip.training.recipes.two_stage import Scaling, TwoStage, Typing
 from coverslip.training.runs import Run
 from coverslip.training.single_cells import read_single_cells
 from coverslip.training.squares import Spots, SquareCutter, mistakes_among
@@ -36,6 +36,7 @@ _FINDER = export.Outputs(FINDER_OUTPUTS, {1: "n"}, lambda a, b: export.object_ga
 _SURE = 0.45  # a finding this sure that lies on no label is likely to be an unlabelled cell
 _FAINTEST_MISTAKE = 0.1
 _OVERSTAINED = StainChange(density=1.6)
+_SCALING_COST = 0.5  # the time of a step in which only the scale is learnt, against one of the finder
 _MOST_SEARCHED = 400  # training images in which the finder's mistakes are sought
 _MOST_WATCHED = 30  # validation images behind the typer's curve,
 _MOST_TYPED = 50  # and cells in each
@@ -58,19 +59,25 @@ class TwoStageLearner(Learner):
         settings = self.recipe.settings
         self._reach = SHRINK * network.finder.reach()
         steps_per_epoch = self.task.examples_per_epoch / settings.batch
-        finder_share = 1 / (1 + settings.typer_steps)
+        scale_steps = 0 if settings.magnify else settings.scale_steps
+        finder_share = 1 / (1 + _SCALING_COST * scale_steps + settings.typer_steps)
         finding = run.part("finder", finder_share)
         for_losses = self.task.examples_for_losses()
         self.records.append(finding.train(self.recipe, network.finder, self.task, steps_per_epoch, for_losses))
+        if scale_steps:
+            scaling = run.part("scale", finder_share * _SCALING_COST * scale_steps)
+            magnified = _Examples(self.objects.magnified_example, self.task.examples_per_epoch, lambda _: {})
+            steps = scale_steps * steps_per_epoch
+            self.records.append(scaling.train(Scaling(settings.model_dump()), network.finder, magnified, steps))
         classes = len(self.job.assay.classes)
         probes = self.task.probes()
         self.graph, self.export_difference = export.checked_graph(network.finder, _FINDER, classes, probes, True)
 
         self._last_layer = _last_layer(network.typer)
-        examples = self._typing_examples()
-        typing = Typing(settings.model_dump(), self._taught(examples.cells))
-        steps_per_epoch *= settings.typer_steps
-        self.records.append(run.part("typer", 1 - finder_share).train(typing, network.typer, examples, steps_per_epoch))
+        examples, cells = self._typing_examples()
+        typing = Typing(settings.model_dump(), self._taught(cells))
+        typer_run = run.part("typer", finder_share * settings.typer_steps)
+        self.records.append(typer_run.train(typing, network.typer, examples, settings.typer_steps * steps_per_epoch))
         self._last_layer = _last_layer(network.typer)
         rng = np.random.default_rng(0)
         squares = np.stack([examples.example(rng).pixels for _ in range(8)])
@@ -128,7 +135,7 @@ class TwoStageLearner(Learner):
         views = (self._material.view(sample) for sample in _some(self.job.valid, _MOST_MAGNIFIED))
         return [reading for view in views for reading in scale_reading.scale_readings(detector, view.pixels)]
 
-    def _typing_examples(self) -> "_TypingExamples":
+    def _typing_examples(self) -> tuple["_Examples", Spots]:
         task = self.objects
         settings = self.recipe.settings
         detector = self._detector()
@@ -154,7 +161,7 @@ class TwoStageLearner(Learner):
             self._square,
             Typing(settings.model_dump()).settings,
         )
-        return _TypingExamples(cutter, spots, self._typing_figures)
+        return _Examples(cutter, len(spots.labels), self._typing_figures), spots
 
     def _mistakes(self, detector: TwoStageDetector, pixels: np.ndarray, known: np.ndarray) -> Findings:
         """In an image, and in a copy that is enlarged and overstained, where leucocytes and dirt pass for cells."""
@@ -190,14 +197,10 @@ class TwoStageLearner(Learner):
 
 
 @dataclass(frozen=True, eq=False)
-class _TypingExamples:
-    example: SquareCutter
-    cells: Spots
+class _Examples:
+    example: Callable[[np.random.Generator], Any]
+    examples_per_epoch: float
     validate: Callable[[Network], dict[str, float]]
-
-    @property
-    def examples_per_epoch(self) -> float:
-        return len(self.cells.labels)
 
 
 def _last_layer(typer: TyperNet) -> Head:

@@ -18,6 +18,7 @@ from coverslip.training.nets.pretrained import from_timm
 
 EMBEDDING = 128  # numbers that describe a cell
 _TYPER_WIDTH = 384
+_SCALE_WIDTH = 256
 _PROBE_SIDE = 768
 
 
@@ -85,14 +86,25 @@ def fix_gates(backbone: Trunk) -> None:
             block.se = _FixedGate(squeeze, block.bn2 if hasattr(block, "bn3") else block.bn1)
 
 
+def _widened(channels: int, width: int) -> nn.Sequential:
+    return nn.Sequential(nn.Conv2d(channels, width, 1, bias=False), nn.BatchNorm2d(width), nn.ReLU(inplace=True))
+
+
+def _wide_tower(channels: int) -> nn.Sequential:
+    surroundings = nn.AvgPool2d(5, stride=1, padding=2, count_include_pad=False)
+    return nn.Sequential(_widened(channels, _SCALE_WIDTH), surroundings, _widened(_SCALE_WIDTH, channels))
+
+
 class FinderNet(CentersNet):
     """`CentersNet`, which also says how large the cells are against those that it learnt from."""
 
-    def __init__(self, backbone: Trunk, classes: int, width: int) -> None:
+    def __init__(self, backbone: Trunk, classes: int, width: int, sees_magnified: bool = True) -> None:
+        """A backbone that never learns from magnified images tells less of the scale, so more is made of it."""
         super().__init__(backbone, classes, width)
         fix_gates(backbone)
-        self.scale_tower = separable(backbone.channels[-1], 3)
-        self.scale = nn.Conv2d(backbone.channels[-1], 1, 1)
+        channels = backbone.channels[-1]
+        self.scale_tower = separable(channels, 3) if sees_magnified else _wide_tower(channels)
+        self.scale = nn.Conv2d(channels, 1, 1)
 
     def log_scales(self, maps: list[Tensor]) -> Tensor:
         """Per location of the finest map, row by row."""
@@ -142,11 +154,7 @@ class TyperNet(nn.Module):
     def __init__(self, backbone: Trunk | WholeBackbone, classes: int) -> None:
         super().__init__()
         self.backbone = backbone
-        self.widen = nn.Sequential(
-            nn.Conv2d(backbone.channels[-1], _TYPER_WIDTH, 1, bias=False),
-            nn.BatchNorm2d(_TYPER_WIDTH),
-            nn.ReLU(inplace=True),
-        )
+        self.widen = _widened(backbone.channels[-1], _TYPER_WIDTH)
         self.embed = nn.Sequential(nn.Linear(2 * _TYPER_WIDTH, EMBEDDING, bias=False), nn.BatchNorm1d(EMBEDDING))
         self.kind = nn.Linear(EMBEDDING, classes)
         self.presence = nn.Linear(EMBEDDING, 1)

@@ -23,6 +23,7 @@ from coverslip.training.teacher import Teacher
 
 _TYPER = "mobilenetv3_large_100.ra_in1k"
 _SCALE_WEIGHT = 2
+_SCALING_RATE = 3  # times the learning rate
 _SMOOTHING = 0.05
 _TEACHER_WEIGHT = 2
 
@@ -37,10 +38,10 @@ class TwoStageSettings(CentersSettings, Sampling):
     fade: Share = 0.35
     hue: Share = 0.1
     sharpen: Share = 0.15
-    magnify: Share = 0.3
     unlabelled_from: float = Field(default=0.6, gt=0, le=1)
     faintest: float = Field(default=0.12, gt=0, lt=1)  # what the finder gives a lower chance is not typed
     scale_from: Literal["cells", "tissue"] = "cells"  # `tissue` suits sections, where many fields hold no object
+    scale_steps: base.Rate = 0.3  # of `Scaling`, for each of the finder's. With `magnify`, it learns the scale at once.
     typer_backbone: str = _TYPER
     typer_backbone_rate: base.Weight | None = None  # None: `backbone_rate`, or 0 for one from the hub or a folder
     typer_steps: base.Rate = 0.8  # for each of the finder's
@@ -52,7 +53,7 @@ class TwoStageSettings(CentersSettings, Sampling):
 
 
 class TwoStage(base.Finder):
-    """Its `losses` are the finder's. `Typing` has the typer's."""
+    """Its `losses` are those of finding. `Scaling` and `Typing` have the others."""
 
     Settings = TwoStageSettings
     PATHS: ClassVar = {"weights", "single_cells", "other_specimens", "teacher"}
@@ -69,24 +70,49 @@ class TwoStage(base.Finder):
 
     def network(self, classes: int, weights: str) -> TwoStageNet:
         settings = self.settings
-        finder = FinderNet(Trunk(settings.backbone, weights, settings.frozen_stride), classes, settings.width)
+        trunk = Trunk(settings.backbone, weights, settings.frozen_stride)
+        finder = FinderNet(trunk, classes, settings.width, sees_magnified=settings.magnify > 0)
         return TwoStageNet(finder, Typing(settings.model_dump()).network(classes, weights))
 
     def losses(self, network: Any, images: Tensor, examples: list[Crop]) -> dict[str, Tensor]:
         maps = network.backbone(images)
         targets = Targets.of(examples, network.stride, images.device)
         raw = network.raw(network.merge(maps))
-        if self.settings.scale_from == "tissue":
-            stained = np.stack([stained_shares(crop.pixels, network.stride).ravel() for crop in examples])
-            read_at = torch.from_numpy(stained).to(images.device)
-        else:  # it is read at whatever the finder takes for a cell, so it must be right at its mistakes too
-            read_at = targets.peak.square() + raw[0].detach().sigmoid().square()
-        scale = _SCALE_WEIGHT * _scale_loss(network.log_scales(maps).float(), read_at, examples)
-        return finding_losses(raw, targets, self.settings) | {"scale": scale}
+        losses = finding_losses(raw, targets, self.settings)
+        if self.settings.magnify:
+            read_at = _read_at(self.settings, raw[0], targets, examples)
+            losses["scale"] = _SCALE_WEIGHT * _scale_loss(network.log_scales(maps).float(), read_at, examples)
+        return losses
 
     @functools.cached_property
     def teacher(self) -> Teacher | None:
         return Teacher(self.settings.teacher, machine.best_device()) if self.settings.teacher else None
+
+
+class Scaling(base.Stepwise):
+    """How a finder that no longer changes learns to read the scale.
+
+    Taught to find cells at every magnification, it would lose what their usual size tells of them.
+    """
+
+    Settings = TwoStageSettings
+    VALIDATIONS = 1
+    KEEPS_BEST = False
+    BFLOAT16 = True
+
+    def network(self, classes: int, weights: str) -> FinderNet:
+        return TwoStage(self.settings.model_dump()).network(classes, weights).finder
+
+    def rate_of(self, network: Any, name: str) -> float:
+        return _SCALING_RATE
+
+    def losses(self, network: Any, images: Tensor, examples: list[Crop]) -> dict[str, Tensor]:
+        network.eval().scale_tower.train()
+        with torch.no_grad():
+            maps = network.backbone(images)
+            presence = network.raw(network.merge(maps))[0]
+        read_at = _read_at(self.settings, presence, Targets.of(examples, network.stride, images.device), examples)
+        return {"scale": _SCALE_WEIGHT * _scale_loss(network.log_scales(maps).float(), read_at, examples)}
 
 
 class TypingSettings(Sampling, base.Descent):
@@ -141,6 +167,15 @@ class Typing(base.Stepwise):
             errors = network.mimic(embeddings[rows]) - torch.from_numpy(self._taught[spots]).to(images.device)
             losses["typer teacher"] = _TEACHER_WEIGHT * errors.square().mean(dim=1).sum() / len(examples)
         return losses
+
+
+def _read_at(settings: TwoStageSettings, presence: Tensor, targets: Targets, crops: list[Crop]) -> Tensor:
+    """How much each location tells of the scale."""
+    if settings.scale_from == "tissue":
+        stained = np.stack([stained_shares(crop.pixels, settings.stride).ravel() for crop in crops])
+        return torch.from_numpy(stained).to(presence.device)
+    # It is read at whatever the finder takes for a cell, so it must be right at its mistakes too.
+    return targets.peak.square() + presence.detach().sigmoid().square()
 
 
 def _scale_loss(log_scales: Tensor, read_at: Tensor, crops: list[Crop]) -> Tensor:

@@ -47,6 +47,7 @@ class DetectTask:
         self.taught = with_doubtful(job.train, labels, zooms, recipe.doubtful)
         self._cropper = self._cropper_of(job.train, self.taught, recipe.settings)
         self.source = self._cropper.view
+        self.magnified_example = self._cropper.magnified
         self.forget_images = self._cropper.forget
         self.examples_per_epoch = self._cropper.crops_per_epoch
         self.side = recipe.tile
