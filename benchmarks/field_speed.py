@@ -15,6 +15,8 @@ import cv2
 import numpy as np
 
 import coverslip
+from coverslip.core.progress import silent
+from coverslip.files.parallel import each, on_one_thread
 from coverslip.images.photo import read_headers, read_photo
 from coverslip.inference.options import Options
 from coverslip.inference.runtime import OnnxNetwork
@@ -42,11 +44,17 @@ def peer(height):
 
 runs = {"ours": ours, "YOLOv8n, 640×640 as it exports": peer(640), "YOLOv8n, cut to 640×480": peer(480)}
 seconds = {name: [] for name in runs}
-for path in sorted(Path(sys.argv[1]).glob("*.jpg")) * 2:
+
+
+def time_all(path):
     for name, run in runs.items():
         started = time.perf_counter()
         run(path)
         seconds[name].append(time.perf_counter() - started)
+
+
+with on_one_thread():  # as a case's fields are read, but one at a time
+    list(each(time_all, sorted(Path(sys.argv[1]).glob("*.jpg")) * 2, "", silent))
 for name, times in seconds.items():
     low, median, high = (1000 * value for value in statistics.quantiles(times))
     ratio = median / 1000 / statistics.median(seconds["ours"])

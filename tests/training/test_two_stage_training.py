@@ -1,5 +1,6 @@
 import json
 import shutil
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -10,13 +11,19 @@ from drawn import COLOURS, discs_field, save, write_discs
 import coverslip
 from coverslip.assays.storage import assay_for
 from coverslip.core.findings import Findings
+from coverslip.core.progress import silent
 from coverslip.images.photo import read_photo
 from coverslip.images.prepare import View
 from coverslip.inference.card import Square
+from coverslip.inference.two_stage import stained_shares
 from coverslip.training import machine, scale_reading
+from coverslip.training.checkpoint import Checkpoint
 from coverslip.training.crops import Crop, Cropper, Cropping
+from coverslip.training.export import as_network
+from coverslip.training.loop import Budget, Trainer
 from coverslip.training.nets.two_stage import FinderNet, Trunk
 from coverslip.training.recipes import load_recipe
+from coverslip.training.recipes.two_stage import Scaling
 from coverslip.training.single_cells import read_single_cells
 from coverslip.training.squares import Sampling, Spots, SquareCutter, mistakes_among
 from coverslip.training.teacher import Teacher
@@ -142,8 +149,29 @@ def test_the_calibration_of_the_scale_takes_out_a_steady_bias():
     assert scale_reading.calibration([(value, 0.1) for value in true]) is None
 
 
+def test_learning_the_scale_changes_no_finding_and_tells_large_discs_from_small(tmp_path):
+    torch.manual_seed(0)
+    recipe = Scaling(QUICK | {"scale_from": "tissue", "batch": 4})
+    finder = recipe.network(2, "hub")
+    pixels = discs_field(1, (256, 256))[0]
+    settings = Cropping(**UNCHANGED, crop=96, paste=0, rare=0)
+    cropper = Cropper([labelled([[0, 0, 9, 9]])], lambda _: as_view(pixels), np.array([1e4]), settings, (), 1)
+    examples = SimpleNamespace(example=cropper.magnified, examples_per_epoch=4, validate=lambda _: {})
+
+    def answers(scale):
+        image = scale_reading.magnified(pixels, scale)
+        _, scores, log_scales, _ = as_network(finder.eval())(image[None])
+        return scores, np.average(log_scales[0], weights=stained_shares(image, 8).ravel())
+
+    before = answers(1)[0]
+    trainer = Trainer(recipe, finder, examples, 0, torch.device("cpu"))
+    trainer.run(Budget(steps=60), Checkpoint(tmp_path / "model", ""), silent)
+    assert np.array_equal(answers(1)[0], before)
+    assert answers(2)[1] - answers(0.5)[1] > 0.7
+
+
 def test_the_losses_in_bfloat16_are_close_to_those_in_float32():
-    recipe = load_recipe("two-stage")({})
+    recipe = load_recipe("two-stage")({"magnify": 0.3})
     finder = recipe.network(2, "random").finder
     pixels, objects = discs_field(1, (64, 64))
     crop = Crop(pixels, labelled([box for _, box in objects]), np.ones(len(objects), bool), log_scale=0.3)

@@ -96,6 +96,7 @@ def test_the_demo_is_marked_synthetic_and_stays_under_10_mb(tmp_path):
     result = coverslip.demo(tmp_path / "demo")
     page = tmp_path / "demo" / "report.html"
     assert result.to_json()["synthetic"] and "Synthetic case" in page.read_text(encoding="utf-8")
+    assert not any("--keep-unfit" in caution for caution in result.summary.cautions)
     assert len(result.counted_fields) == 50 and page.stat().st_size < 10e6
 
 

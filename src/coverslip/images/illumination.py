@@ -25,7 +25,7 @@ def whitened(pixels: np.ndarray, glass: np.ndarray) -> np.ndarray:
 
 def is_dark(pixels: np.ndarray) -> bool:
     """Whether the lamp was off or far too low, or the light path shut."""
-    return bool(np.percentile(pixels[::16, ::16], 99.5) < _DARK)
+    return bool((pixels[::16, ::16] < _DARK).mean() > 0.995)
 
 
 def has_colour(pixels: np.ndarray) -> bool:

@@ -9,12 +9,12 @@ _ALIASING_FROM = 1.6  # old pixels along a new one. Up to here, interpolating is
 
 
 def resized(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """What shrinks is averaged by halving it again and again. That looks like INTER_AREA, in a fifth of its time."""
+    """What shrinks is averaged by halving it again and again. That looks like INTER_AREA, in far less time."""
     width, height = size
     shrink = pixels.shape[1] / width
     if shrink <= 1:
         return cv2.resize(pixels, size, interpolation=cv2.INTER_CUBIC)
-    halvings = max(1, int(math.log2(shrink))) if shrink > _ALIASING_FROM else 0
+    halvings = math.ceil(math.log2(shrink / _ALIASING_FROM))
     for left in range(halvings, -1, -1):
         pixels = cv2.resize(pixels, (width << left, height << left))
     return pixels

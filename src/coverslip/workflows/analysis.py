@@ -9,6 +9,7 @@ from typing import Any
 from coverslip.assays.assay import Assay
 from coverslip.assays.storage import load_assay
 from coverslip.core.errors import CoverslipError
+from coverslip.core.notes import NoteCode
 from coverslip.core.progress import Progress, silent
 from coverslip.files.parallel import each
 from coverslip.files.reading import printable
@@ -139,6 +140,9 @@ def concluded(case: Case, judged: Judged, info: Mapping[str, str]) -> Analysis:
     classes = fields[0].objects.classes
     details = {printable(str(key)): printable(str(value)) for key, value in info.items()}
     notes = case.notes + notes_on(judged, TASKS[judge.assay.task].measures or bool(judge.assay.sizes))
+    synthetic = all(field.file.startswith(FILE_PREFIX) for field in fields)
+    if synthetic:  # its own warning says all: drawn fields are like no real specimen
+        notes = [note for note in notes if note.code is not NoteCode.KEPT_UNFIT]
     return Analysis(
         case=details.pop("case", "") or case.name,
         date=datetime.date.today().isoformat(),
@@ -150,7 +154,7 @@ def concluded(case: Case, judged: Judged, info: Mapping[str, str]) -> Analysis:
         summary=rules.summary(fields, notes=notes),
         info=details,
         notes=notes,
-        synthetic=all(field.file.startswith(FILE_PREFIX) for field in fields),
+        synthetic=synthetic,
         rules=rules,
         source=case.slide or case.folder,
         model_terms=card.data.terms if card else "",
