@@ -15,6 +15,14 @@ def test_keratin_has_its_published_accuracy(data):
     assert metrics["negatives"]["false_positives_per_image"] < 0.05
 
 
+def test_a_case_whose_first_rescaling_goes_too_far_is_still_counted(data):
+    cores = sorted((data / "oral-cores" / "test" / "images").glob("*.jpg"))[:4]
+    result = coverslip.analyze(cores, "keratin", mpp=2.2, regions="none")
+    notes = {note.code: note.values for note in result.notes}
+    assert "rescaled" in notes
+    assert "off_scale" not in notes
+
+
 def test_a_photograph_at_a_low_magnification_is_rescaled_and_its_report_says_who_labelled_the_pearls(data, tmp_path):
     cores = [read_photo(path).pixels for path in sorted((data / "keratin" / "valid").glob("*.jpg"))[:6]]
     result = coverslip.analyze(np.vstack([np.hstack(cores[:3]), np.hstack(cores[3:])]), "keratin")

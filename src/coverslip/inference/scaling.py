@@ -24,6 +24,7 @@ PROBES = 6  # fields of a case that its scale is measured on
 _ROUNDS = 3  # a measurement is surest near a scale of 1, so each round starts from the last
 _LEAST_ERROR = 0.15  # in the log of the scale. Cells differ by this much between patients.
 _SETTLED = 0.07  # once a case is rescaled at all, it is measured again until it changes less than this
+_SWINGS = 0.5  # of a step. Rounds that overshoot by less than this settle by themselves.
 _FEWEST_CELLS = 4
 _CHECKED = 3  # fields that show whether a case may be rescaled
 _SMALLEST, _LARGEST = 0.25, 4
@@ -39,11 +40,18 @@ def rescaled(judge: Judge, probes: Sequence[Probe]) -> Judge:
     if not judge.options.rescales:
         return judge
     given = judge
+    last_step = 0.0  # this and `off` are logs
+    last_off = 0.0
     for attempt in range(_ROUNDS):
         factor, error = measure(judge, probes)
         if not factor or abs(math.log(factor)) < (_SETTLED if attempt else max(_LEAST_ERROR, 2 * error)):
             break
-        enlargement = float(np.clip(judge.options.enlargement * factor, _SMALLEST, _LARGEST))
+        off = math.log(factor)
+        # After a step that went much too far, a whole step back would do so again. The scale lies in between.
+        step = last_step * off / (last_off - off) if last_off and off / last_off < -_SWINGS else off
+        enlargement = float(np.clip(judge.options.enlargement * math.exp(step), _SMALLEST, _LARGEST))
+        last_step = math.log(enlargement / judge.options.enlargement)
+        last_off = off
         judge = replace(judge, options=replace(judge.options, enlargement=round(enlargement, 2)))
     if judge is given:
         return given
