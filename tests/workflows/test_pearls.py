@@ -23,6 +23,11 @@ def test_a_case_whose_first_rescaling_goes_too_far_is_still_counted(data):
     assert "off_scale" not in notes
 
 
+def test_a_report_names_the_pixel_size_that_was_given(data):
+    result = coverslip.analyze(data / "keratin" / "test" / "OSCC_100x_120.jpg", "keratin", mpp=5, regions="none")
+    assert [note.to_json() for note in result.notes] == [{"code": "pixel_size_given", "mpp": 5}]
+
+
 def test_a_photograph_at_a_low_magnification_is_rescaled_and_its_report_says_who_labelled_the_pearls(data, tmp_path):
     cores = [read_photo(path).pixels for path in sorted((data / "keratin" / "valid").glob("*.jpg"))[:6]]
     result = coverslip.analyze(np.vstack([np.hstack(cores[:3]), np.hstack(cores[3:])]), "keratin")

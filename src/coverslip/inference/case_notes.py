@@ -34,11 +34,12 @@ def _of_choices(counted: Sequence[Field], judge: Judge, measures: bool, of_a_sli
     if of_a_slide:  # its report describes its grid
         return
     known = next((field.mpp for field in counted if field.mpp), None)
-    if options.scale is not None:
+    from_pixel_size = options.mpp and judge.model and judge.model.card.preprocessing.mpp
+    if options.scale is not None and not from_pixel_size:
         yield Note(NoteCode.SCALE_GIVEN, {"scale": options.scale * options.enlargement})
-    elif options.mpp is not None:
+    if options.mpp is not None:
         yield Note(NoteCode.PIXEL_SIZE_GIVEN, {"mpp": options.mpp})
-    elif measures and known:
+    elif options.scale is None and measures and known:
         yield Note(NoteCode.PIXEL_SIZE_OF_MODEL, {"mpp": known})
     if measures and not known and judge.model and judge.model.card.preprocessing.mpp_estimated:
         yield Note(NoteCode.ESTIMATED_PIXEL_SIZE)
