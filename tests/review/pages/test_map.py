@@ -42,6 +42,7 @@ def test_a_region_is_removed_another_drawn_and_the_signed_report_has_its_area(pa
     sign(page)
     first, *appendix = latest_pdf(page)
     assert shown in first
+    assert "µm Field 1" in first  # the scale bar and caption of the map's picture
     assert "Drawn on the map: ring" in " ".join(appendix)
 
 

@@ -147,7 +147,7 @@ class MapReport:
         """The photographs that have anything on their map."""
         if not self._mapped or self._report.result.scan:
             return []
-        areas = {field: self._area_in(field) for field in self._report.summary.facts.counted if field.preview}
+        areas = {field: self._area_in(field) for field in self._report.result.counted_fields if field.preview}
         return sorted((field for field, area in areas.items() if area), key=lambda field: -areas[field])
 
     def _area_in(self, field: Field) -> float:
