@@ -1,5 +1,6 @@
 """A draft speaks for the model, and a signed report for its signer."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -11,6 +12,7 @@ from coverslip.cases.signatures import Amendment, Difference, Visit
 from coverslip.core.field import Reason
 from coverslip.core.notes import Note, NoteCode
 from coverslip.report.case.blocks import ScaleBar
+from coverslip.report.case.writing import write_reports
 
 SMEAR = [["neutrophil"] * 3 + ["eosinophil"] + ["epithelial"] * 6] * 10
 
@@ -42,6 +44,15 @@ def test_a_cell_whose_class_is_not_assessed_is_captioned_with_its_group():
     assert captions({"high grade": PROVEN}) == ["high grade", "LSIL"]
     assert captions({"high grade": UNPROVEN}) == ["possibly high grade", "LSIL"]
     assert captions({"high grade": UNPROVEN}, reviewed=[1]) == ["SCC", "LSIL"]
+
+
+def test_the_page_marks_such_a_cell_with_its_group_too(tmp_path):
+    case = made_up_case("pap", ["SCC", "LSIL"])
+    rules = case.rules.model_copy(update={"flags": {"high grade": PROVEN}})
+    write_reports(revised(replace(case, rules=rules), weak={"SCC": UNPROVEN}), tmp_path)
+    fields = (tmp_path / "report.html").read_text().partition('id="fields"')[2]
+    assert sorted(re.findall('data-tag="(.*?)"', fields)) == ["LSIL", "high grade"]
+    assert "</i>SCC" not in fields
 
 
 def test_a_signed_report_needs_no_further_confirmation():

@@ -53,9 +53,10 @@ class Page:
         marks: dict[int, dict[int, Shown]] = defaultdict(dict)
         for entry in report.marks(room_on_page(result), self.embedded):
             marks[entry.number].setdefault(entry.row, entry)
-        names = {name: report.language.term(name) for name in report.assay.class_names}
-        short = tags(tuple(names.values()))
-        marked = {entry.name for entries in marks.values() for entry in entries.values()}
+        colors = {report.language.term(name): report.colors[name] for name in report.assay.class_names}
+        short = tags(tuple(colors))
+        marked = dict(report.type_of(entry) for entries in marks.values() for entry in entries.values())
+        colors |= marked  # a cell may be named by its group
         pictures = pictures_in(self.document.first_page + self.document.appendix)
         write_page(
             "case.html",
@@ -70,8 +71,8 @@ class Page:
             embedded=dict.fromkeys(self.embedded),
             jpegs=jpegs,
             marks=marks,
-            classes={name: (index, shown, short[shown]) for index, (name, shown) in enumerate(names.items())},
-            marked=[name for name in names if name in marked] if self.embedded else [],
+            types={name: (index, color, short.get(name, name)) for index, (name, color) in enumerate(colors.items())},
+            marked=[name for name in colors if name in marked] if self.embedded else [],
             overview=next((picture for picture in pictures if picture.number == 0), None),
             pictured=sorted({picture.number for picture in pictures if not picture.is_cut_out} - {0}),
             placed=placed,

@@ -91,6 +91,10 @@ class TaskReport(ABC):
         """The objects that the page can point to: those that it pictures, and all counted in the fields `whole`."""
         return []
 
+    def type_of(self, entry: Shown) -> tuple[str, str]:
+        """What an object is called, and its colour."""
+        return self.language.term(entry.name), self.colors[entry.name]
+
     def limits(self) -> list[str]:
         """What the model does not look for. A draft says so under its headline."""
         return []

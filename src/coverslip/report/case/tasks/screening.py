@@ -190,15 +190,11 @@ class ScreeningReport(ObjectReport):
 
     def _gallery(self, title: str, note: str, cells: list[Shown], anchor: str) -> Gallery:
         language = self.language
-        pictures = [
-            cell.picture(
-                self._type(cell),
-                [self._chance(cell), self._place(cell), cell.size(language)],
-                self.colors[cell.name if self._is_typed(cell) else self.assay.groups[self._group_of[cell.name]][-1]],
-                language,
-            )
-            for cell in cells
-        ]
+        pictures = []
+        for cell in cells:
+            name, color = self.type_of(cell)
+            lines = [self._chance(cell), self._place(cell), cell.size(language)]
+            pictures.append(cell.picture(name, lines, color, language))
         return Gallery(title, note, pictures, _ACROSS, anchor=anchor)
 
     @cached_property
@@ -210,15 +206,16 @@ class ScreeningReport(ObjectReport):
         is_hers = cell.by_reviewer or (cell.counted and cell.field.reviewed)
         return is_hers or not self.summary.classes[cell.name].doubt
 
-    def _type(self, cell: Shown) -> str:
+    def type_of(self, entry: Shown) -> tuple[str, str]:
         """The most that can be said of a cell: its class, or else its group."""
         language = self.language
-        if self._is_typed(cell):
-            return language.term(cell.name)
-        group = self._group_of[cell.name]
+        group = self._group_of.get(entry.name)
+        if group is None or self._is_typed(entry):
+            return super().type_of(entry)
+        color = self.colors[self.assay.groups[group][-1]]
         if self.screened.groups[group].doubt:
-            return language.say("possibly {group}", group=language.term(group))
-        return language.term(group)
+            return language.say("possibly {group}", group=language.term(group)), color
+        return language.term(group), color
 
     @cached_property
     def _group_order(self) -> list[str]:
@@ -255,7 +252,8 @@ class ScreeningReport(ObjectReport):
         say = language.say
         cells = self._ranked(unpictured[: room.rows])
         rows = [
-            Row([self._type(c), self._chance(c), f"{c.number}: {c.field.name}", *map(str, c.center)]) for c in cells
+            Row([self.type_of(c)[0], self._chance(c), f"{c.number}: {c.field.name}", *map(str, c.center)])
+            for c in cells
         ]
         notes = [say("The file flagged.csv lists them all.")] if len(cells) < len(unpictured) else []
         headings = [say("Type"), say("Chance"), say("Field"), "X", "Y"]
