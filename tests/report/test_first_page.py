@@ -143,6 +143,16 @@ def test_a_signer_who_saw_no_pearl_says_in_how_many_fields_she_looked():
     assert "Count at least 1" in first_page(revised(case, "present", reviewed=[3], fields=fields, weak=blind))[0]
 
 
+def test_a_count_per_field_says_so_when_the_photographs_are_no_standard_fields():
+    case = made_up_case("keratin", ["keratin pearl"])
+
+    def words(area):
+        return first_page(revised(case, fields=[replace(case.fields[0], tissue=5e5, area=area)]))[0]
+
+    assert "Per field 1.0" in words(1)
+    assert "Per standard field 2.0" in words(0.5)
+
+
 def test_a_picture_s_number_says_what_it_is_the_chance_of():
     [cell] = first_page(made_up_case("pap", ["HSIL"]))[1]
     assert cell.title == "HSIL" and cell.lines[0].endswith("% abnormal")

@@ -182,7 +182,9 @@ class CountReport(ObjectReport):
         unit = MICRONS if in_microns else say("pixels")
         tissue = f"{language.rounded(sizes.tissue_area / 1e6)} {'mm²' if in_microns else say('megapixels')}"
         count = count_text(found, self.summary) if found.assessed else candidates_text(sizes.count, language)
-        rows = [(say("Count"), count), (say("Per field"), language.number(sizes.per_field or 0, 1))]
+        facts = self.summary.facts
+        per_field = say("Per field") if abs(facts.area - len(facts.counted)) < 0.01 else say("Per standard field")
+        rows = [(say("Count"), count), (per_field, language.number(sizes.per_field or 0, 1))]
         if sizes.per_mm2 is not None:
             rows.append((say("Per mm² of tissue"), language.rounded(sizes.per_mm2)))
         spread = say(
