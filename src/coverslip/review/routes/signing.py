@@ -86,8 +86,8 @@ def add_signing(app: FastAPI, served: ServedFolder, worklist: Worklist, letterhe
             request=signing.request,
         )
         visits = list(filter(None, earlier.values()))
-        warning = sign_case(case.stored, wanted, lab.speaking(language), signing.info, visits)
-        warning = try_to_redraft(case) or warning
+        of_the_batch = sign_case(case.stored, wanted, lab.speaking(language), signing.info, visits)
+        warning = " ".join(filter(None, [of_the_batch, try_to_redraft(case)])) or None
         return as_json(views.state(case, signing.seen) | {"warning": warning})
 
 
