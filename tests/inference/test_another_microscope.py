@@ -9,7 +9,9 @@ from drawn import save
 
 import coverslip
 from coverslip.cases.reviewed import ReviewedCase
-from coverslip.images.photo import read_photo
+from coverslip.core import geometry
+from coverslip.images.photo import Photo, read_photo
+from coverslip.images.prepare import View, prepare
 from coverslip.images.stain import StainChange
 
 
@@ -59,6 +61,21 @@ def test_nasal_reads_larger_cells_at_their_scale_and_by_their_area(nasal, plain)
     assert codes(result)["rescaled"]["scale"] == pytest.approx(2, rel=0.2)
     assert sum(field.area for field in result.fields) == pytest.approx(10, rel=0.4)
     assert result.counts["neutrophil"] == pytest.approx(plain.counts["neutrophil"], rel=0.35)
+
+
+def test_tiles_give_the_findings_of_one_pass(nasal):
+    model = coverslip.load_model("nasal")
+    strip = np.hstack(
+        [prepare(Photo(pixels, *pixels.shape[1::-1]), model.card.preprocessing).pixels for pixels in nasal]
+    )
+    assert strip.shape[1] > 2 * model.detector.tiling[0]
+    tiled = model.decide(model.detector(View(strip, np.zeros(2), np.ones(2), None)))
+    whole = model.decide(model.detector.look(strip))
+    sure = whole[whole.scores > 0.3]
+    overlaps = geometry.iou(sure.boxes, tiled.boxes)
+    assert overlaps.max(axis=1).min() > 0.97
+    assert tiled.scores[overlaps.argmax(axis=1)] == pytest.approx(sure.scores, abs=0.02)
+    assert tiled.counted.sum() == pytest.approx(whole.counted.sum(), abs=1)
 
 
 def test_a_pale_stain_makes_no_eosinophils(nasal, plain):

@@ -205,3 +205,9 @@ def test_a_qupath_area_is_a_label_whatever_cells_were_detected_in_it(mapper, tmp
 def test_sprawling_masks_mean_regions_and_masks_of_cells_do_not(data):
     assert task_suiting(coverslip.read_dataset(data / "oral-cores" / "valid").samples) == "regions"
     assert task_suiting(coverslip.read_dataset(data / "pap-nuclei" / "valid").samples) == "segment"
+
+
+def test_pearls_and_their_map_have_one_area_of_tissue(data):
+    cores = sorted((data / "oral-cores" / "valid" / "images").iterdir())[:2]
+    summary = coverslip.analyze(cores, "keratin", mpp=2.2).summary
+    assert summary["sizes"]["tissue_area"] / 1e6 == pytest.approx(summary.regions.tissue, abs=1e-5)

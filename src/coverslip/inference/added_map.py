@@ -44,7 +44,8 @@ def slide_field_with_map(field: Field, survey: Survey, judge: Judge) -> Field:
 def _with(field: Field, mapped: Mapped) -> Field:
     regions, appearance = mapped
     unfit = appearance.foreign or appearance.grey or appearance.fault in (Reason.DARK, Reason.BLURRED)
-    return replace(field, regions=replace(regions, unfit=unfit))
+    tissue = None if field.tissue is None else regions.tissue  # so that a report has one area of tissue, not two
+    return replace(field, regions=replace(regions, unfit=unfit), tissue=tissue)
 
 
 def _apparent_pixel_size(judge: Judge, photo: Photo | None) -> float | None:

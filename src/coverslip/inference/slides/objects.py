@@ -97,6 +97,8 @@ class ObjectScanner(Scanner):
         """A share of the tissue needs all of the field, so it is read again, coarsely."""
         if not self.judge.assay.sizes:
             return None
+        if self.judge.regions:  # its map will measure it
+            return 0
         box = np.array(self.survey.region(number))
         size = np.maximum((box[2:] - box[:2]) * self._zooms / 2, 1).astype(int)
         try:

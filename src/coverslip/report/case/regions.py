@@ -88,12 +88,13 @@ class MapReport:
         if not (self._rules and self._report.assay.regions):
             return ""
         rules = self._rules
+        has_objects = self._report.result.fields[0].probabilities is None
         return sentences(
             language.say(
                 "The map is by the model {name}, SHA-256 {checksum}.", name=rules.model, checksum=rules.sha256
             ),
             rules.terms if language is ENGLISH else "",
-            language.say("An object is in a region if its box touches it."),
+            language.say("An object is in a region if its box touches it.") if has_objects else "",
         )
 
     def on_overview(self, overview: bytes) -> tuple[bytes, str]:
