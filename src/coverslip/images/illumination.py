@@ -6,13 +6,17 @@ import numpy as np
 GLASS = 240  # the level that bare glass is brought to
 _GLASS_PERCENTILE = 0.97
 _SAMPLED_ROWS = 128
+_NO_LIGHT = 8  # levels. Under this, all of a picture is unlit.
 _BLACK, _DARK = 24, 48
 _COLOURLESS = 3  # levels between the channels, which compression alone can make
 
 
 def balance_white(pixels: np.ndarray, lit: np.ndarray | None = None) -> np.ndarray:
     """Scale each channel so that glass is neutral under any lamp, and paint unlit parts as glass."""
-    balanced = whitened(pixels, glass_levels(pixels, lit))
+    glass = glass_levels(pixels, lit)
+    if glass.max() < _NO_LIGHT:
+        return np.full_like(pixels, GLASS)
+    balanced = whitened(pixels, glass)
     if lit is not None:
         balanced[lit == 0] = GLASS
     return balanced
