@@ -10,7 +10,6 @@ import numpy as np
 
 from coverslip.images.keypoints import Keypoints
 from coverslip.images.prepare import Preprocessing, View
-from coverslip.images.resizing import resized
 
 SKETCH = Preprocessing(field_width=384, field_height=288, zoom=1)
 COARSER = 4
@@ -33,7 +32,9 @@ class Sketch:
         extent = np.array(grey.shape[::-1])
         share = math.sqrt(SKETCH.network_pixels / grey.size)
         if abs(share - 1) > 0.01:
-            grey = resized(grey, tuple(np.maximum(np.rint(extent * share), 1).astype(int)))
+            size = np.maximum(np.rint(extent * share), 1).astype(int)
+            # Averaging is ten times as slow, and a microscope's picture has little that is finer than two pixels.
+            grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA if share < 0.5 else cv2.INTER_LINEAR)
         height, width = grey.shape
         lit = None if view.lit is None else cv2.resize(view.lit, (width, height), interpolation=cv2.INTER_NEAREST)
         step = extent / (width, height) / view.zoom
