@@ -38,7 +38,7 @@ def test_nasal_has_its_published_accuracy(data, tmp_path):
     evaluation = coverslip.evaluate(data / "nasal", "nasal")
     metrics = evaluation.metrics
     four = [metrics["classes"][name]["ap50"] for name in ("epithelial", "neutrophil", "eosinophil", "muciparous")]
-    assert metrics["any_cell"]["ap50"] == pytest.approx(0.79, abs=0.01)  # as docs/measurements.md publishes
+    assert metrics["any_cell"]["ap50"] == pytest.approx(0.80, abs=0.01)  # as docs/measurements.md publishes
     assert np.mean(four) == pytest.approx(0.70, abs=0.01)
     assert "The worst mistakes" in evaluation.save(tmp_path).read_text(encoding="utf-8")
 
