@@ -32,7 +32,7 @@ SMALLEST = {
     "retinanet-attention": (60, RESNET | {"kernel": "5", "attention": "c4,c5"}),
     "ssd": (60, SSD),
     # From random weights, all its queries give the same answer. It cannot tell small discs apart.
-    "detr": (64, FINDER | {"weights": "hub", "backbone_rate": 0, "learning_rate": 2e-4, "crop": 192, "zoom": 2}),
+    "detr": (48, FINDER | {"weights": "hub", "backbone_rate": 0, "crop": 192, "zoom": 2}),
     "yolov8": (120, FINDER | {"learning_rate": 5e-3}),
     "outlines": (40, FINDER),
     "maskrcnn": (60, MASK_RCNN | {"backbone": "resnet18", "depths": "1,1,1,1"}),
