@@ -21,7 +21,7 @@ def is_covered(pixels: np.ndarray) -> np.ndarray:
 def is_coloured(pixels: np.ndarray) -> np.ndarray:
     """Which of them have a stain's colour. Dust, fibres and the rims of bubbles are grey or black."""
     red, green, blue = cv2.split(pixels)
-    darkest = darkest_channel(pixels)
+    darkest = cv2.min(cv2.min(red, green), blue)
     spread = cv2.max(cv2.max(red, green), blue) - darkest
     least = np.maximum(_LEAST_SATURATION * (GLASS - np.arange(256)), _LEAST_COLOUR).astype(np.uint8)
     return (darkest < GLASS - PALEST) & (spread >= cv2.LUT(darkest, least))

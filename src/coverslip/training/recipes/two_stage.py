@@ -81,7 +81,7 @@ class TwoStage(base.Finder):
         losses = finding_losses(raw, targets, self.settings)
         if self.settings.magnify:
             read_at = _read_at(self.settings, raw[0], targets, examples)
-            losses["scale"] = _SCALE_WEIGHT * _scale_loss(network.log_scales(maps).float(), read_at, examples)
+            losses["scale"] = _scale_loss(network.log_scales(maps), read_at, examples)
         return losses
 
     @functools.cached_property
@@ -112,7 +112,7 @@ class Scaling(base.Stepwise):
             maps = network.backbone(images)
             presence = network.raw(network.merge(maps))[0]
         read_at = _read_at(self.settings, presence, Targets.of(examples, network.stride, images.device), examples)
-        return {"scale": _SCALE_WEIGHT * _scale_loss(network.log_scales(maps).float(), read_at, examples)}
+        return {"scale": _scale_loss(network.log_scales(maps), read_at, examples)}
 
 
 class TypingSettings(Sampling, base.Descent):
@@ -184,5 +184,7 @@ def _scale_loss(log_scales: Tensor, read_at: Tensor, crops: list[Crop]) -> Tenso
     magnified = torch.tensor([crop.log_scale is not None for crop in crops], device=log_scales.device)
     # A piece of small cells holds more of them, and must not weigh more for that.
     weights = magnified[:, None] * read_at / read_at.sum(dim=1, keepdim=True).clamp(min=1)
-    errors = functional.smooth_l1_loss(log_scales, wanted[:, None].expand_as(log_scales), reduction="none", beta=0.2)
-    return (errors * weights).sum() / weights.sum().clamp(min=2)
+    errors = functional.smooth_l1_loss(
+        log_scales.float(), wanted[:, None].expand_as(log_scales), reduction="none", beta=0.2
+    )
+    return _SCALE_WEIGHT * (errors * weights).sum() / weights.sum().clamp(min=2)
