@@ -20,6 +20,12 @@ def settle(page):
     page.wait_for_function(_SETTLED)
 
 
+def intercept(page, pattern, handler, times=None):
+    """Reloads the page, because one that is already open lets a request slip past a new route now and then."""
+    page.route(pattern, handler, times=times)
+    page.reload()
+
+
 def open_case(page, server, name, field=None):
     page.goto(f"{server.base}/#/case/{name}/{field}" if field else f"{server.base}/#/case/{name}")
     expect(page.locator("#status")).to_be_visible()

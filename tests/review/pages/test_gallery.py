@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from browsing import button, changes, counts, labels_given, open_case, press, settle
+from browsing import button, changes, counts, intercept, labels_given, open_case, press, settle
 from playwright.sync_api import expect
 from serving import made_up_case
 
@@ -46,12 +46,12 @@ def test_a_key_acts_once_and_only_on_what_was_chosen_and_is_in_sight(page, serve
 
 def test_a_waiting_edit_cannot_overwrite_another_tab_s_and_editing_goes_on_afterwards(page, server, made_up):
     name = made_up("nasal", ["epithelial"] * 4)
+    held = []
+    intercept(page, "**/edit", lambda route: route.continue_() if held else held.append(route))
+    intercept(page, "**/*since=*", lambda route: route.abort())
     open_case(page, server, name)
     keys = [tile.get_attribute("data-key") for tile in page.locator(".tile").all()]
-    held = []
     server.edit(name, {keys[1]: {"label": "bacteria", "box": [1, 1, 50, 50]}})
-    page.route("**/edit", lambda route: route.continue_() if held else held.append(route))
-    page.route("**/*since=*", lambda route: route.abort())
     page.keyboard.type("xxx")
     page.wait_for_timeout(200)
     held[0].continue_()
@@ -80,7 +80,7 @@ def test_a_double_click_presses_any_button_once(page, server, made_up):
 
 def test_a_picture_that_failed_to_load_cannot_be_given_a_class(page, server, made_up):
     name = made_up("oscc", "oscc")
-    page.route("**/preview", lambda route: route.abort())
+    intercept(page, "**/preview", lambda route: route.abort())
     open_case(page, server, name)
     press(page, "1")
     expect(page.locator("#message")).to_contain_text("has not loaded")
@@ -130,8 +130,8 @@ def test_a_case_of_5000_photographs_makes_a_small_page_and_fetches_only_what_sho
     case["fields"] = [case["fields"][0] | {"id": number, "name": f"{number}.jpg"} for number in range(1, 5001)]
     picture = server.http.get(f"/api/cases/{name}/fields/1/preview").content
     fetched = []
-    page.route(f"**/api/cases/{name}", lambda route: route.fulfill(json=case))
-    page.route("**/fields/**", lambda route: fetched.append(route.request.url) or route.fulfill(body=picture))
+    intercept(page, f"**/api/cases/{name}", lambda route: route.fulfill(json=case))
+    intercept(page, "**/fields/**", lambda route: fetched.append(route.request.url) or route.fulfill(body=picture))
     open_case(page, server, name)
     expect(page.locator("[data-group]").first).to_contain_text("eosinophil5,000")
     assert page.locator("*").count() < 1500

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from browsing import button, changes, counts, drag, labels_given, open_case, press
+from browsing import button, changes, counts, drag, intercept, labels_given, open_case, press
 from playwright.sync_api import expect
 from serving import made_up_case
 
@@ -80,7 +80,7 @@ def test_a_pass_at_a_closer_zoom_leaves_no_part_of_a_field_out(page, server, mad
 def test_a_pass_waits_for_the_picture_and_goes_on_after_a_cell_was_drawn(page, server, made_up):
     name = made_up("nasal", [], [], [])
     held = []
-    page.route("**/fields/2/full", lambda route: held.append(route))
+    intercept(page, "**/fields/2/full", lambda route: held.append(route))
     open_case(page, server, name, field=1)
     press(page, "8", "b")
     drag(page, [100, 100], [160, 160])

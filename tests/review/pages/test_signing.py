@@ -5,7 +5,7 @@ import io
 from dataclasses import replace
 
 import pytest
-from browsing import button, changes, conclude, latest_pdf, open_case, press, settle, sign
+from browsing import button, changes, conclude, intercept, latest_pdf, open_case, press, settle, sign
 from drawn import save, texture
 from playwright.sync_api import expect
 from serving import made_up_case
@@ -100,10 +100,10 @@ def test_a_carcinoma_is_not_both_stated_and_withheld(page, opened):
 
 
 def test_an_amendment_starts_from_the_last_version_and_leads_in_the_worklist_and_the_export(page, server, opened):
+    intercept(page, "**/signatures", lambda route: route.fetch() and route.abort(), times=1)  # the answer is lost
     name = opened("pap", ["HSIL"], name="amended", info={"patient_id": "A-1", "patient_name": "Rosi"})
     conclude(page, "HSIL", adequacy="satisfactory", recommendation="colposcopy")
     page.fill("[name=comment]", "Seen twice.")
-    page.route("**/signatures", lambda route: route.fetch() and route.abort(), times=1)  # the answer is lost
     button(page, "Sign").click()
     expect(page.locator("footer .error")).to_contain_text("does not answer")
     sign(page)
@@ -198,9 +198,9 @@ def test_the_letterhead_that_was_typed_in_the_browser_heads_the_signed_report(pa
 
 
 def test_what_is_typed_before_the_dialog_has_opened_changes_no_cell(page, server, opened):
-    name = opened("pap", ["HSIL"])
     held = []
-    page.route("**/signing", lambda route: held.append(route))
+    intercept(page, "**/signing", lambda route: held.append(route))
+    name = opened("pap", ["HSIL"])
     with page.expect_request("**/signing"):
         page.keyboard.type("sx1")
     settle(page)

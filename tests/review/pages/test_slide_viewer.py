@@ -10,6 +10,7 @@ from browsing import (
     conclude,
     counts,
     drag,
+    intercept,
     latest_pdf,
     on_screen,
     open_case,
@@ -106,7 +107,7 @@ def test_work_on_a_border_cell_leaves_the_keys_on_the_field_that_is_being_review
 
 
 def test_a_field_whose_tiles_failed_cannot_be_marked_as_reviewed(page, server, name):
-    page.route("**/tiles/**", lambda route: route.abort())
+    intercept(page, "**/tiles/**", lambda route: route.abort())
     open_case(page, server, name, field=4)
     press(page, "n")
     expect(page.locator("#message")).to_contain_text("has not loaded")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from browsing import add_discs, button, changes, click, counts, drag, on_screen, open_case, press, settle
+from browsing import add_discs, button, changes, click, counts, drag, intercept, on_screen, open_case, press, settle
 from playwright.sync_api import expect
 from serving import made_up_case
 
@@ -51,10 +51,10 @@ def test_a_folder_is_labelled_from_nothing_by_keyboard_and_by_pointer(page, serv
 
 def test_a_drag_that_begins_while_the_last_is_being_saved_is_kept(page, server, made_up):
     name = made_up("nasal", ["epithelial"])
+    held = []
+    intercept(page, "**/edit", lambda route: route.continue_() if held else held.append(route))
     open_case(page, server, name)
     press(page, "Enter")
-    held = []
-    page.route("**/edit", lambda route: route.continue_() if held else held.append(route))
     for corner, place in (2, [100, 120]), (0, [10, 5]):
         page.locator(f'[data-corner="{corner}"]').hover()
         page.mouse.down()
@@ -121,7 +121,7 @@ def test_an_object_that_is_out_of_sight_is_shown_and_not_changed(page, server, m
 def test_without_its_own_photograph_a_field_shows_no_marks_and_takes_no_edit(page, server, made_up):
     name = made_up("nasal", ["epithelial"], ["neutrophil"] * 2)
     held = []
-    page.route("**/fields/2/full", lambda route: held.append(route))
+    intercept(page, "**/fields/2/full", lambda route: held.append(route))
     open_case(page, server, name, field=1)
     page.keyboard.type("]n.x")
     expect(page.locator("#message")).to_contain_text("has not loaded")

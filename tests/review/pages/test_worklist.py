@@ -5,7 +5,20 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from browsing import add_case, add_discs, button, choose_model, conclude, counts, drop, latest_pdf, press, settle, sign
+from browsing import (
+    add_case,
+    add_discs,
+    button,
+    choose_model,
+    conclude,
+    counts,
+    drop,
+    intercept,
+    latest_pdf,
+    press,
+    settle,
+    sign,
+)
 from drawn import discs_field, save, write
 from playwright.sync_api import expect
 from serving import Server, made_up_case
@@ -53,10 +66,10 @@ def test_each_drop_adds_its_photographs_and_a_failed_upload_loses_nothing(page, 
     write(tmp_path / "camera-1" / "notes.txt", "Left nostril.")
     write(tmp_path / "camera-2" / "broken.jpg", "no photograph")
     archive = shutil.make_archive(tmp_path / "third", "zip", tmp_path / "camera-2")
+    intercept(page, "**/*file=1.png", lambda route: route.abort(), times=1)
     expect(button(page, "New case")).to_be_visible()
     drop(page, photos[0])
     expect(page.locator("#files")).to_contain_text("1 photograph")
-    page.route("**/*file=1.png", lambda route: route.abort(), times=1)
     drop(page, *photos[:2])
     expect(page.locator("#files")).to_contain_text("Not all files were copied")
     button(page, "Try again").click()
