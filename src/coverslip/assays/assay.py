@@ -36,6 +36,7 @@ class ObjectClass(Schema):
     aliases: list[Name] = Field(default_factory=list)
     color: str | None = None
     max_false_per_field: float | None = Field(default=None, ge=0)
+    solid: bool = False  # whether one can never lie on another, as cells can
     wording: Name | None = None  # what a report says of a field with this class, in place of its name
 
     @field_validator("color")

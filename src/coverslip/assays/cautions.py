@@ -41,7 +41,7 @@ def _of_fields(facts: CaseFacts, suspects: str, language: Language) -> Iterator[
         text = language.count(
             "{n} field looks like another kind of specimen", "{n} fields look like another kind of specimen", foreign
         )
-        advice = language.say("Check that the model suits this case.")
+        advice = language.say("Check that the model suits this specimen and its magnification.")
         yield Statement(Code.OTHER_SPECIMEN, text, advice, may_lead=foreign > len(facts.counted))
 
     if facts.screens and (left_out := reasons[Reason.REVIEWER]):

@@ -25,9 +25,14 @@ def clip(boxes: np.ndarray, width: float, height: float) -> np.ndarray:
     return np.clip(boxes, 0, [width, height, width, height])
 
 
-def iou(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Intersection over union of every box of `a` (rows) with every box of `b` (columns)."""
+def shared_areas(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The intersection of every box of `a` (rows) with every box of `b` (columns)."""
     width = np.minimum(a[:, None, 2], b[:, 2]) - np.maximum(a[:, None, 0], b[:, 0])
     height = np.minimum(a[:, None, 3], b[:, 3]) - np.maximum(a[:, None, 1], b[:, 1])
-    shared = np.maximum(width, 0) * np.maximum(height, 0)
+    return np.maximum(width, 0) * np.maximum(height, 0)
+
+
+def iou(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Intersection over union of every box of `a` (rows) with every box of `b` (columns)."""
+    shared = shared_areas(a, b)
     return shared / np.maximum(areas(a)[:, None] + areas(b) - shared, 1e-12)

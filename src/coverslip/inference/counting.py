@@ -6,9 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from coverslip.assays.assay import Assay
+from coverslip.core import geometry
 from coverslip.core.findings import Findings
 
 CANDIDATE_SCORE = 0.15
+_MOST_SHARED = 0.5  # of the smaller one's box, between two solid objects
 
 
 def decide(found: Findings, assay: Assay, thresholds: Mapping[str, float], flag_from: float | None) -> Findings:
@@ -19,15 +21,32 @@ def decide(found: Findings, assay: Assay, thresholds: Mapping[str, float], flag_
     """
     counts = found.scores >= np.array([thresholds[name] for name in found.classes])[found.labels]
     if flag_from is None:
-        return replace(found, counted=counts)
+        return without_parts(replace(found, counted=counts), assay)
     flagged = found.chance_of(assay.flagged) >= flag_from
     suspected = as_suspects(found, assay)
-    return replace(
+    decided = replace(
         found,
         labels=np.where(flagged, suspected.labels, found.labels),
         scores=np.where(flagged, suspected.scores, found.scores),
         counted=flagged | (counts & ~found.are(assay.flagged)),
     )
+    return without_parts(decided, assay)
+
+
+def without_parts(found: Findings, assay: Assay) -> Findings:
+    """A long keratin pearl gets a box for each whorl. The surest counts, and the others are candidates."""
+    counted = found.counted.copy()
+    for name in (entry.name for entry in assay.classes if entry.solid):
+        rows = np.flatnonzero(found.counted & found.are([name]))
+        rows = rows[np.argsort(-found.scores[rows], kind="stable")]
+        while len(rows):
+            surest = found.boxes[rows[:1]]
+            others = found.boxes[rows[1:]]
+            smaller = np.minimum(geometry.areas(surest), geometry.areas(others))
+            is_part = geometry.shared_areas(surest, others)[0] > _MOST_SHARED * smaller
+            counted[rows[1:][is_part]] = False
+            rows = rows[1:][~is_part]
+    return replace(found, counted=counted)
 
 
 def worth_showing(found: Findings, assay: Assay) -> np.ndarray:

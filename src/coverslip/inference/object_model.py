@@ -14,7 +14,7 @@ from coverslip.images.prepare import View, prepare
 from coverslip.images.preview import preview
 from coverslip.images.tissue import tissue_area
 from coverslip.inference.card import ObjectCard
-from coverslip.inference.counting import decide, worth_showing
+from coverslip.inference.counting import decide, without_parts, worth_showing
 from coverslip.inference.descriptions import Description
 from coverslip.inference.detector import Detector
 from coverslip.inference.graphs import open_graph
@@ -88,7 +88,9 @@ class ObjectModel(Model):
         assay = assay or self.assay
         flagging = self.card.flagging_for(assay)
         found = decide(found, assay, self.card.thresholds, flagging.threshold if flagging else None)
-        return found if min_score is None else replace(found, counted=found.scores >= min_score)
+        if min_score is None:
+            return found
+        return without_parts(replace(found, counted=found.scores >= min_score), assay)
 
     def read(self, field: Field, photo: Photo, options: Options, pictured: bool = True) -> Reading:
         view = self.view(photo, options)

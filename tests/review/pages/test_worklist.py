@@ -49,6 +49,9 @@ def test_upload_correct_undo_reload_sign_and_download(page, server, trained, tmp
     first_page = latest_pdf(page)[0]
     assert "Dr <i>Signer" in first_page
     assert "Rossi <b> 17/4" in first_page
+    page.get_by_role("link", name="Cases").click()
+    button(page, "New case").click()
+    expect(page.locator("[name=model]")).to_have_value("model:models/discs")
 
 
 def test_a_classified_field_gets_its_label_from_one_key(page, server, tmp_path):

@@ -10,10 +10,13 @@ from typing import Any, Self
 import numpy as np
 
 from coverslip.assays.assay import Assay
+from coverslip.core.errors import CoverslipError
 from coverslip.core.field import Field, Reason
 from coverslip.datasets.dataset import Sample
 from coverslip.metrics.bootstrap import RESAMPLES, Groups, Measures
 from coverslip.metrics.mistakes import Mistake
+
+_NO_GROUPING = "This kind of model is scored in the classes that it learnt. Train one with --grouping."
 
 
 @dataclass(frozen=True)
@@ -73,13 +76,13 @@ class Scores(ABC):
         """What is kept of a field that the model has read, for scoring it against the sample's labels."""
 
     @classmethod
-    @abstractmethod
     def assay_for_grouping(cls, assay: Assay, grouping: str) -> Assay:
         """The assay to read fields by, for scores that will be `regrouped`. Refuses a grouping that cannot be."""
+        raise CoverslipError(_NO_GROUPING)
 
-    @abstractmethod
     def regrouped(self, grouping: str) -> Self:
         """The same answers, with the classes of each group taken as one."""
+        raise CoverslipError(_NO_GROUPING)
 
     @abstractmethod
     def metrics(self, resamples: int = RESAMPLES) -> dict[str, Any]:

@@ -3,12 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from coverslip.assays.assay import UNCERTAIN, Assay
-from coverslip.core.errors import CoverslipError
 from coverslip.core.field import Field
 from coverslip.datasets.dataset import Sample
 from coverslip.metrics.bootstrap import RESAMPLES, Measures
@@ -17,7 +16,6 @@ from coverslip.metrics.mistakes import Mistake, worst_labels
 from coverslip.metrics.tasks.base import Recall, Recalls, Scores
 
 _HEADLINE = {"auc": "AUC", "macro_f1": "macro F1", "accuracy": "accuracy", "balanced_accuracy": "balanced accuracy"}
-_NO_GROUPING = "A classifier is scored in the classes that it learnt. Train one with --grouping."
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +32,6 @@ class ClassScores(Scores):
     def answer(field: Field, sample: Sample, assay: Assay) -> ClassAnswer:
         assert field.probabilities and field.label
         return ClassAnswer(field.probabilities, field.label)
-
-    @classmethod
-    def assay_for_grouping(cls, assay: Assay, grouping: str) -> Assay:
-        raise CoverslipError(_NO_GROUPING)
-
-    def regrouped(self, grouping: str) -> Self:
-        raise CoverslipError(_NO_GROUPING)
 
     def metrics(self, resamples: int = RESAMPLES) -> dict[str, Any]:
         return self._classified.report(self.groups, resamples)

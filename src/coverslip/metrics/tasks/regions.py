@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from coverslip.assays.assay import Assay
-from coverslip.core.errors import CoverslipError
 from coverslip.core.field import Field
 from coverslip.core.findings import Findings
 from coverslip.datasets.dataset import Sample
@@ -16,7 +15,6 @@ from coverslip.metrics.bootstrap import RESAMPLES, Measures, draws, with_interva
 from coverslip.metrics.mistakes import Kind, Mistake
 from coverslip.metrics.tasks.base import Recall, Recalls, Scores
 
-_NO_GROUPING = "A map is scored in the classes that it learnt. Train one with --grouping."
 _WORST = 12  # of each kind of mistake
 
 
@@ -43,13 +41,6 @@ class RegionScores(Scores):
             if piece := areas.largest_part(labelled - own):
                 mistakes.append(Mistake(Kind.MISSED, 0, np.array(piece.bounds), name, None, piece.area / image))
         return MapAnswer(field.regions.as_findings(), areas.table_of(found, truth) / image, mistakes)
-
-    @classmethod
-    def assay_for_grouping(cls, assay: Assay, grouping: str) -> Assay:
-        raise CoverslipError(_NO_GROUPING)
-
-    def regrouped(self, grouping: str) -> Self:
-        raise CoverslipError(_NO_GROUPING)
 
     def metrics(self, resamples: int = RESAMPLES) -> dict[str, Any]:
         def measure(weights: np.ndarray) -> list[Measures]:

@@ -4,14 +4,14 @@ import { openFormDialog } from "../common/dialogs.js";
 import { element } from "../common/dom.js";
 import { showingErrors, showNotice } from "../common/messages.js";
 import { button, caution } from "../common/widgets.js";
-import { preferModel } from "../worklist/new-case.js";
+import { prefer } from "../worklist/new-case.js";
 
 /** `settled` is called once it is either. `lost` are the classes that it drops. */
 export function trialCard({ name, content, lost = [], settled }) {
   const url = `/api/teaching/${encodeURIComponent(name)}`;
   const adopt = async () => {
     await send(`${url}/adopt`);
-    preferModel(`models/${name}`);
+    prefer({ model: `models/${name}` });
     await settled();
     showNotice(`Adopted. For new cases, choose the specimen that ends in “(${name})”.`);
   };

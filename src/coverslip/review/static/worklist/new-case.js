@@ -11,11 +11,15 @@ import { Warnings } from "./warnings.js";
 const INVITATION = "Drop one specimen's photographs, their folder or ZIP, a video or a slide";
 
 // The next case is most often of the same kind. No detail of a patient is kept.
-let lastModel;
+const REMEMBERED = "new-case-specimen";
 
-/** The next new case starts with this model chosen. */
-export function preferModel(model) {
-  lastModel = { model };
+/** The next new case starts with this `model` or `assay` chosen. */
+export function prefer({ model, assay }) {
+  localStorage.setItem(REMEMBERED, JSON.stringify({ model, assay }));
+}
+
+function preferred() {
+  return JSON.parse(localStorage.getItem(REMEMBERED));
 }
 
 /** `added` is given the case's id once it is on its way. */
@@ -24,7 +28,7 @@ export function askForNewCase(worklist, firstFiles, added) {
   const zone = dropZone(upload, INVITATION);
   const warnings = new Warnings("Add it all the same", upload);
   const name = textInput("case", { placeholder: "The accession number" });
-  const inputs = orderInputs(worklist, lastModel, labelled("Case name", name));
+  const inputs = orderInputs(worklist, preferred(), labelled("Case name", name));
   const check = () => warnings.check({ name: name.value, info: inputs.details.read() });
   const submit = async () => {
     const order = inputs.read(name.value.trim());
@@ -36,7 +40,7 @@ export function askForNewCase(worklist, firstFiles, added) {
     warnings.requireAccepted();
     const { id } = await send(`/api/uploads/${key}`, { name: name.value, files, order });
     upload.taken();
-    lastModel = { model: order.model, assay: order.assay };
+    prefer(order);
     added(id);
   };
   upload.add(firstFiles);
@@ -51,7 +55,7 @@ export function askForNewCase(worklist, firstFiles, added) {
 }
 
 export function askToAnalyse(worklist, { id, name, order }, started) {
-  const inputs = orderInputs(worklist, order ?? lastModel);
+  const inputs = orderInputs(worklist, order ?? preferred());
   const warnings = new Warnings("Analyse it all the same");
   // A case that was named after its accession number follows a correction of that.
   const given = order ? order.info.case !== order.info.accession && order.info.case : name;
