@@ -33,7 +33,7 @@ def revised(result, conclusion=None, comment="", reviewed=(), confirmed=(), answ
         verdict = Verdict(answers_for(result.assay, conclusion) | (answers or {}), comment)
         number = 2 if "amendment" in of_review else 1
         signature = Signature(number, 1, "2026-01-02T10:31:00+01:00", "Dr A", comment, dict(verdict.answers))
-        name = result.classes[0]
+        name = result.assay.class_names[0]
         corrections = [Change("rejected", name, None, False, 1)]
         agreement = {name: Agreement(4, 3, 3)}
         review = Review(signature, corrections, agreement, list(confirmed), len(reviewed), len(reviewed), **of_review)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from reports import PATIENT, document_of, first_page, revised, words_in
 from serving import made_up_case
@@ -157,3 +158,63 @@ def test_a_picture_s_number_says_what_it_is_the_chance_of():
     [cell] = first_page(made_up_case("pap", ["HSIL"]))[1]
     assert cell.title == "HSIL" and cell.lines[0].endswith("% abnormal")
     assert "The model's chance: carcinoma 90%" in first_page(made_up_case("oscc", "oscc"))[0]
+
+
+def on_screen(case):
+    """As if she had looked at every cell and field, and done nothing."""
+    fields = [
+        replace(field, seen=True, objects=field.objects.with_data(seen=np.ones(len(field.objects), bool)))
+        for field in case.fields
+    ]
+    return replace(case, fields=fields)
+
+
+@pytest.mark.parametrize("conclusion", ["other", "AGC"])
+def test_under_a_conclusion_that_names_no_class_only_her_own_cells_are_shown(conclusion):
+    case = on_screen(made_up_case("pap", ["HSIL"], ["ASC-US"]))
+    words, pictures = first_page(revised(case, conclusion, "Reactive changes only", reviewed=[2]))
+    assert "HSIL" not in words and [picture.title for picture in pictures] == ["ASC-US"]
+    assert "1 flagged cell on which this conclusion does not rest" in words
+
+
+def test_under_her_own_words_only_fields_that_she_has_reviewed_are_shown():
+    case = on_screen(made_up_case("oscc", "oscc", "normal"))
+    assert [picture.number for picture in first_page(revised(case, "other", "An ulcer", reviewed=[2]))[1]] == [2]
+
+
+def test_a_cell_that_she_only_saw_does_not_get_a_class_that_is_not_assessed():
+    case = on_screen(made_up_case("pap", ["HSIL", "ASC-US"], ["ASC-US", "ASC-US"]))
+    case = replace(case, rules=case.rules.model_copy(update={"flags": {"low grade": PROVEN}}))
+    words, pictures = first_page(revised(case, "HSIL", reviewed=[1], weak={"ASC-US": UNPROVEN}))
+    assert "ASC-US, seen by the signer 1" in words and "Low grade, seen by the signer 2" in words
+    assert "For 2 of these cells, the types are the software's" in words
+    assert sorted(picture.title for picture in pictures) == ["ASC-US", "HSIL", "low grade", "low grade"]
+
+
+def test_no_predominant_pattern_disagrees_with_counts_that_show_one():
+    mixed = revised(made_up_case("nasal", *[["neutrophil"] * 9 + ["epithelial"]] * 10), "mixed")
+    assert mixed.summary.disagreements == ["The counts show the neutrophilic pattern."]
+    assert not revised(made_up_case("nasal", *SMEAR), "mixed").summary.disagreements
+
+
+def test_what_she_also_saw_is_nowhere_said_to_be_absent():
+    case = made_up_case("nasal", *SMEAR)
+    looked = {"confirmed": ["bacteria"], "weak": {"bacteria": UNPROVEN}}
+    assert "Bacteria none seen" in words_in(document_of(revised(case, "mixed", **looked)))
+    signed = revised(case, "mixed", answers={"also": ["bacteria"]}, **looked)
+    assert "Bacteria none seen" not in words_in(document_of(signed))
+
+
+def test_counts_are_called_corrected_only_if_they_were():
+    signed = revised(made_up_case("nasal", *SMEAR), "mixed")
+    assert "as corrected by the signer" in first_page(signed)[0]
+    words = words_in(document_of(replace(signed, review=replace(signed.review, changes=[]))))
+    assert "The signer changed none" in words and "corrected by" not in words and "the corrections" not in words
+
+
+def test_a_pearl_that_is_marked_with_a_point_is_counted_but_not_measured():
+    case = made_up_case("keratin", ["keratin pearl"] * 2)
+    [field] = case.fields
+    objects = replace(field.objects, boxes=np.array([[9.0, 9, 9, 9], [20, 20, 60, 60]]))
+    words, _ = first_page(revised(case, "present", reviewed=[1], fields=[replace(field, objects=objects, tissue=1e5)]))
+    assert "Count 2" in words and "40 to 40 pixels" in words and "Ø 0" not in words

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import reports
 import shapely
 from drawn import save
 from pypdf import PdfReader
@@ -13,6 +14,7 @@ from scans import write_slide
 from tissue import GLASS_FROM, SIDE, section
 
 import coverslip
+from coverslip.assays.assay import Sizes
 from coverslip.assays.storage import assay_for
 from coverslip.cases.reviewed import ReviewedCase
 from coverslip.cases.stored import StoredCase
@@ -148,7 +150,7 @@ def test_only_a_model_of_regions_adds_a_map_and_only_to_a_case_without_one(mappe
 def test_what_was_drawn_on_a_slide_s_map_holds_when_it_is_divided_otherwise(mapper, tmp_path):
     slide = write_slide(tmp_path / "scan.tif", np.tile(section(100)[0], (2, 2, 1)), mpp=2)
     out = coverslip.analyze(slide, mapper, keep_unfit=True).save(tmp_path / "report").parent
-    strokes = [{"label": None, "polygon": square(0, 0, 384)}, {"label": "ring", "polygon": square(150, 150, 100)}]
+    strokes = [{"label": None, "polygon": square(0, 0, 384)}, {"label": "ring", "polygon": square(60, 150, 100)}]
     edit(out, {f"region/{field}/{n}": stroke for field in range(1, 5) for n, stroke in enumerate(strokes, 1)})
     mend(StoredCase.open(out), judge_for(mapper, None, None, 0.66, None, None, True))
     fields = coverslip.load_result(out).fields
@@ -211,3 +213,30 @@ def test_pearls_and_their_map_have_one_area_of_tissue(data):
     cores = sorted((data / "oral-cores" / "valid" / "images").iterdir())[:2]
     summary = coverslip.analyze(cores, "keratin", mpp=2.2).summary
     assert summary["sizes"]["tissue_area"] / 1e6 == pytest.approx(summary.regions.tissue, abs=1e-5)
+
+
+def test_a_region_that_is_drawn_over_glass_ends_with_the_tissue(mapper, photos, counter, tmp_path):
+    sized = counter.model_copy(update={"sizes": Sizes(noun="dot")})
+    out = coverslip.analyze(photos, None, assay=sized, regions=mapper).save(tmp_path / "report").parent
+    field = edit(out, {"region/1/1": {"label": "ring", "polygon": square(0, 0, SIDE)}}).fields[0]
+    assert field.regions.areas["ring"] == pytest.approx(GLASS_FROM * SIDE, rel=0.02)
+    assert field.tissue == field.regions.tissue == pytest.approx(GLASS_FROM * SIDE, rel=0.02)
+
+
+def test_a_signed_first_page_says_that_a_map_was_not_seen_and_leaves_it_out_under_her_own_words(mapper, photos):
+    result = coverslip.analyze(photos, mapper)
+    unseen = "did not look at the software's map of 1 field"
+    words = reports.first_page(reports.revised(result, "outlined", reviewed=[1]))[0]
+    assert unseen in words and "Area of ring" in words
+    words = reports.first_page(reports.revised(result, "other", "Normal tissue", reviewed=[1]))[0]
+    assert unseen not in words and "Area of ring" not in words
+    assert "Area of ring" in reports.first_page(reports.revised(result, "other", "A ring", reviewed=[1, 2]))[0]
+
+
+def test_a_small_slide_has_its_map_on_a_signed_first_page_and_no_heat_map(mapper, tmp_path):
+    result = coverslip.analyze(write_slide(tmp_path / "scan.tif", section(100)[0], mpp=2), mapper, keep_unfit=True)
+    words, pictures = reports.first_page(result)
+    assert len(pictures) == 1 and "The darker" not in words
+    assert not reports.first_page(reports.revised(result, "outlined"))[1]
+    [signed] = reports.first_page(reports.revised(result, "outlined", reviewed=[1]))[1]
+    assert signed.jpeg == pictures[0].jpeg != result.scan.overview

@@ -18,10 +18,16 @@ class Choice(Schema):
     text: Name
     finds: list[Name] = Field(default_factory=list)  # it says that one of these classes is there, and none worse
     pattern: Name | None = None  # it says that this pattern is there
+    no_pattern: bool = False  # it says that none is
     clear: bool = False  # it says that nothing abnormal was seen
     free_text: bool = False  # the signer's own words stand in its place
     only_with: list[Name] = Field(default_factory=list)  # the conclusions that it goes with, if not all
     not_with: list[Name] = Field(default_factory=list)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether nothing tells which of the model's classes go with it, as with the signer's own words."""
+        return not (self.finds or self.clear)
 
     def suits(self, conclusion: str) -> bool:
         return conclusion not in self.not_with and (not self.only_with or conclusion in self.only_with)

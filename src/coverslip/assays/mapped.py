@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from coverslip.assays.facts import CaseFacts
+from coverslip.assays.facts import CaseFacts, was_seen
 from coverslip.assays.rules import ASSESSED, NOT_ASSESSED, Cause, Count, Doubt, doubt
 from coverslip.core.field import Field
 from coverslip.core.fields import Block
@@ -40,6 +40,8 @@ class Mapped:
     classes: dict[str, Area]
     tissue: float  # in the unit of the areas
     in_mm2: bool
+    unseen: int  # fields with an area on their map, that no reviewer has had on her screen
+    unchecked: int  # and those whose map she has neither corrected nor fully reviewed
 
     @classmethod
     def of(cls, facts: CaseFacts, counts: Mapping[str, Count]) -> Mapped:
@@ -68,7 +70,10 @@ class Mapped:
             }
             reason = doubt(facts.map.assay, [name], facts.map.evidence, void)
             classes[name] = Area(size, 100 * size / sums.tissue if sums.tissue else None, reason, objects)
-        return cls(classes, sums.tissue, in_mm2)
+        marked = mapped.where(lambda field: field.regions is not None and any(field.regions.outlines.values()))
+        unseen = marked.how_many(lambda field: not was_seen(field))
+        unchecked = marked.how_many(lambda field: not (field.reviewed or (field.regions and field.regions.edited)))
+        return cls(classes, sums.tissue, in_mm2, unseen, unchecked)
 
     @property
     def assessed(self) -> dict[str, Area]:

@@ -52,11 +52,12 @@ class Measured:
         across, covered, tissue = (np.concatenate([[], *(block[column] for block in blocks)]) for column in range(3))
         total = float(tissue.sum())
         area = fields.total(lambda field: field.area)
+        sized = across[across > 0]  # a point is counted, but not measured
         return cls(
             count=len(across),
             per_field=round(len(across) / area, 2) if area else None,
             unit=MICRONS if known else "pixels",
-            diameter=Spread(*np.percentile(across, [0, 50, 100]).round(1).tolist()) if len(across) else None,
+            diameter=Spread(*np.percentile(sized, [0, 50, 100]).round(1).tolist()) if len(sized) else None,
             tissue_area=round(total),
             tissue_percent=round(100 * float(covered.sum()) / total, 1) if total else None,
             tissue_interval=_interval(covered, tissue),

@@ -182,7 +182,23 @@ class Summary(Mapping[str, Any]):
                     self.unseen_fields,
                 )
             )
+        if self.regions and self.regions.assessed and self.regions.unseen and self.map_stands:
+            found.append(
+                self.language.count(
+                    "The signer did not look at the software's map of {n} field.",
+                    "The signer did not look at the software's map of {n} fields.",
+                    self.regions.unseen,
+                )
+            )
         return found
+
+    @property
+    def map_stands(self) -> bool:
+        """Whether the map may go on the first page, where nothing may contradict a signer."""
+        if self.disagreements or any(choice.clear for choice in self.chosen):
+            return False
+        in_own_words = any(choice.free_text for choice in self.chosen)
+        return not (in_own_words and self.regions and self.regions.unchecked)
 
     @property
     def reservations(self) -> list[str]:

@@ -72,10 +72,12 @@ class FieldCorrections:
         objects = _corrected(original.objects, self.objects)
         if self.seen_objects:
             objects = objects.with_data(**{SEEN: np.isin(objects.ids, list(self.seen_objects))})
+        regions = original.regions and _with_strokes(original.regions, self.strokes)
         return replace(
             original,
             objects=objects,
-            regions=original.regions and _with_strokes(original.regions, self.strokes),
+            regions=regions,
+            tissue=regions.tissue if regions and regions.edited and original.tissue is not None else original.tissue,
             reason=reason,
             restored=original.restored or (reason is None and original.reason is not None),
             reviewed=self.choices.get("reviewed", original.reviewed),

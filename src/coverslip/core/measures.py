@@ -11,8 +11,14 @@ _CIRCLE = np.column_stack([function(np.linspace(0, 2 * np.pi, 64, endpoint=False
 
 
 def measures(findings: Findings, row: int, mpp: float | None) -> dict[str, float]:
-    """In pixels, and also in microns if `mpp` is known. Roundness is 4π area / perimeter², and 1 for a circle."""
-    area, outline = outlines.area(_shape(findings, row)), findings.outline(row)
+    """In pixels, and also in microns if `mpp` is known. Roundness is 4π area / perimeter², and 1 for a circle.
+
+    A point has none.
+    """
+    area = outlines.area(_shape(findings, row))
+    if not area:
+        return {}
+    outline = findings.outline(row)
     lengths = {"diameter": 2 * math.sqrt(area / math.pi)} | (
         {"perimeter": outlines.perimeter(outline)} if outline else {}
     )

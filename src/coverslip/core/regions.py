@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -28,6 +28,7 @@ class Regions:
     tissue: float  # the area of all the tissue in it
     unfit: bool = False  # whether it is unlike what the map's model learnt from
     edited: bool = False  # by a reviewer
+    glass: Outline = field(default_factory=list)  # the wide stretches without tissue, where nothing can be drawn
 
     @classmethod
     def empty(cls, classes: Sequence[str], box: Box, tissue: float = 0) -> Regions:
@@ -58,12 +59,15 @@ class Regions:
         return {name: outlines.to_shape(outline) for name, outline in self.outlines.items()}
 
     def painted(self, polygon: Sequence[Sequence[float]], label: str | None) -> Regions:
-        """With all that lies in the polygon given to the class `label`, or else to none."""
+        """With the tissue that lies in the polygon given to the class `label`, or else to none."""
         import shapely
 
         stroke = outlines.to_shape([[np.array(polygon, float)]]) & shapely.box(*self.box)
+        stroke -= outlines.to_shape(self.glass)
         shapes = {name: shape | stroke if name == label else shape - stroke for name, shape in self.shapes.items()}
-        return replace(self, outlines={name: outlines.from_shape(shape) for name, shape in shapes.items()}, edited=True)
+        tissue = max(self.tissue, sum(shape.area for shape in shapes.values()))  # a stroke takes in narrow clefts too
+        drawn = {name: outlines.from_shape(shape) for name, shape in shapes.items()}
+        return replace(self, outlines=drawn, tissue=tissue, edited=True)
 
     def without_part_at(self, point: Sequence[float]) -> Regions:
         import shapely

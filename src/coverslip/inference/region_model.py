@@ -23,6 +23,7 @@ from coverslip.inference.options import Options
 from coverslip.inference.reading import Reading
 
 Mapped = tuple[Regions, Appearance]
+_WIDEST_CLEFT = np.ones((15, 15), np.uint8)  # in the network's pixels
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,8 +70,11 @@ class RegionModel(Model):
         numbers = classes_in(view.pixels, self.network, thresholds)
         if view.lit is not None:
             numbers[view.lit == 0] = 0
-        tissue = cv2.countNonZero((tissue_mask(view.pixels) | numbers)[_window(view, box)]) / view.zoom.prod()
-        return Regions(traced(numbers, classes, view, box), box, float(tissue))
+        covered = tissue_mask(view.pixels) | numbers
+        tissue = cv2.countNonZero(covered[_window(view, box)]) / view.zoom.prod()
+        bare = cv2.morphologyEx((covered == 0).astype(np.uint8), cv2.MORPH_OPEN, _WIDEST_CLEFT)
+        [glass] = traced(bare, ["glass"], view, box).values()
+        return Regions(traced(numbers, classes, view, box), box, float(tissue), glass=glass)
 
     def _appearance(self, raw: np.ndarray, seen: np.ndarray) -> Appearance:
         description = Description.by_shared_network(seen, self.card.preprocessing.network_pixels)

@@ -86,12 +86,13 @@ class ObjectFigures(Figures):
         shares = {pattern.name: set(pattern.over_percent) for pattern in self.assay.patterns}
         named = [choice.pattern for choice in chosen if choice.pattern in shares]
         clear = any(choice.clear for choice in chosen)
+        tells = clear or named or any(choice.no_pattern for choice in chosen)
         rows = self.assay.grading.rows if self.assay.grading else []
         raised = {name for row in rows if self.grades and row.name in self.grades.raised for name in row.classes}
         objections = []
         for name, status in self.patterns.items():
             covered = any(shares[name] <= shares[str(other)] for other in named)
-            if status == "present" and (clear or named) and not covered:
+            if status == "present" and tells and not covered:
                 objections.append(language.say("The counts show the {name} pattern.", name=language.term(name)))
             none_seen = any(self.classes[cell].count == 0 and self.classes[cell].assessed for cell in shares[name])
             unreached = status == "absent" or (none_seen and self.whole.count)

@@ -194,10 +194,12 @@ def _model_s_reading(report: TaskReport) -> Text | None:
     if not report.by_signer:
         return None
     leading = summary.leading
+    say = report.language.say
+    corrected = say("It includes the corrections made in review.") if report.was_corrected else ""
     paragraphs = [
-        report.language.say("This is no part of the signer's conclusion. It includes the corrections made in review."),
+        sentences(say("This is no part of the signer's conclusion."), corrected),
         "" if leading.is_caution else sentences(f"{leading.text}.", leading.emphasis, leading.detail),
         sentences(*summary.reservations, *report.limits()),
     ]
-    title = report.language.say("The automated reading")
+    title = say("The automated reading")
     return Text(title, list(filter(None, paragraphs)), small=False, anchor="automated")

@@ -8,6 +8,7 @@ import numpy as np
 from coverslip.core.field import Field
 from coverslip.images.preview import from_jpeg, jpeg
 
+FEWEST_FIELDS = 5  # with fewer, it would only hide the tissue
 _CROSS = (0, 70, 160)
 
 

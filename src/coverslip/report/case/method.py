@@ -4,8 +4,7 @@ from coverslip.assays.notes import OF_METHOD, note_text
 from coverslip.assays.phrases import fields_of, sentences
 from coverslip.language import ENGLISH
 from coverslip.report.case.blocks import Block, Gallery, Picture, Room, Row, Table, Text, filled
-from coverslip.report.case.heat_map import heat_map
-from coverslip.report.case.pictures import scale_bar
+from coverslip.report.case.heat_map import FEWEST_FIELDS, heat_map
 from coverslip.report.case.regions import MapReport
 from coverslip.report.case.tasks.base import TaskReport
 
@@ -31,17 +30,16 @@ def slide_gallery(report: TaskReport) -> Gallery | None:
     language = report.language
     if not (result.scan and result.scan.overview):
         return None
+    title = language.say("The slide")
+    overview, tinted = MapReport(report).overview()
+    all_counted = len(report.summary.facts.counted) == len(result.fields)
+    if all_counted and len(result.fields) < FEWEST_FIELDS:
+        return Gallery(title, tinted, [overview], 2, anchor="slide")
     heats, legend = report.heat()
-    if len(report.summary.facts.counted) < len(result.fields):
+    if not all_counted:
         legend = sentences(legend, language.say("A cross marks a field that was not counted."))
-    first = result.fields[0]
-    overview, tinted = MapReport(report).on_overview(result.scan.overview)
-    box = 0, 0, first.width, first.height
-    pictures = [
-        Picture(0, box, jpeg=heat_map(result.scan.overview, result.fields, heats)),
-        Picture(0, box, jpeg=overview, scale=scale_bar(first.width, result.scan.mpp, language)),
-    ]
-    return Gallery(language.say("The slide"), sentences(legend, tinted), pictures, 2, anchor="slide")
+    shaded = Picture(0, overview.box, jpeg=heat_map(result.scan.overview, result.fields, heats))
+    return Gallery(title, sentences(legend, tinted), [shaded, overview], 2, anchor="slide")
 
 
 def _slide_text(report: TaskReport) -> list[str]:

@@ -1,6 +1,7 @@
 """The map in a report of any task: its figures, and its pictures."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -31,18 +32,24 @@ class MapReport:
         self._rules = report.result.rules.map
         self._mapped = report.summary.regions if report.summary.facts.counted else None
         self._colors = self._rules.assay.colors if self._rules else {}
-
-    @property
-    def _stands(self) -> bool:
-        """Whether it may go on the first page, where nothing may contradict a signer."""
-        summary = self._report.summary
-        return not (summary.disagreements or any(choice.clear for choice in summary.chosen))
+        self._stands = report.summary.map_stands
 
     def first_page(self) -> list[Block]:
         if not self._stands:
             return []
         fields = [field for field in self._largest_first() if was_seen(field) or not self._report.by_signer]
-        return filled(self._table(), self._gallery(fields[:_ON_FIRST_PAGE], _ON_FIRST_PAGE, "map"))
+        return filled(
+            self._table(), self._gallery(fields[:_ON_FIRST_PAGE], _ON_FIRST_PAGE, "map"), self._signed_slide()
+        )
+
+    def _signed_slide(self) -> Gallery | None:
+        """A draft's first page has the slide anyway."""
+        report = self._report
+        is_seen = report.by_signer and any(map(was_seen, report.result.fields))
+        if not (is_seen and report.result.scan and self._mapped and self._mapped.assessed):
+            return None
+        picture, note = self.overview()
+        return Gallery(self._language.say("Map"), note, [picture], 3, anchor="map")
 
     def appendix(self, room: Room) -> list[Block]:
         fields = self._largest_first()
@@ -97,15 +104,20 @@ class MapReport:
             language.say("An object is in a region if its box touches it.") if has_objects else "",
         )
 
-    def on_overview(self, overview: bytes) -> tuple[bytes, str]:
-        """A slide's picture with its map, and a sentence on it."""
+    def overview(self) -> tuple[Picture, str]:
+        """A slide's picture with any map, and a sentence on that."""
         result = self._report.result
+        language = self._language
+        assert result.scan
+        first = result.fields[0]
+        scale = scale_bar(first.width, result.scan.mpp, language)
+        picture = Picture(0, (0, 0, first.width, first.height), jpeg=result.scan.overview, scale=scale)
         if not (self._mapped and self._mapped.assessed):
-            return overview, ""
+            return picture, ""
         maps = [field.regions for field in result.counted_fields if field.regions]
-        painted = self._painted(from_jpeg(overview), result.fields[0].width, maps)
-        names = self._language.listed([self._language.term(name) for name in self._mapped.assessed])
-        return painted, self._language.say("Tinted on the right: {names}.", names=names)
+        painted = self._painted(from_jpeg(result.scan.overview), first.width, maps)
+        names = language.listed([language.term(name) for name in self._mapped.assessed])
+        return replace(picture, jpeg=painted), language.say("Outlined and tinted: {names}.", names=names)
 
     def _table(self) -> Table | None:
         language = self._language
@@ -114,7 +126,7 @@ class MapReport:
         notes = self.doubts()
         if rows := self.rows():
             if not self._mapped.in_mm2:
-                notes.append(language.say("Areas in mm² need the pixel size, which is not known."))
+                notes.append(language.say("Areas in mm² need the pixel size, which was not given."))
             notes += map(language.term, self._rules.assay.wording.notes)
         title = language.term(self._rules.assay.title) or language.say("Map")
         return Table(title, [], "ll", rows, [" ".join(notes)] if notes else [], "regions")
@@ -168,7 +180,9 @@ class MapReport:
             pictures.append(Picture(numbers[field], field.box, jpeg=painted, title=title, scale=scale))
         note = ""
         if len(fields) < (count := len(self._largest_first())):
-            note = language.say("These are {shown} of {count}.", shown=len(fields), count=count)
+            note = language.say(
+                "These are {shown} of the {count} fields that have one.", shown=len(fields), count=count
+            )
         return Gallery(language.say("Map"), note, pictures, across, anchor=anchor)
 
     def _painted(self, pixels: np.ndarray, width: int, maps: Iterable[Regions]) -> bytes:

@@ -67,7 +67,7 @@ class Shown:
             return ""
         in_microns = "diameter_um" in self.measures
         diameter = self.measures["diameter_um" if in_microns else "diameter"]
-        return f"Ø {language.number(diameter, 1 if diameter < 20 else 0)} {'µm' if in_microns else 'px'}"
+        return f"Ø {language.number(diameter, 1 if in_microns and diameter < 20 else 0)} {'µm' if in_microns else 'px'}"
 
     def picture(self, title: str, lines: list[str], color: str, language: Language) -> Picture:
         field = self.field

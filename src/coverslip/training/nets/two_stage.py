@@ -161,7 +161,7 @@ class TyperNet(nn.Module):
         self.presence = nn.Linear(EMBEDDING, 1)
         self.mimic = nn.Linear(EMBEDDING, EMBEDDING)  # of the teacher's embedding, in training
         self.has_learnt = False
-        self.register_load_state_dict_pre_hook(TyperNet._take_shape_of)
+        self.register_load_state_dict_pre_hook(TyperNet._take_shape_of)  # type: ignore[no-untyped-call]
 
     def _take_shape_of(self, weights: dict[str, Tensor], prefix: str, *_: object) -> None:
         """Stored weights may be those of a slimmed typer."""

@@ -120,6 +120,15 @@ class TaskReport(ABC):
         """The classes that would contradict the signer."""
         return ruled_out(self.assay, self.summary.chosen)
 
+    @property
+    def conclusion_is_open(self) -> bool:
+        """Then any finding might contradict the signer, but for those that she marked herself."""
+        return all(choice.is_open for choice in self.summary.chosen)
+
+    @property
+    def was_corrected(self) -> bool:
+        return bool(self.result.review and self.result.review.changes)
+
     def notes_on(self, field: Field) -> str:
         return " ".join(field_notes(field, self.language, self._names))
 

@@ -67,7 +67,8 @@ class FieldReport(TaskReport):
         """The fields that the signer has seen, and whose class her conclusion bears out."""
         finds_one = any(choice.finds for choice in self.summary.chosen)
         allowed = set(positive_classes(self.assay) if finds_one else self.assay.class_names) - set(self.ruled_out)
-        return [(number, field) for number, field in self._ranked if was_seen(field) and field.label in allowed]
+        may_show = _is_hers if self.conclusion_is_open else was_seen
+        return [(number, field) for number, field in self._ranked if may_show(field) and field.label in allowed]
 
     def first_page(self) -> list[Block]:
         say = self.language.say
@@ -247,3 +248,7 @@ class FieldReport(TaskReport):
             by = self.by_column(By(field.label_by).value)
             rows.append([field.file, field.page, field.label, *map(given.get, names), *place, *by])
         return [Sheet("findings.csv", ["file", "page", "label", *chances, *corners, *self.by_column("by")], rows)]
+
+
+def _is_hers(field: Field) -> bool:
+    return field.reviewed or field.label_by is By.REVIEWER

@@ -42,20 +42,32 @@ class CountReport(ObjectReport):
         patterns = None if self.by_signer else self._patterns()
         result = self._result()
         if self.by_signer and result.rows:
-            checked = self.language.say(
-                "These are the software's counts, as corrected by the signer, who fully reviewed {count} of {fields}.",
-                count=sum(field.reviewed for field in self.summary.facts.counted),
-                fields=fields_of(self.figures.fields_counted, self.language),
-            )
-            result = replace(result, notes=[*result.notes, checked])
+            result = replace(result, notes=[*result.notes, self._how_checked()])
         return filled(unfit, result, patterns, self._examples())
+
+    def _how_checked(self) -> str:
+        say = self.language.say
+        count = sum(field.reviewed for field in self.summary.facts.counted)
+        fields = fields_of(self.figures.fields_counted, self.language)
+        if self.was_corrected:
+            return say(
+                "These are the software's counts, as corrected by the signer, who fully reviewed {count} of {fields}.",
+                count=count,
+                fields=fields,
+            )
+        return say(
+            "These are the software's counts. The signer changed none, and fully reviewed {count} of {fields}.",
+            count=count,
+            fields=fields,
+        )
 
     def appendix(self, room: Room) -> list[Block]:
         moved = filled(
             self._result() if self.summary.disagreements else None,
             self._patterns() if self.by_signer else None,
         )
-        by_type = self.counts_table() if len(self.assay.classes) > 1 else []
+        denied = [name for name, count in self.summary.classes.items() if self._is_denied(name, count)]
+        by_type = self.counts_table(denied) if len(self.assay.classes) > 1 else []
         return [*moved, *by_type, *self.class_galleries(room)]
 
     def _result(self) -> Table:

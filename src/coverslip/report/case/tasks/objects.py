@@ -1,7 +1,7 @@
 """What the reports of counted objects have in common."""
 
 from abc import ABC
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from coverslip.assays.phrases import names_of
 from coverslip.assays.tasks.detect import ObjectFigures
+from coverslip.core import geometry
 from coverslip.core.field import Field
 from coverslip.core.findings import Findings
 from coverslip.inference.counting import CANDIDATE_SCORE
@@ -110,9 +111,9 @@ class ObjectReport(TaskReport, ABC):
             notes.append(language.say("This is a selection. The file findings.csv lists all that are counted."))
         return [Text(language.say("Findings by type"), [" ".join(notes)], anchor="cells"), *galleries]
 
-    def counts_table(self) -> list[Block]:
+    def counts_table(self, without: Collection[str] = ()) -> list[Block]:
         language = self.language
-        counts = {name: self.summary.classes[name] for name in self.class_order}
+        counts = {name: self.summary.classes[name] for name in self.class_order if name not in without}
         rows = [
             interval_row(language.term(name), self.colors[name], count, self.summary)
             for name, count in counts.items()
@@ -181,7 +182,8 @@ class ObjectReport(TaskReport, ABC):
             found = field.findings
             if len(found):
                 outlined = (row for row in range(len(found)) if found.outline(row))
-                keys.update(field.measured(found, next(outlined, 0) if found.outlines else 0))
+                largest = int(geometry.areas(found.boxes).argmax())  # a point has no measures
+                keys.update(field.measured(found, next(outlined, largest) if found.outlines else largest))
         return [key for key in MEASURES if key in keys]
 
     def sheets(self) -> list[Sheet]:

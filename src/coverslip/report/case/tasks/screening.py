@@ -1,5 +1,6 @@
 """The report of a screening: the few suspicious cells among many, the worst first."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -80,6 +81,8 @@ class ScreeningReport(ObjectReport):
         """The flagged cells that the signer has seen, and that her conclusion allows."""
         objects = self.summary.facts.objects
         allowed = self._seen & ~objects.are(self.ruled_out)
+        if self.conclusion_is_open:
+            allowed &= objects.marked
         named = [name for choice in self.summary.chosen for name in choice.finds if name in objects.classes]
         if named and not (allowed & objects.are(named)).any():  # the milder cells alone would speak against her
             return []
@@ -116,10 +119,18 @@ class ScreeningReport(ObjectReport):
         rows = [Row([language.say("Fields analysed"), language.number(self.figures.fields_counted)])]
         if self.figures.whole.count:
             rows.append(Row([language.say("Cells counted by the software"), language.number(self.figures.whole.count)]))
-        for name, count in self._agreed_counts().items():
-            title = language.say("{name}, seen by the signer", name=capitalised(language.term(name)))
-            rows.append(Row([title, language.number(count)], self.colors[name], strong=True))
+        for (name, color), count in self._agreed_counts().items():
+            title = language.say("{name}, seen by the signer", name=capitalised(name))
+            rows.append(Row([title, language.number(count)], color, strong=True))
         notes = []
+        if unlabelled := int((~self.summary.facts.objects.marked[self._agreed]).sum()):
+            notes.append(
+                language.count(
+                    "For {n} of these cells, the type is the software's, which the signer did not change.",
+                    "For {n} of these cells, the types are the software's, which the signer did not change.",
+                    unlabelled,
+                )
+            )
         if against := int(self._seen.sum()) - len(self._agreed):
             notes.append(
                 language.count(
@@ -128,18 +139,19 @@ class ScreeningReport(ObjectReport):
                     against,
                 )
             )
-        pictures = [
-            cell.picture(language.term(cell.name), [self._place(cell)], self.colors[cell.name], language)
-            for cell in self._ranked(self._agreed[:_ACROSS])
-        ]
+        pictures = []
+        for cell in self._ranked(self._agreed[:_ACROSS]):
+            name, color = self.type_of(cell)
+            pictures.append(cell.picture(name, [self._place(cell)], color, language))
         return filled(
             Table(language.say("Microscopy"), [], "ll", rows, notes, "microscopy"),
             Gallery(language.say("Cells seen by the signer"), "", pictures, _ACROSS, anchor="seen"),
         )
 
-    def _agreed_counts(self) -> dict[str, int]:
-        counts = self.summary.facts.objects.tally(np.array(self._agreed, np.intp))
-        return {name: counts[name] for name in self.class_order if counts[name]}
+    def _agreed_counts(self) -> Counter[tuple[str, str]]:
+        """By the name and the colour of their type, the worst first."""
+        cells = sorted(self._ranked(self._agreed), key=lambda cell: self.class_order.index(cell.name))
+        return Counter(map(self.type_of, cells))
 
     def appendix(self, room: Room) -> list[Block]:
         say = self.language.say
@@ -291,8 +303,8 @@ class ScreeningReport(ObjectReport):
         language = self.language
         if self.by_signer:
             return [
-                Measure(language.say("{name}, seen by the signer", name=language.term(name)), count)
-                for name, count in self._agreed_counts().items()
+                Measure(language.say("{name}, seen by the signer", name=name), count)
+                for (name, _), count in self._agreed_counts().items()
             ]
         if not self.figures.fields_counted:
             return []

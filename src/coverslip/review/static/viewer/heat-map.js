@@ -3,6 +3,7 @@ import { get } from "../common/api.js";
 import { element } from "../common/dom.js";
 import { showError } from "../common/messages.js";
 
+const FEWEST_FIELDS = 5; // with fewer, it would only hide the tissue
 // The report's shades, which differ in lightness too.
 const RAMP = [
   [246, 250, 150],
@@ -19,7 +20,6 @@ const SHADES = Array.from({ length: 101 }, (_, percent) => {
 });
 
 export class HeatMap {
-  shown = true;
   waiting = false;
   legend = "";
   #heats = [];
@@ -29,6 +29,7 @@ export class HeatMap {
   #arrived;
 
   constructor(review, arrived) {
+    this.shown = review.fields.length >= FEWEST_FIELDS;
     this.#review = review;
     this.#arrived = arrived;
   }

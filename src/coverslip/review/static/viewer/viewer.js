@@ -53,8 +53,9 @@ export class Viewer {
 
   /** Whether the field is large enough on the screen to be judged. */
   get close() {
-    const { slide } = this.review;
-    return !slide || (this.camera.zoom > 1 && slide.side / this.camera.unit > CLOSE);
+    const { slide, fields } = this.review;
+    const isOnField = this.camera.zoom > 1 || fields.length === 1;
+    return !slide || (isOnField && slide.side / this.camera.unit > CLOSE);
   }
 
   get hasMap() {
