@@ -87,6 +87,7 @@ def test_an_old_edit_is_undone_and_signed_again_and_the_old_version_keeps_its_by
     sign(root / name)
     second = json.loads((root / name / "signed" / "2" / "result.json").read_text())
     assert (second["format"], second["counts"], second["review"]["amendment"]["supersedes"]) == (2, as_signed, 1)
+    assert "count" not in {difference["kind"] for difference in second["review"]["amendment"]["differences"]}
     assert contents(root / name / "signed" / "1") == first
 
 

@@ -43,7 +43,7 @@ def test_a_class_that_is_not_assessed_is_no_zero():
     _, observations = validated(revised(case, weak={"mast cell": UNPROVEN}, info={"birth_date": "03/04/1970"}))
     assert observations["neutrophil"]["valueQuantity"] == {"value": 10}
     assert observations["eosinophil"]["valueQuantity"] == {"value": 0}
-    assert observations["neutrophil: grade"]["valueString"] == "3+"
+    assert observations["neutrophil: grade"]["valueString"] == "3+, provisional"
     assert "valueQuantity" not in observations["mast cell"] and "dataAbsentReason" in observations["mast cell"]
 
 
@@ -55,3 +55,8 @@ def test_no_observation_contradicts_the_signer(assay, content, conclusion):
     assert any("flagged" in name for name in validated(case)[1])
     _, observations = validated(revised(case, conclusion, reviewed=[1]))
     assert not any("flagged" in name or "HSIL" in name for name in observations)
+
+
+def test_a_conclusion_in_her_own_words_is_given_once():
+    report, _ = validated(revised(made_up_case("oscc", "normal"), "other", "An ulcer\nRepeat the biopsy."))
+    assert report["conclusion"].startswith("An ulcer.\n\nRepeat the biopsy.")

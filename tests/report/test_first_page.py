@@ -186,7 +186,7 @@ def test_a_cell_that_she_only_saw_does_not_get_a_class_that_is_not_assessed():
     case = on_screen(made_up_case("pap", ["HSIL", "ASC-US"], ["ASC-US", "ASC-US"]))
     case = replace(case, rules=case.rules.model_copy(update={"flags": {"low grade": PROVEN}}))
     words, pictures = first_page(revised(case, "HSIL", reviewed=[1], weak={"ASC-US": UNPROVEN}))
-    assert "ASC-US, seen by the signer 1" in words and "Low grade, seen by the signer 2" in words
+    assert "ASC-US, seen by the signer 1" in words and "Low grade with no exact type, seen by the signer 2" in words
     assert "For 2 of these cells, the types are the software's" in words
     assert sorted(picture.title for picture in pictures) == ["ASC-US", "HSIL", "low grade", "low grade"]
 
@@ -218,3 +218,8 @@ def test_a_pearl_that_is_marked_with_a_point_is_counted_but_not_measured():
     objects = replace(field.objects, boxes=np.array([[9.0, 9, 9, 9], [20, 20, 60, 60]]))
     words, _ = first_page(revised(case, "present", reviewed=[1], fields=[replace(field, objects=objects, tissue=1e5)]))
     assert "Count 2" in words and "40 to 40 pixels" in words and "Ø 0" not in words
+
+
+def test_a_signed_count_says_what_its_shares_leave_over():
+    signed = revised(made_up_case("nasal", *SMEAR), "mixed", weak={"eosinophil": UNPROVEN})
+    assert "Candidates of these types in the total: 10." in first_page(signed)[0]

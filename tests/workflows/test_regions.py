@@ -225,7 +225,7 @@ def test_a_region_that_is_drawn_over_glass_ends_with_the_tissue(mapper, photos, 
 
 def test_a_signed_first_page_says_that_a_map_was_not_seen_and_leaves_it_out_under_her_own_words(mapper, photos):
     result = coverslip.analyze(photos, mapper)
-    unseen = "did not look at the software's map of 1 field"
+    unseen = "did not look closely at the software's map of 1 field"
     words = reports.first_page(reports.revised(result, "outlined", reviewed=[1]))[0]
     assert unseen in words and "Area of ring" in words
     words = reports.first_page(reports.revised(result, "other", "Normal tissue", reviewed=[1]))[0]

@@ -185,8 +185,8 @@ class Summary(Mapping[str, Any]):
         if self.regions and self.regions.assessed and self.regions.unseen and self.map_stands:
             found.append(
                 self.language.count(
-                    "The signer did not look at the software's map of {n} field.",
-                    "The signer did not look at the software's map of {n} fields.",
+                    "The signer did not look closely at the software's map of {n} field.",
+                    "The signer did not look closely at the software's map of {n} fields.",
                     self.regions.unseen,
                 )
             )

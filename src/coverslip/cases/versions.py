@@ -40,6 +40,7 @@ class Outcome:
     urgent: bool
     weightiest: str  # the statement that its priority comes from
     counts: dict[str, int | None]  # None for a class that was not assessed
+    groups: dict[str, int | None]  # the same for each flagged group of a screening
     percents: dict[str, float | None]
     grades: dict[str, str | None]
     counts_at_least: list[str]  # those of which the model may have missed others than the reviewer's
@@ -58,7 +59,8 @@ class Outcome:
         counted = len(result.counted_fields)
         suspicion = result.summary.figures.suspicion
         classes = summary["classes"]
-        assessed = {name for name, row in classes.items() if counted and row["status"] != NOT_ASSESSED}
+        groups = summary["screening"]["groups"] if "screening" in summary else {}
+        groups = {name: row for name, row in groups.items() if row["flagged"]}
         return cls(
             case=result.case,
             date=result.date,
@@ -73,10 +75,11 @@ class Outcome:
             priority=result.summary.priority,
             urgent=result.summary.urgent,
             weightiest=max(result.summary.statements, key=lambda one: priority([one], suspicion)).text,
-            counts={name: row["count"] if name in assessed else None for name, row in classes.items()},
+            counts=_counts(classes, counted),
+            groups=_counts(groups, counted),
             percents={name: row["percent"] for name, row in classes.items()},
             grades={name: row["grade"] for name, row in summary.get("grades", {}).items()},
-            counts_at_least=lower_bounds(classes),
+            counts_at_least=lower_bounds(classes | groups),
             grades_at_least=lower_bounds(summary.get("grades", {})),
             regions=summary.get("regions", {}),
             fields_counted=counted,
@@ -123,6 +126,10 @@ class Outcome:
         )
 
 
+def _counts(rows: Mapping[str, Mapping[str, Any]], fields: int) -> dict[str, int | None]:
+    return {name: row["count"] if fields and row["status"] != NOT_ASSESSED else None for name, row in rows.items()}
+
+
 def lower_bounds(rows: Mapping[str, Mapping[str, Any]]) -> list[str]:
     """The names of those of a summary's classes, or of its grades, whose figure is "at least" so much."""
     return [name for name, row in rows.items() if row.get("at_least")]
@@ -146,11 +153,12 @@ def amendment(before: Signature, after: Signature, old: StoredCase | None, new: 
     differences = [
         *_of_verdicts(old.result.assay if old else new.assay, verdict_of(before), new, verdict_of(after)),
         *(_of_analyses(old.result, new) if old else ()),
-        *(_differences(Outcome.of(old.result, old.recorded_summary), Outcome.of(new)) if old else ()),
+        *(_differences(old, Outcome.of(new)) if old else ()),
         Difference("signer", "", before.name, after.name),
         Difference("language", "", before.language, after.language),
     ]
     changed = [difference for difference in differences if difference.before != difference.after]
+    changed.sort(key=lambda difference: difference.kind not in ("conclusion", "detail"))  # page 1 has room for few
     return Amendment(before.number, before.time, changed)
 
 
@@ -186,13 +194,16 @@ def _scale_of(options: Mapping[str, Any], language: Language) -> str:
     return language.rounded(options["scale"]) if options["scale"] else ""
 
 
-def _differences(old: Outcome, new: Outcome) -> Iterator[Difference]:
+def _differences(version: StoredCase, new: Outcome) -> Iterator[Difference]:
+    old = Outcome.of(version.result, version.recorded_summary)
+    recounted = Outcome.of(version.result).counts  # another release may have worded the same cells otherwise
     yield Difference("detail", "case", old.case, new.case)
     for key in old.details.info | new.details.info:
         yield Difference("detail", key, old.details.info.get(key, ""), new.details.info.get(key, ""))
     yield Difference("fields_counted", "", str(old.fields_counted), str(new.fields_counted))
     for name, count in new.counts.items():
-        yield Difference("count", name, _as_text(old.counts.get(name)), _as_text(count))
+        if count != recounted.get(name):
+            yield Difference("count", name, _as_text(old.counts.get(name)), _as_text(count))
     for name, area in new.regions.items():
         yield Difference("area", name, _area_text(old.regions.get(name), new.lab), _area_text(area, new.lab))
     yield Difference("earlier", "", _visits_in(old), _visits_in(new))

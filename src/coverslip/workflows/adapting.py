@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from coverslip.cases.layout import is_case
+from coverslip.cases.versions import last_version
 from coverslip.core.errors import CoverslipError
 from coverslip.core.notebook import html_paragraphs, html_table
 from coverslip.core.progress import Progress, silent
@@ -24,6 +26,8 @@ from coverslip.workflows import evidence
 from coverslip.workflows.analysis import judge_for
 from coverslip.workflows.lab_fields import cases_in, lab_fields
 from coverslip.workflows.teaching import ADAPTATION
+
+_ONLY_NORMAL = "As a normal case, it would teach the model to miss such cells. Leave it out."
 
 
 @dataclass(frozen=True, repr=False)
@@ -113,6 +117,9 @@ def _require_normal(fields: Sequence[LabField], flagged: Sequence[str], paths: S
         raise CoverslipError("--normal sets the threshold for a flag, and this model flags nothing. Leave it out.")
     for field in fields:
         if field.answers and (field.answers.are(flagged) & field.answers.counted).any():
-            raise CoverslipError(
-                f"A reviewer has marked an abnormal cell in {paths[field.case]}. Give --normal only normal cases."
-            )
+            raise CoverslipError(f"A reviewer has marked an abnormal cell in {paths[field.case]}. {_ONLY_NORMAL}")
+    for path in filter(is_case, paths):
+        signed = last_version(path)
+        chosen = signed.result.summary.chosen if signed else []
+        if chosen and not (chosen[0].clear or chosen[0].free_text):
+            raise CoverslipError(f"{path} was signed as “{chosen[0].text}”. {_ONLY_NORMAL}")

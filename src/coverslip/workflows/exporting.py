@@ -120,7 +120,7 @@ def _cells(overview: Overview) -> dict[str, Any]:
         "fields_counted": outcome.fields_counted,
         "fields_left_out": outcome.fields_left_out,
     }
-    for name, count in outcome.counts.items():
+    for name, count in (outcome.groups | outcome.counts).items():
         cells[_column_of(name)] = NOT_ASSESSED if count is None else count
     cells |= {f"grade of {name}": grade for name, grade in outcome.grades.items() if grade}
     bounded = [*map(_column_of, outcome.counts_at_least), *(f"grade of {name}" for name in outcome.grades_at_least)]

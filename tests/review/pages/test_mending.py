@@ -33,6 +33,10 @@ def test_a_signed_case_is_mended_amended_withdrawn_and_restored(page, server, tm
     apply(page, "Apply")
     button(page, "Analyse again…").click()
     expect(page.locator("[name=model]")).to_have_value("model:nasal")
+    page.select_option("[name=model]", "model:pap")
+    button(page, "Analyse").click()
+    expect(page.get_by_label("Give up my other corrections")).to_be_focused()
+    page.select_option("[name=model]", "model:nasal")
     page.get_by_label("Scale").fill("1.1")
     apply(page, "Analyse")
     expect(page.locator("#status")).to_have_text("edited after signing")
@@ -42,8 +46,14 @@ def test_a_signed_case_is_mended_amended_withdrawn_and_restored(page, server, tm
         ("762.png", 0),
     ]
     conclude(page, "inadequate")
+    page.get_by_label("Birth date").fill("2999-03-04")
+    button(page, "Sign").click()
+    expect(page.locator("footer .error")).to_contain_text("cannot be 2999-03-04")
+    page.get_by_label("Birth date").fill("1999-03-04")
     sign(page)
-    report = " ".join(latest_pdf(page))
+    pages = latest_pdf(page)
+    assert "“1999-03-04” was added" in pages[0]
+    report = " ".join(pages)
     assert all(words in report for words in ("supersedes version 1", "“762.png” was added", "“1.1” was added"))
 
     button(page, "Move to the bin…").click()

@@ -126,10 +126,7 @@ def heading_of(report: TaskReport) -> Heading:
 
 def _comment(result: CaseResult) -> tuple[str, str]:
     """The part of the signer's comment that the first page has room for, and the rest."""
-    text = result.review.signature.comment.strip() if result.review else ""
-    first, _, others = text.partition("\n")
-    if " ".join(first.split()).casefold() == result.summary.conclusion.text.casefold():  # it is the headline
-        text = others.strip()
+    text = signed.comment_of(result)
     end = 0
     room = _COMMENT_LINES
     for line in text.splitlines(keepends=True):

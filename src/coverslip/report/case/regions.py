@@ -180,9 +180,7 @@ class MapReport:
             pictures.append(Picture(numbers[field], field.box, jpeg=painted, title=title, scale=scale))
         note = ""
         if len(fields) < (count := len(self._largest_first())):
-            note = language.say(
-                "These are {shown} of the {count} fields that have one.", shown=len(fields), count=count
-            )
+            note = language.say("Shown: {shown} of {count} fields.", shown=len(fields), count=count)
         return Gallery(language.say("Map"), note, pictures, across, anchor=anchor)
 
     def _painted(self, pixels: np.ndarray, width: int, maps: Iterable[Regions]) -> bytes:

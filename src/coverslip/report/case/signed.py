@@ -33,6 +33,14 @@ def answers(result: CaseResult) -> list[Entry]:
     return [(language.term(label), answer) for label, answer in given.items() if answer]
 
 
+def comment_of(result: CaseResult) -> str:
+    """Her comment, without its first line if that is the headline."""
+    text = result.review.signature.comment.strip() if result.review else ""
+    first, _, others = text.partition("\n")
+    is_headline = " ".join(first.split()).casefold() == result.summary.conclusion.text.casefold()
+    return others.strip() if is_headline else text
+
+
 def amendment_notice(amendment: Amendment, number: int, language: Language) -> list[str]:
     """For the first page. Counts stay off it, since they may be ones that the signer has overruled."""
     heading = language.say(
@@ -161,7 +169,7 @@ def account(review: Review, language: Language, has_model: bool) -> list[Block]:
         for name, row in review.agreement.items()
         if row.model or row.signed
     ]
-    scope = say("No agreement is given: no counted field was corrected or marked as fully reviewed.")
+    scope = say("No agreement is given: no counted field had a finding corrected, or was marked as fully reviewed.")
     if review.fields_compared:
         scope = say(
             "Agreement is over the counted fields that were corrected or marked as fully reviewed: {fields}.",

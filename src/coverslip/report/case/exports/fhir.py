@@ -108,7 +108,7 @@ def _conclusion(report: TaskReport) -> str:
         amended = signed.amendment_notice(review.amendment, review.signature.number, report.language)
     paragraphs = [
         sentences(f"{conclusion.text.removesuffix('.')}.", conclusion.emphasis, conclusion.detail),
-        review.signature.comment.strip() if review else "",
+        signed.comment_of(result),
         sentences(*amended),
         sentences(*cautions_of(result), *(report.summary.unseen if review else report.limits())),
         disclaimer_of(result),

@@ -109,6 +109,11 @@ class CountReport(ObjectReport):
 
         named = {language.term(name): count for name, count in counts.items()}
         notes = not_assessed_line(named, self.assay, language, candidates=not self.by_signer)
+        in_whole = [
+            count for name, count in counts.items() if set(members.get(name, [name])) <= set(self.assay.whole.classes)
+        ]
+        if self.by_signer and rows and (others := sum(count.count for count in in_whole if not is_given(count))):
+            notes.append(language.say("Candidates of these types in the total: {count}.", count=others))
         if grades and rows and (with_grades or self.by_signer):  # a draft says it under its headline
             notes.append(self._how_graded(grades))
         title = language.say("Cell counts and grades") if with_grades and rows else language.say("Counts")
@@ -278,9 +283,14 @@ class CountReport(ObjectReport):
             return []
         counts = {name: count for name, count in self.summary.classes.items() if not self._is_denied(name, count)}
         found = [measure for name, count in counts.items() for measure in self._measured(name, count)]
-        for name, row in (self.figures.grades.rows if self.figures.grades else {}).items():
-            title = language.say("{name}: grade", name=language.term(name))
-            found.append(Measure(title, row.text(language) or None))
+        if grades := self.figures.grades:
+            for name, row in grades.rows.items():
+                title = language.say("{name}: grade", name=language.term(name))
+                grade = row.text(language)
+                if grade and grades.provisional:
+                    grade = language.say("{grade}, provisional", grade=grade)
+                found.append(Measure(title, grade or None))
+            found.append(Measure(language.say("Fields analysed"), self.figures.fields_counted))
         sizes = self.figures.sizes
         if sizes and sizes.diameter and self.figures.everything.assessed:
             found.append(Measure(language.say("Share of the tissue"), sizes.tissue_percent, "%"))

@@ -151,7 +151,13 @@ class ScreeningReport(ObjectReport):
     def _agreed_counts(self) -> Counter[tuple[str, str]]:
         """By the name and the colour of their type, the worst first."""
         cells = sorted(self._ranked(self._agreed), key=lambda cell: self.class_order.index(cell.name))
-        return Counter(map(self.type_of, cells))
+        counts: Counter[tuple[str, str]] = Counter()
+        for cell in cells:
+            name, color = self.type_of(cell)
+            if not self._is_typed(cell):  # or it would be read as the total of its group
+                name = self.language.say("{group} with no exact type", group=name)
+            counts[name, color] += 1
+        return counts
 
     def appendix(self, room: Room) -> list[Block]:
         say = self.language.say

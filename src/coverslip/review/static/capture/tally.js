@@ -8,6 +8,8 @@ function progress({ area, shots, about, hasEnough }) {
   const fields = Math.round(area);
   const leftOut = shots.filter(({ status }) => status !== "ok").length;
   const overlapping = shots.some(({ share }) => share < 1);
+  const pictures = shots.length - leftOut;
+  const why = overlapping ? "What they share counts once." : "Each shows more or less than a standard field.";
   return [
     element(
       "h2",
@@ -16,7 +18,7 @@ function progress({ area, shots, about, hasEnough }) {
     ),
     about.needed && element("progress", { value: fields, max: about.needed }),
     hasEnough && element("p", { class: "enough" }, "That is enough. You can finish."),
-    overlapping && hint(`From ${plural(shots.length - leftOut, "picture")}. What they share counts once.`),
+    (overlapping || fields !== pictures) && hint(`From ${plural(pictures, "picture")}. ${why}`),
     leftOut > 0 && caution(`${plural(leftOut, "picture")} not counted.`),
   ];
 }

@@ -91,7 +91,8 @@ export async function askToAnalyseAgain(review) {
   specimen.select.addEventListener("change", () => {
     const [[kind, name]] = Object.entries(specimen.read());
     const title = choices.titles[kind]?.[name];
-    fill(outcome, title && title !== choices.specimen ? caution(OTHER_CLASSES) : kept);
+    const accept = review.state.revision > 0 && checkbox("Give up my other corrections", { required: true });
+    fill(outcome, title && title !== choices.specimen ? [caution(OTHER_CLASSES), accept] : kept);
   });
   const content = [
     labelled("Specimen", specimen.select),

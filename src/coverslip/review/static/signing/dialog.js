@@ -31,6 +31,9 @@ class SigningForm {
 
   async sign() {
     const review = this.#review;
+    if (this.details.changed()) {
+      this.details.checked();
+    }
     await this.check();
     if (this.checks.disputed) {
       throw new Error("Your conclusion and the findings disagree. Change one of them, or tick “Sign it all the same”.");

@@ -29,7 +29,7 @@ export class HeatMap {
   #arrived;
 
   constructor(review, arrived) {
-    this.shown = review.fields.length >= FEWEST_FIELDS;
+    this.shown = review.fields.length >= FEWEST_FIELDS && !review.onlyMaps;
     this.#review = review;
     this.#arrived = arrived;
   }
