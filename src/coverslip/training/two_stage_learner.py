@@ -75,7 +75,6 @@ class TwoStageLearner(Learner):
 
         self._last_layer = _last_layer(network.typer)
         examples, cells = self._typing_examples()
-        self.recipe.slim_typer(network.typer, examples.example)
         typing = Typing(settings.model_dump(), self._taught(cells))
         typer_run = run.part("typer", finder_share * settings.typer_steps)
         self.records.append(typer_run.train(typing, network.typer, examples, settings.typer_steps * steps_per_epoch))

@@ -64,7 +64,7 @@ def panel_row(name: str, color: str, count: Count, summary: Summary) -> dict[str
         "color": color,
         "assessed": is_given(count),
         "count": count_text(count, summary),
-        "percent": share_text(count, summary.language),
+        "percent": share_text(count, summary.language) if len(summary.classes) > 1 else "",
     }
 
 

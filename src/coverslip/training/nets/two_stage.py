@@ -15,7 +15,6 @@ from coverslip.core.errors import CoverslipError
 from coverslip.training.nets.centers import CentersNet, separable
 from coverslip.training.nets.classifier import Features
 from coverslip.training.nets.pretrained import from_timm
-from coverslip.training.nets.slimming import make_room_for
 
 EMBEDDING = 128  # numbers that describe a cell
 _TYPER_WIDTH = 384
@@ -160,13 +159,6 @@ class TyperNet(nn.Module):
         self.kind = nn.Linear(EMBEDDING, classes)
         self.presence = nn.Linear(EMBEDDING, 1)
         self.mimic = nn.Linear(EMBEDDING, EMBEDDING)  # of the teacher's embedding, in training
-        self.has_learnt = False
-        self.register_load_state_dict_pre_hook(TyperNet._take_shape_of)  # type: ignore[no-untyped-call]
-
-    def _take_shape_of(self, weights: dict[str, Tensor], prefix: str, *_: object) -> None:
-        """Stored weights may be those of a slimmed typer."""
-        make_room_for(self, weights, prefix)
-        self.has_learnt = True
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         features = self.widen(self.backbone(images)[-1])

@@ -1,7 +1,7 @@
 """Find, then type: a light detector, and a second network that types each cell from a sharper crop."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -15,7 +15,6 @@ from coverslip.training import machine
 from coverslip.training.augment import Share, Strength
 from coverslip.training.crops import Crop, Side
 from coverslip.training.nets.pretrained import is_of_repository
-from coverslip.training.nets.slimming import slim
 from coverslip.training.nets.two_stage import FinderNet, Trunk, TwoStageNet, TyperNet, typer_backbone
 from coverslip.training.recipes import base
 from coverslip.training.recipes.centers import CentersSettings, Targets, finding_losses
@@ -25,7 +24,6 @@ from coverslip.training.teacher import Teacher
 _TYPER = "mobilenetv3_large_100.ra_in1k"
 _SCALE_WEIGHT = 2
 _SCALING_RATE = 3  # times the learning rate
-_SLIMMING_SQUARES = 512
 _SMOOTHING = 0.05
 _TEACHER_WEIGHT = 2
 
@@ -46,7 +44,6 @@ class TwoStageSettings(CentersSettings, Sampling):
     scale_steps: base.Rate = 0.3  # of `Scaling`, for each of the finder's. With `magnify`, it learns the scale at once.
     typer_backbone: str = _TYPER
     typer_backbone_rate: base.Weight | None = None  # None: `backbone_rate`, or 0 for one from the hub or a folder
-    typer_share: float = Field(default=1, gt=0, le=1)  # of the default backbone's inner channels. Fewer are faster.
     typer_steps: base.Rate = 0.8  # for each of the finder's
     square: int = Field(default=112, ge=32, le=512, multiple_of=2)  # side of what the typer sees of a cell,
     square_pixels: int = Field(default=64, ge=48, le=512, multiple_of=16)  # and the side that it is brought to
@@ -86,13 +83,6 @@ class TwoStage(base.Finder):
             read_at = _read_at(self.settings, raw[0], targets, examples)
             losses["scale"] = _scale_loss(network.log_scales(maps), read_at, examples)
         return losses
-
-    def slim_typer(self, typer: TyperNet, example: Callable[[np.random.Generator], CellExample]) -> None:
-        """A typer that has learnt, in a fold or as another model's, keeps its size."""
-        if self.settings.typer_share < 1 and self.settings.typer_backbone == _TYPER and not typer.has_learnt:
-            rng = np.random.default_rng(0)
-            squares = np.stack([example(rng).pixels for _ in range(_SLIMMING_SQUARES)])
-            slim(typer.backbone, self.settings.typer_share, torch.from_numpy(squares))
 
     @functools.cached_property
     def teacher(self) -> Teacher | None:
