@@ -23,8 +23,13 @@ def needs_a_look(field: Field) -> bool:
     return field.status in ("excluded", "unreadable") and field.reason is not Reason.REVIEWER
 
 
+def was_judged(field: Field) -> bool:
+    """A reviewer gave it its class, or fully reviewed it."""
+    return field.reviewed or field.label_by is By.REVIEWER
+
+
 def was_seen(field: Field) -> bool:
-    return field.seen or field.reviewed or field.label_by is By.REVIEWER
+    return field.seen or was_judged(field)
 
 
 @dataclass(frozen=True, eq=False)

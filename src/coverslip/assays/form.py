@@ -24,11 +24,6 @@ class Choice(Schema):
     only_with: list[Name] = Field(default_factory=list)  # the conclusions that it goes with, if not all
     not_with: list[Name] = Field(default_factory=list)
 
-    @property
-    def is_open(self) -> bool:
-        """Whether nothing tells which of the model's classes go with it, as with the signer's own words."""
-        return not (self.finds or self.clear)
-
     def suits(self, conclusion: str) -> bool:
         return conclusion not in self.not_with and (not self.only_with or conclusion in self.only_with)
 

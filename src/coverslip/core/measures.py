@@ -16,9 +16,9 @@ def measures(findings: Findings, row: int, mpp: float | None) -> dict[str, float
     A point has none.
     """
     area = outlines.area(_shape(findings, row))
-    if not area:
-        return {}
     outline = findings.outline(row)
+    if not (area or outline):
+        return {}
     lengths = {"diameter": 2 * math.sqrt(area / math.pi)} | (
         {"perimeter": outlines.perimeter(outline)} if outline else {}
     )

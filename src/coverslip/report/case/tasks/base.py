@@ -122,8 +122,8 @@ class TaskReport(ABC):
 
     @property
     def conclusion_is_open(self) -> bool:
-        """Then any finding might contradict the signer, but for those that she marked herself."""
-        return all(choice.is_open for choice in self.summary.chosen)
+        """Whether nothing tells which classes go with it. Then any finding but her own might contradict the signer."""
+        return not any(choice.finds or choice.clear for choice in self.summary.chosen)
 
     @property
     def was_corrected(self) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from coverslip.assays.assay import UNCERTAIN
 from coverslip.assays.decisions import mapped_class
-from coverslip.assays.facts import was_seen
+from coverslip.assays.facts import was_judged, was_seen
 from coverslip.assays.phrases import fields_of, sentences
 from coverslip.assays.rules import Count
 from coverslip.assays.tasks.classify import FieldFigures, positive_classes, suspicion_of_field
@@ -67,7 +67,7 @@ class FieldReport(TaskReport):
         """The fields that the signer has seen, and whose class her conclusion bears out."""
         finds_one = any(choice.finds for choice in self.summary.chosen)
         allowed = set(positive_classes(self.assay) if finds_one else self.assay.class_names) - set(self.ruled_out)
-        may_show = _is_hers if self.conclusion_is_open else was_seen
+        may_show = was_judged if self.conclusion_is_open else was_seen
         return [(number, field) for number, field in self._ranked if may_show(field) and field.label in allowed]
 
     def first_page(self) -> list[Block]:
@@ -248,7 +248,3 @@ class FieldReport(TaskReport):
             by = self.by_column(By(field.label_by).value)
             rows.append([field.file, field.page, field.label, *map(given.get, names), *place, *by])
         return [Sheet("findings.csv", ["file", "page", "label", *chances, *corners, *self.by_column("by")], rows)]
-
-
-def _is_hers(field: Field) -> bool:
-    return field.reviewed or field.label_by is By.REVIEWER
